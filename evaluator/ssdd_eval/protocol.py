@@ -1,0 +1,33 @@
+"""The constants of the scoring protocol. Raise PROTOCOL_VERSION when a change can move a score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+PROTOCOL_VERSION = 1
+
+# Built as pycocotools builds them: 0.9 and some recall points differ from the decimal in the last bit.
+IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
+RECALL_POINTS = np.linspace(0.0, 1.0, 101)
+MAX_PER_IMAGE = 100
+COCO_SIZE_EDGES = (32**2, 96**2)
+BADLY_PLACED_IOU = 0.1
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    title: str
+    shapes: str
+    ssdd_size_edges: tuple[int, int]
+
+
+TASKS = {
+    task.name: task
+    for task in (
+        Task("bbox", "BBox-SSDD", "boxes", (1000, 8000)),
+        Task("rbox", "RBox-SSDD", "rotated boxes", (625, 7500)),
+        Task("segm", "PSeg-SSDD", "masks", (625, 6875)),
+    )
+}
