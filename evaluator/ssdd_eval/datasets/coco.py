@@ -1,0 +1,84 @@
+"""COCO annotation files."""
+
+import codecs
+from collections import Counter
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from ..errors import DatasetError
+from .files import Files
+from .names import image_name, some
+from .source import LabelledImage
+
+
+class Image(msgspec.Struct):
+    id: int
+    file_name: str
+    width: int
+    height: int
+
+
+class Annotation(msgspec.Struct):
+    image_id: int
+    category_id: int | str | None = None
+    bbox: list[float] | None = None
+    segmentation: list[list[float]] | dict | None = None
+    area: float | None = None
+    iscrowd: int | bool = 0
+
+
+class Document(msgspec.Struct):
+    images: list[Image]
+    annotations: list[Annotation]
+
+
+@dataclass(frozen=True)
+class CocoFile:
+    where: str
+    images: dict[str, Image]  # by name, in the order of their ids
+    annotations: list[Annotation]
+
+    def labelled(self, task: str) -> dict[str, LabelledImage]:
+        """By image name. The task is bbox or segm."""
+        by_id = {
+            image.id: LabelledImage(f"{self.where}, image {name}", (image.width, image.height))
+            for name, image in self.images.items()
+        }
+        for ship in self.annotations:
+            image = by_id[ship.image_id]
+            if task == "segm":
+                rings = ship.segmentation if isinstance(ship.segmentation, list) else []
+                image.add_polygons(rings, sum(map(ring_area, rings)) if ship.area is None else ship.area)
+            elif ship.bbox is None or len(ship.bbox) != 4:
+                raise DatasetError(f"{image.where}: a ship has no bbox of x, y, width and height.")
+            else:
+                image.add_box(ship.bbox)
+        return dict(zip(self.images, by_id.values(), strict=True))
+
+
+def read_coco(files: Files, path: str) -> CocoFile:
+    where = files.where(path)
+    try:
+        data = files.read(path).removeprefix(codecs.BOM_UTF8)
+        document = msgspec.json.decode(data, type=Document, strict=False)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise DatasetError(f"{where} is not a valid COCO annotation file: {error}.") from None
+    images = sorted(document.images, key=lambda image: image.id)
+    ids, names = [image.id for image in images], [image_name(image.file_name) for image in images]
+    for what, values in (("id", ids), ("name", names)):
+        if repeated := [value for value, count in Counter(values).items() if count > 1]:
+            raise DatasetError(f"{where} gives more than one image the {what} {some(repeated)}.")
+    if unknown := {ship.image_id for ship in document.annotations}.difference(ids):
+        raise DatasetError(f"{where} has ships on image ids that it does not list: {some(sorted(unknown))}.")
+    if len(categories := {ship.category_id for ship in document.annotations}) > 1:
+        raise DatasetError(f"{where} labels several categories ({some(categories)}). Only one is scored.")
+    if any(ship.iscrowd for ship in document.annotations):
+        raise DatasetError(f"{where} has crowd regions (iscrowd), which this protocol does not score.")
+    return CocoFile(where, dict(zip(names, images, strict=True)), document.annotations)
+
+
+def ring_area(ring: list[float]) -> float:
+    x, y = np.reshape(ring[: len(ring) // 2 * 2], (-1, 2)).T
+    return float(abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2)

@@ -1,0 +1,162 @@
+"""A dataset in memory, whatever it was loaded from."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..errors import DatasetError
+from ..geometry import Boxes, Masks, Quads, Shapes
+from ..protocol import TASKS
+from .files import Files
+from .names import choose
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """One task's ships, ordered by image and then as in the label file."""
+
+    image: Ints  # index into the split's images
+    shapes: Shapes
+    area: Floats  # decides the size bin; for masks it is the label's own, not the pixel count
+    polygons: Sequence[Sequence[Sequence[float]]] | None = None  # masks only: each ship's flat x, y rings
+
+    def of_images(self, chosen: Bools) -> "Labels":
+        rows = np.flatnonzero(chosen[self.image])
+        polygons = None if self.polygons is None else [self.polygons[row] for row in rows]
+        image = (np.cumsum(chosen) - 1)[self.image[rows]]
+        return Labels(image, self.shapes.take(rows), self.area[rows], polygons)
+
+    def rows_by_image(self, images: int) -> list[range]:
+        starts = np.searchsorted(self.image, np.arange(images + 1)).tolist()
+        return [range(starts[index], starts[index + 1]) for index in range(images)]
+
+    def numbers(self) -> list:
+        """Each ship as plain lists: x, y, width and height, eight corner coordinates, or rings."""
+        if isinstance(self.shapes, Boxes):
+            return self.shapes.xywh.tolist()
+        if isinstance(self.shapes, Quads):
+            return self.shapes.corners.tolist()
+        return list(self.polygons or [])
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Images in the order of their ids, which is the order in which tied scores fall."""
+
+    names: tuple[str, ...]  # without the extension: "000009"
+    ids: Ints  # COCO image ids
+    size: Ints  # width and height of each image
+    labels: Mapping[str, Labels]  # by task
+
+    def of_images(self, chosen: Bools) -> "Split":
+        names = tuple(self.names[index] for index in np.flatnonzero(chosen))
+        labels = {task: labels.of_images(chosen) for task, labels in self.labels.items()}
+        return Split(names, self.ids[chosen], self.size[chosen], labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str  # "ssdd" for the official release
+    test: Split = field(repr=False)
+    subsets: Mapping[str, Bools] = field(repr=False)  # over the test images; "all" comes first
+    # Scoring needs no training labels, and they are four fifths of the files.
+    load_train: Callable[[], Split] | None = field(default=None, repr=False)
+    title: str = ""
+    synthetic: bool = False
+    correction: str = ""  # what the operator changed in the official labels
+    truncated: bool = False  # every polygon point is an integer, which the official ones are not
+    notes: tuple[str, ...] = ()  # what the source lacks, in sentences
+    subset_rules: Mapping[str, str] = field(default_factory=dict, repr=False)  # how each was chosen
+    image_paths: Mapping[str, str] = field(default_factory=dict, repr=False)  # by name, within `files`
+    files: Files | None = field(default=None, repr=False)
+
+    @cached_property
+    def train(self) -> Split:
+        if self.load_train is None:
+            return self.test.of_images(np.zeros(len(self.test.names), dtype=bool))
+        return self.load_train()
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return tuple(task for task in TASKS if task in self.test.labels)
+
+    def labels(self, task: str) -> Labels:
+        """The test labels. Raises DatasetError, naming the tasks that it has, if it lacks this one."""
+        if task not in self.test.labels:
+            has = ", ".join(self.tasks)
+            raise DatasetError(f"The dataset {self.name} has no labels for the task {task}. It has: {has}.")
+        return self.test.labels[task]
+
+    def label_hash(self, task: str) -> str:
+        """Hex SHA-256 of the task's test labels, image names and sizes."""
+        labels = self.labels(task)
+        if task not in self._label_hashes:
+            self._label_hashes[task] = _hash_labels(self.test, labels)
+        return self._label_hashes[task]
+
+    def version(self, task: str) -> str:
+        """Hex SHA-256 of all that a score depends on: the labels and the subsets."""
+        subsets = [name.encode() + b"\0" + self.subsets[name].tobytes() for name in sorted(self.subsets)]
+        return _sha256([self.label_hash(task).encode(), *subsets])
+
+    def image_file_name(self, name: str) -> str:
+        """Such as "000009.jpg", also where the pixels are not at hand."""
+        return PurePosixPath(self.image_paths.get(name, f"{name}.jpg")).name
+
+    def has_image(self, name: str) -> bool:
+        return self.files is not None and name in self.image_paths
+
+    def read_image(self, name: str) -> bytes:
+        """The file of a test or training image, as it is stored."""
+        if self.files is None or name not in self.image_paths:
+            raise DatasetError(f"The dataset {self.name} has no file for the image {name}.")
+        return self.files.read(self.image_paths[name])
+
+    def holdout(self, names: Iterable[str | int]) -> "Dataset":
+        """The dataset whose test split is these training images, and whose training split is the rest."""
+        chosen = choose(names, self.train.names, "The held-out list", "training")
+        if not chosen.any():
+            raise DatasetError("The held-out list names no image.")
+        return replace(
+            self,
+            name=f"{self.name}-holdout",
+            title=f"{self.title}, held-out training images",
+            test=self.train.of_images(chosen),
+            load_train=partial(self.train.of_images, ~chosen),
+            subsets={"all": np.ones(chosen.sum(), dtype=bool)},
+            subset_rules={"all": "The held-out training images."},
+        )
+
+    @cached_property
+    def _label_hashes(self) -> dict[str, str]:
+        return {}
+
+
+def make_labels(
+    task: str, image: Sequence[int], numbers: list, size: Ints, area: Sequence[float] = ()
+) -> Labels:
+    """The reverse of `Labels.numbers`. `size` is the split's, and `area` is needed for masks alone."""
+    index = np.array(image, dtype=np.int64)
+    if task == "segm":
+        return Labels(index, Masks.from_polygons(numbers, size[index]), np.array(area, dtype=float), numbers)
+    values = np.array(numbers, dtype=float)
+    shapes = Boxes(values.reshape(-1, 4)) if task == "bbox" else Quads.hulls(values.reshape(-1, 8))
+    return Labels(index, shapes, shapes.area)
+
+
+def _hash_labels(split: Split, labels: Labels) -> str:
+    if isinstance(labels.shapes, Masks):
+        shapes = b"\n".join(labels.shapes.counts)
+    else:
+        shapes = np.array(labels.numbers(), dtype="<f8").tobytes()
+    arrays = (split.size.astype("<i8"), labels.image.astype("<i8"), labels.area.astype("<f8"))
+    return _sha256(["\n".join(split.names).encode(), shapes, *(array.tobytes() for array in arrays)])
+
+
+def _sha256(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()

@@ -1,0 +1,53 @@
+"""Image names, and lists of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..arrays import Bools
+from ..errors import DatasetError
+
+IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)$", re.IGNORECASE)
+
+
+def image_name(path: str) -> str:
+    """Without folders or an image's extension."""
+    return IMAGE_SUFFIX.sub("", path.replace("\\", "/").rpartition("/")[2])
+
+
+def number_in(name: str) -> int | None:
+    return int(name) if re.fullmatch(r"[0-9]{1,15}", name) else None
+
+
+def some(names: Iterable[object], shown: int = 5) -> str:
+    """The first few, for a message."""
+    listed = [str(name)[:80] for name in names]
+    more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
+    return ", ".join(listed[:shown]) + more
+
+
+def parse_list(data: bytes, where: str) -> list[str]:
+    """One image a line. A repeated line counts once."""
+    try:
+        lines = data.decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise DatasetError(f"{where} is not UTF-8 text. It should hold one image name a line.") from None
+    return list(dict.fromkeys(image_name(line.strip()) for line in lines if line.strip()))
+
+
+def choose(wanted: Iterable[str | int], names: Sequence[str], what: str, split: str) -> Bools:
+    """Marks the wanted images, each given as a name, a file name, or the number that is its name."""
+    index: dict[str | int | None, int] = {name: row for row, name in enumerate(names)}
+    index |= {number: row for row, name in enumerate(names) if (number := number_in(name)) is not None}
+    chosen = np.zeros(len(names), dtype=bool)
+    unknown = []
+    for name in (image_name(str(entry)) for entry in wanted):
+        row = index.get(name, index.get(number_in(name)))
+        if row is None:
+            unknown.append(name)
+        else:
+            chosen[row] = True
+    if unknown:
+        raise DatasetError(f"{what} names images that are not in the {split} split: {some(unknown)}.")
+    return chosen

@@ -1,0 +1,104 @@
+"""A dataset without its pixels, as one file: gzipped JSON that names its format."""
+
+import gzip
+import zlib
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from ..errors import DatasetError
+from .model import Dataset, Split, make_labels
+
+FORMAT = 1
+
+
+class Header(msgspec.Struct):
+    format: int
+
+
+class StoredLabels(msgspec.Struct):
+    image: list[int]
+    numbers: list
+    area: list[float]
+
+
+class StoredSplit(msgspec.Struct):
+    names: tuple[str, ...]
+    ids: list[int]
+    size: list[tuple[int, int]]
+    labels: dict[str, StoredLabels]
+
+
+class Snapshot(Header):
+    name: str
+    title: str
+    synthetic: bool
+    correction: str
+    truncated: bool
+    notes: tuple[str, ...]
+    subsets: dict[str, list[bool]]
+    subset_rules: dict[str, str]
+    image_files: dict[str, str]
+    test: StoredSplit
+    train: StoredSplit
+
+
+def dump_snapshot(dataset: Dataset) -> bytes:
+    snapshot = Snapshot(
+        format=FORMAT,
+        name=dataset.name,
+        title=dataset.title,
+        synthetic=dataset.synthetic,
+        correction=dataset.correction,
+        truncated=dataset.truncated,
+        notes=dataset.notes,
+        subsets={name: chosen.tolist() for name, chosen in dataset.subsets.items()},
+        subset_rules=dict(dataset.subset_rules),
+        image_files={name: dataset.image_file_name(name) for name in sorted(dataset.image_paths)},
+        test=_store(dataset.test),
+        train=_store(dataset.train),
+    )
+    return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
+
+
+def load_snapshot(data: bytes) -> Dataset:
+    try:
+        text = gzip.decompress(data)
+        if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
+            raise DatasetError(
+                f"The stored dataset has format {found}. Upgrade: this release reads {FORMAT}."
+            )
+        snapshot = msgspec.json.decode(text, type=Snapshot)
+    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
+        raise DatasetError(f"The stored dataset is damaged: {error}.") from None
+    return Dataset(
+        name=snapshot.name,
+        title=snapshot.title,
+        synthetic=snapshot.synthetic,
+        correction=snapshot.correction,
+        truncated=snapshot.truncated,
+        notes=snapshot.notes,
+        subsets={name: np.array(chosen, dtype=bool) for name, chosen in snapshot.subsets.items()},
+        subset_rules=snapshot.subset_rules,
+        image_paths=snapshot.image_files,
+        test=_restore(snapshot.test),
+        load_train=partial(_restore, snapshot.train),
+    )
+
+
+def _store(split: Split) -> StoredSplit:
+    labels = {
+        task: StoredLabels(labels.image.tolist(), labels.numbers(), labels.area.tolist())
+        for task, labels in split.labels.items()
+    }
+    return StoredSplit(split.names, split.ids.tolist(), split.size.tolist(), labels)
+
+
+def _restore(stored: StoredSplit) -> Split:
+    size = np.array(stored.size, dtype=np.int64).reshape(-1, 2)
+    labels = {
+        task: make_labels(task, labels.image, labels.numbers, size, labels.area)
+        for task, labels in stored.labels.items()
+    }
+    return Split(stored.names, np.array(stored.ids, dtype=np.int64), size, labels)
