@@ -1,0 +1,29 @@
+from .accounts import Token, Usage
+from .datasets import Board, Dataset, Image, LabelVersion, Snapshot
+from .evaluations import Evaluation, Resamples, Result, Status
+from .files import LooseFile
+from .rescores import Change, Rescore
+from .scores import SCORE_METRICS, Score
+from .submissions import DETAIL_FIELDS, Hold, Submission
+
+__all__ = [
+    "DETAIL_FIELDS",
+    "SCORE_METRICS",
+    "Board",
+    "Change",
+    "Dataset",
+    "Evaluation",
+    "Hold",
+    "Image",
+    "LabelVersion",
+    "LooseFile",
+    "Resamples",
+    "Rescore",
+    "Result",
+    "Score",
+    "Snapshot",
+    "Status",
+    "Submission",
+    "Token",
+    "Usage",
+]

@@ -1,0 +1,84 @@
+from django.db import models
+
+from ssdd_eval.protocol import TASKS
+
+TASK_CHOICES = [(task.name, task.shapes) for task in TASKS.values()]
+
+
+class Dataset(models.Model):
+    name = models.SlugField(unique=True)
+    title = models.CharField(max_length=200)
+    synthetic = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["synthetic", "id"]  # the first is the site's default
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Image(models.Model):
+    """A test image's pixels."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=255)
+    file = models.FileField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_image_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Snapshot(models.Model):
+    """A dataset's labels and subsets as they were loaded. Its file never changes."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="snapshots")
+    file = models.FileField(max_length=255)
+    notes = models.JSONField(default=list)
+    correction = models.CharField(max_length=300, blank=True)  # the operator's name for the change
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.dataset}, loaded {self.created_at:%Y-%m-%d %H:%M}"
+
+
+class LabelVersion(models.Model):
+    """All that a score depends on besides the predictions: labels, subsets and protocol."""
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="versions")
+    task = models.CharField(max_length=10, choices=TASK_CHOICES)
+    number = models.PositiveIntegerField()  # counts from 1 on each board
+    label_hash = models.CharField(max_length=64)
+    content_hash = models.CharField(max_length=64)  # of labels and subsets
+    protocol = models.PositiveIntegerField()
+    subsets = models.JSONField()  # their names, "all" first
+
+    def __str__(self) -> str:
+        return f"v{self.number} (labels {self.label_hash[:8]}, protocol {self.protocol})"
+
+
+class Board(models.Model):
+    """One task of one dataset. It shows `version`, until every entry has been tried on `next_version`."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="boards")
+    task = models.CharField(max_length=10, choices=TASK_CHOICES)
+    version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+")
+    next_version = models.ForeignKey(LabelVersion, models.RESTRICT, null=True, blank=True, related_name="+")
+    revision = models.PositiveBigIntegerField(default=0)  # rises whenever what the public sees may change
+
+    class Meta:
+        ordering = ["dataset", "task"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "task"], name="one_board_a_task")]
+
+    def __str__(self) -> str:
+        return f"{self.dataset}/{self.task}"
+
+    def get_absolute_url(self) -> str:
+        return f"/leaderboards/{self.dataset.name}/{self.task}/"
+
+    @property
+    def newest_version(self) -> LabelVersion:
+        return self.next_version or self.version

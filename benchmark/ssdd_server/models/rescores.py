@@ -1,0 +1,34 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+from .submissions import Submission
+
+
+class Rescore(models.Model):
+    """A run of re-scoring. Its progress is the state of its evaluations, so a restart loses none."""
+
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    description = models.CharField(max_length=200)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "re-score"
+
+    def __str__(self) -> str:
+        return f"re-score {self.pk}: {self.description}"
+
+
+class Change(models.Model):
+    """An entry before and after a run. The rank is null while the entry is not a row of its board."""
+
+    rescore = models.ForeignKey(Rescore, models.CASCADE, related_name="changes")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    old_ap = models.FloatField("old AP", null=True)
+    new_ap = models.FloatField("new AP", null=True)
+    old_rank = models.PositiveIntegerField(null=True)
+    new_rank = models.PositiveIntegerField(null=True)
+    error = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"change of {self.submission_id}"

@@ -1,0 +1,117 @@
+import secrets
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
+from django.db import models
+from django.db.models import Q
+
+from .datasets import Board
+from .evaluations import Evaluation, Status
+
+# What the owner says about an entry, and may edit.
+DETAIL_FIELDS = (
+    "method", "authors", "affiliation", "description", "paper_url", "code_url", "backbone", "input_size",
+    "parameters", "fps", "hardware", "pretrained", "extra_data", "tta",
+)  # fmt: skip
+
+
+class Hold(models.TextChoices):
+    NONE = "none"
+    HELD = "held"
+    RELEASED = "released"
+    REJECTED = "rejected"
+
+
+def new_id() -> str:
+    """Random, so that ids say nothing of how many private entries there are."""
+    return "".join(secrets.choice("23456789abcdefghjkmnpqrstuvwxyz") for _ in range(12))
+
+
+# An entry is listed only once scored, as scoring decides whether it is held.
+LISTED = Q(public=True, hold__in=[Hold.NONE, Hold.RELEASED], evaluation__status=Status.SCORED)
+
+
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def listed(self) -> "SubmissionQuerySet":
+        return self.filter(LISTED)
+
+    def visible_to(self, user: User | AnonymousUser) -> "SubmissionQuerySet":
+        """The one privacy rule. Every route that shows an entry, or anything about it, starts here."""
+        if user.is_staff:
+            return self.all()
+        return self.filter(LISTED | Q(owner=user.pk)) if user.is_authenticated else self.listed()
+
+
+class Submission(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="submissions")
+    board = models.ForeignKey(Board, models.PROTECT, related_name="submissions")
+    created_at = models.DateTimeField(auto_now_add=True)
+    public = models.BooleanField(default=False)
+    reference = models.BooleanField(default=False)
+    idempotency_key = models.CharField(max_length=200, blank=True)
+    # The one to show. A re-score replaces it only with a finished one.
+    evaluation = models.OneToOneField(Evaluation, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    method = models.CharField(max_length=100)
+    authors = models.CharField(max_length=300, blank=True)
+    affiliation = models.CharField(max_length=200, blank=True)
+    description = models.TextField(max_length=2000, blank=True)
+    paper_url = models.URLField(
+        "paper link", max_length=500, blank=True, validators=[URLValidator(["http", "https"])]
+    )
+    code_url = models.URLField(
+        "code link", max_length=500, blank=True, validators=[URLValidator(["http", "https"])]
+    )
+    backbone = models.CharField(max_length=100, blank=True)
+    input_size = models.CharField(max_length=50, blank=True)
+    parameters = models.FloatField(
+        "parameters (millions)",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(1e6)],
+    )
+    fps = models.FloatField(
+        "FPS", null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1e6)]
+    )
+    hardware = models.CharField(max_length=100, blank=True)
+    # Null means that the owner did not say.
+    pretrained = models.BooleanField(null=True, blank=True)
+    extra_data = models.BooleanField(null=True, blank=True)
+    tta = models.BooleanField("test-time augmentation", null=True, blank=True)
+
+    file = models.FileField(max_length=255)
+    file_name = models.CharField(max_length=255)
+    file_size = models.PositiveBigIntegerField()
+    id_map = models.FileField(max_length=255, blank=True)
+    reading = models.JSONField()
+
+    hold = models.CharField(max_length=10, choices=Hold, default=Hold.NONE)
+    hold_reason = models.TextField(blank=True)  # the evaluator's
+    review_note = models.TextField(blank=True)  # the staff's, shown to the owner
+
+    objects = SubmissionQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "board", "method"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "idempotency_key"],
+                condition=~Q(idempotency_key=""),
+                name="one_submission_a_key",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.method} ({self.id})"
+
+    def get_absolute_url(self) -> str:
+        return f"/submissions/{self.id}/"
+
+    @property
+    def status(self) -> str:
+        return self.evaluation.status if self.evaluation else Status.QUEUED
+
+    @property
+    def listed(self) -> bool:
+        return self.public and self.hold in (Hold.NONE, Hold.RELEASED) and self.status == Status.SCORED

@@ -1,0 +1,91 @@
+"""Keeps each board's rows true. Whoever changes a board's entries holds its lock."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
+
+from ssdd_eval.protocol import PROTOCOL_VERSION
+
+from ..models import Board, Evaluation, LabelVersion, Score, Status, Submission
+from ..models.evaluations import UNFINISHED
+from ..models.submissions import LISTED
+
+
+def lock(board_id: int) -> Board:
+    """The board as it now stands, held until the transaction ends. Lock a user first, never after."""
+    return Board.objects.select_for_update(no_key=True).get(pk=board_id)
+
+
+def live_versions(board: Board) -> list[LabelVersion]:
+    """The versions that a new upload is scored on. A former protocol can no longer be computed."""
+    versions = (board.version, board.next_version)
+    return [version for version in versions if version and version.protocol == PROTOCOL_VERSION]
+
+
+def show_best_evaluations(board: Board, submissions: QuerySet[Submission]) -> None:
+    preferred = Evaluation.objects.filter(submission=OuterRef("pk")).order_by(
+        Case(When(version=board.version_id, then=0), default=1),
+        Case(When(status=Status.SCORED, then=0), default=1),
+        "-id",
+    )
+    submissions.update(evaluation=Subquery(preferred.values("pk")[:1]))
+
+
+def refresh_method(board: Board, owner_id: int, method: str) -> None:
+    choose_rows(board, board.submissions.filter(owner=owner_id, method=method))
+
+
+def choose_rows(board: Board, submissions: QuerySet[Submission]) -> None:
+    """Of each owner's method among these submissions, put the best listed run on the board."""
+    listed = submissions.filter(LISTED, evaluation__version=board.version_id)
+    best_first = listed.order_by(F("evaluation__AP").desc(nulls_last=True), "created_at")
+    runs = defaultdict(list)
+    for pk, owner, method in best_first.values_list("pk", "owner", "method"):
+        runs[owner, method].append(pk)
+    best_by_count = defaultdict(list)
+    for pks in runs.values():
+        best_by_count[len(pks)].append(pks[0])
+
+    scores = Score.objects.filter(version=board.version_id)
+    Score.objects.filter(submission__in=submissions, runs__gt=0).update(runs=0)
+    for count, best in best_by_count.items():
+        scores.filter(submission__in=best).update(runs=count)
+    Board.objects.filter(pk=board.pk).update(revision=F("revision") + 1)
+
+
+def ranks(board: Board) -> dict[str, int]:
+    """By submission id. Equal scores share a rank."""
+    rows = Score.objects.on_board(board, "all").order_by(F("AP").desc(nulls_last=True))
+    first_at: dict[float | None, int] = {}
+    return {
+        pk: first_at.setdefault(ap, place)
+        for place, (pk, ap) in enumerate(rows.values_list("submission", "AP"), 1)
+    }
+
+
+def ready_to_move(board: Board) -> bool:
+    if board.next_version_id is None:
+        return False
+    tried = Evaluation.objects.filter(submission=OuterRef("pk"), version=board.next_version_id)
+    # An upload that has no score yet loses nothing by the move, so a stream of them cannot put it off.
+    waiting = ~Exists(tried) | (Q(evaluation__status=Status.SCORED) & ~Exists(tried.exclude(UNFINISHED)))
+    if board.submissions.filter(waiting).exists():
+        return False
+    # When every entry fails, the fault is ours or the labels': keep showing the board.
+    survivors = Score.objects.filter(version=board.next_version_id)
+    return survivors.exists() or not Score.objects.on_board(board, "all").exists()
+
+
+@transaction.atomic
+def move_if_ready(board_id: int) -> None:
+    """Show the next version, all at once, when every entry has been tried on it."""
+    board = lock(board_id)
+    if not ready_to_move(board):
+        return
+    former = board.version_id
+    board.version, board.next_version = board.newest_version, None
+    board.save(update_fields=["version", "next_version"])
+    Score.objects.filter(version=former).delete()
+    show_best_evaluations(board, board.submissions.all())
+    choose_rows(board, board.submissions.all())

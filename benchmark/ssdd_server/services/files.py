@@ -1,0 +1,60 @@
+"""Stored files and their rows come and go together, even across a crash."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+
+from botocore.exceptions import BotoCoreError, ClientError
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from ..models import LooseFile
+
+log = logging.getLogger(__name__)
+ABANDONED_AFTER = timedelta(hours=1)
+STORAGE_ERRORS = (OSError, BotoCoreError, ClientError)
+
+
+def read(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return file.read()
+
+
+@contextmanager
+def storing(contents: Mapping[str, bytes]) -> Iterator[None]:
+    """Write files under new names, then run the block in a transaction. If either fails, neither stays."""
+    LooseFile.objects.bulk_create(LooseFile(name=name) for name in contents)
+    try:
+        for name, data in contents.items():
+            default_storage.save(name, ContentFile(data))
+        with transaction.atomic():
+            yield
+            LooseFile.objects.filter(name__in=contents).delete()
+    except BaseException:
+        remove_loose(list(contents))
+        raise
+
+
+def discard(names: Iterable[str]) -> None:
+    """Remove files once the surrounding transaction, which deletes their rows, commits."""
+    loose = LooseFile.objects.bulk_create(LooseFile(name=name) for name in names if name)
+    transaction.on_commit(lambda: remove_loose([file.name for file in loose]))
+
+
+def remove_loose(names: list[str]) -> None:
+    # The database is asked, because a commit may have gone through although its answer was lost.
+    try:
+        loose = LooseFile.objects.filter(name__in=names)
+        for file in loose:
+            default_storage.delete(file.name)
+        loose.delete()
+    except Exception:
+        log.exception("could not remove files; the sweep will try again")
+
+
+def remove_abandoned() -> None:
+    abandoned = LooseFile.objects.filter(created_at__lt=timezone.now() - ABANDONED_AFTER)
+    remove_loose(list(abandoned.values_list("name", flat=True)[:500]))

@@ -1,0 +1,114 @@
+"""The one way in, for the form, the API and the reference entries."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.db import OperationalError, transaction
+
+from ssdd_eval import Refusal, read_predictions
+
+from ..errors import Invalid, Unavailable
+from ..jobs.broker import wake_workers
+from ..models import DETAIL_FIELDS, Board, Evaluation, Submission, Usage
+from . import boards, datasets, files, quota
+from .lanes import reading_turn
+from .validation import storable, validate
+
+log = logging.getLogger(__name__)
+
+
+class AlreadySubmitted(Exception):
+    """A request with the same idempotency key got there first."""
+
+
+def submit(
+    owner: User,
+    board: Board,
+    file: "File[Any]",
+    details: Mapping[str, Any],
+    *,
+    public: bool = False,
+    box_format: str | None = None,
+    angle: str | None = None,
+    id_map: "File[Any] | None" = None,
+    idempotency_key: str = "",
+    reference: bool = False,
+) -> Submission:
+    """Check, store and queue a prediction file. A reference entry is badged, and outside the quota."""
+    submission = Submission(owner=owner, board=board, public=public, reference=reference)
+    given = {name: details[name] for name in DETAIL_FIELDS if name in details}
+    validate(submission, {"method": "", **given, "idempotency_key": idempotency_key})
+    try:
+        admit(submission)
+        with reading_turn(file.size + (id_map.size if id_map else 0)):
+            contents = read(submission, file, id_map, box_format or None, angle or None)
+        with files.storing(contents):
+            enqueue(submission)
+    except AlreadySubmitted:
+        return owner.submissions.get(idempotency_key=submission.idempotency_key)
+    except Refusal:
+        if not reference:
+            Usage.objects.create(user=owner, accepted=False)
+        raise
+    except (OperationalError, *files.STORAGE_ERRORS) as error:
+        log.exception("could not store an upload")
+        raise Unavailable.cannot_store(error) from error
+    log.info("accepted", extra={"submission": submission.pk, "board": str(board), "user": owner.pk})
+    return submission
+
+
+def admit(submission: Submission) -> None:
+    key = submission.idempotency_key
+    if key and submission.owner.submissions.filter(idempotency_key=key).exists():
+        raise AlreadySubmitted
+    if not submission.reference:
+        quota.check(submission.owner)
+
+
+def read(
+    submission: Submission,
+    file: "File[Any]",
+    id_map: "File[Any] | None",
+    box_format: str | None,
+    angle: str | None,
+) -> dict[str, bytes]:
+    """Note on the submission how the file reads, and return what to store, by name."""
+    data = b"".join(file.chunks())
+    id_map_data = None if id_map is None else b"".join(id_map.chunks())
+    board = submission.board
+    detections = read_predictions(
+        data,
+        datasets.labels(board.newest_version),
+        board.task,
+        box_format=box_format,
+        angle=angle,
+        id_map=id_map_data,
+    )
+    submission.reading = detections.reading.to_dict()
+    submission.file_name = storable(file.name or "predictions").rpartition("/")[2][-255:]
+    submission.file_size = len(data)
+    submission.file = name = f"uploads/{submission.pk}"
+    if id_map_data is None:
+        return {name: data}
+    submission.id_map = id_map_name = f"{name}.id-map"
+    return {name: data, id_map_name: id_map_data}
+
+
+def enqueue(submission: Submission) -> None:
+    # The owner's row is the lock that makes the quota and the idempotency key exact.
+    if not User.objects.select_for_update(no_key=True).filter(pk=submission.owner_id).first():
+        raise Invalid("This account has been deleted.")
+    admit(submission)
+    versions = boards.live_versions(boards.lock(submission.board_id))
+    if not versions:
+        raise Unavailable("The site is being upgraded to a new scoring protocol. Try again in a minute.", 60)
+    submission.save(force_insert=True)
+    jobs = [Evaluation.objects.create(submission=submission, version=version) for version in versions]
+    submission.evaluation = jobs[0]
+    submission.save(update_fields=["evaluation"])
+    if not submission.reference:
+        Usage.objects.create(user=submission.owner, accepted=True, submission=submission)
+    transaction.on_commit(wake_workers)

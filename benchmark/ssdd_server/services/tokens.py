@@ -1,0 +1,43 @@
+"""API tokens. Only a hash is stored; a token has 256 random bits, so a fast hash is enough."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from ..errors import Invalid
+from ..models import Token
+from .validation import validate
+
+MAX_TOKENS = 50
+USE_RESOLUTION = timedelta(minutes=10)  # spares a write on each request
+
+
+def create(user: User, name: str) -> str:
+    if user.tokens.count() >= MAX_TOKENS:
+        raise Invalid(f"An account may have {MAX_TOKENS} tokens. Revoke one first.")
+    secret = "ssdd_" + secrets.token_urlsafe(32)
+    token = Token(user=user, prefix=secret[:10], sha256=digest(secret))
+    validate(token, {"name": name})
+    token.save()
+    return secret
+
+
+def revoke(user: User, token_id: int) -> None:
+    user.tokens.filter(pk=token_id).delete()
+
+
+def authenticate(secret: str) -> User | None:
+    token = Token.objects.select_related("user").filter(sha256=digest(secret), user__is_active=True).first()
+    if token is None:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token.user
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,158 @@
+"""The only settings file. The environment drives it; docs/operations.md lists the variables."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from .home import default_home, secret_key
+
+env = environ.Env()
+# Compose and make pass an unset variable as an empty one.
+env.ENVIRON = {name: value for name, value in os.environ.items() if value}
+
+SSDD_HOME = Path(env.str("SSDD_HOME", str(default_home()))).expanduser().resolve()
+SSDD_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+SSDD_DATA = env.str("SSDD_DATA", "")
+SSDD_DAILY_QUOTA = env.int("SSDD_DAILY_QUOTA", 20)
+SSDD_HOURLY_REFUSALS = env.int("SSDD_HOURLY_REFUSALS", 60)
+SSDD_JOB_SECONDS = env.int("SSDD_JOB_SECONDS", 300)
+SSDD_JOB_MEMORY_MB = env.int("SSDD_JOB_MEMORY_MB", 4096)
+SSDD_PROCESSES = env.int("SSDD_PROCESSES", min(os.cpu_count() or 1, 4))
+SSDD_BIND = env.str("SSDD_BIND", "127.0.0.1")
+PORT = env.int("PORT", 8000)
+SSDD_SITE_URL = env.str("SSDD_SITE_URL", f"http://127.0.0.1:{PORT}").rstrip("/")
+REDIS_URL = env.str("REDIS_URL", "")
+
+DEBUG = False
+SECRET_KEY = env.str("SECRET_KEY", "") or secret_key(SSDD_HOME)
+SITE_HOST = urlsplit(SSDD_SITE_URL).hostname
+ALLOWED_HOSTS = [SITE_HOST, "127.0.0.1", "localhost", "[::1]"]
+ROOT_URLCONF = "ssdd_server.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "ssdd_server.web",
+    "ssdd_server",
+    "ssdd_baselines",
+    "allauth",
+    "allauth.account",
+    "ninja",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "ssdd_server.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+# Database
+
+database: dict[str, Any]
+if "DATABASE_URL" in env.ENVIRON:
+    database = env.db_url("DATABASE_URL")
+else:
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SSDD_HOME / "db.sqlite3"}
+if database["ENGINE"].endswith("sqlite3"):
+    # SQLite has no row locks: an immediate transaction takes its one write lock up front.
+    options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+else:
+    options = {"connect_timeout": 5}
+database["OPTIONS"] = options | database.get("OPTIONS", {})
+DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+CACHES = {
+    # Holds the rate limits, so that every process shares them and logging in needs no Redis.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "ssdd_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
+# Files
+
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+FILE_UPLOAD_PERMISSIONS = 0o600
+DATA_UPLOAD_MAX_NUMBER_FILES = 2
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"location": SSDD_HOME / "files"},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+
+# Accounts
+
+AUTHENTICATION_BACKENDS = [
+    "django.contrib.auth.backends.ModelBackend",
+    "allauth.account.auth_backends.AuthenticationBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "my_submissions"
+SSDD_SENDS_MAIL = "EMAIL_URL" in env.ENVIRON
+vars().update(env.email_url("EMAIL_URL", "dummymail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"ssdd@{SITE_HOST}")
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[SSDD] "
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SSDD_SENDS_MAIL else "none"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if SSDD_SENDS_MAIL else "email", "password1*", "password2*"]
+ACCOUNT_RATE_LIMITS = {"signup": "10/m/ip,50/d/ip"}
+
+# HTTPS ends at one proxy in front of the site, which sets the X-Forwarded headers.
+
+if SSDD_SITE_URL.startswith("https://"):
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    CSRF_TRUSTED_ORIGINS = [SSDD_SITE_URL]
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "ssdd_server.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}, "ssdd_server": {"level": "INFO"}},
+}
