@@ -15,7 +15,7 @@ from ..protocol import TASKS
 from . import official
 from . import subsets as rules
 from .files import Files, Folder, open_files
-from .model import Dataset
+from .model import TRUNCATED, Dataset
 from .names import choose, parse_list, some
 from .release import VARIANTS, is_release, read_release
 from .source import Source
@@ -25,9 +25,6 @@ ImageList = str | os.PathLike[str] | Iterable[str | int]
 SEARCH_DEPTH = 3
 SEARCH_FOLDERS = 2000
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
-TRUNCATED = (
-    "The polygon labels are truncated to integers, so mask scores differ a little from a full download's."
-)
 
 
 class About(msgspec.Struct, forbid_unknown_fields=True):

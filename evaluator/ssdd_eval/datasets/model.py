@@ -15,6 +15,8 @@ from ..protocol import TASKS
 from .files import Files
 from .names import choose
 
+TRUNCATED = "The polygons are truncated to integers, so mask scores differ a little from a full download's."
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -91,6 +93,9 @@ class Dataset:
             has = ", ".join(self.tasks)
             raise DatasetError(f"The dataset {self.name} has no labels for the task {task}. It has: {has}.")
         return self.test.labels[task]
+
+    def notes_on(self, task: str) -> list[str]:
+        return [note for note in self.notes if task == "segm" or note != TRUNCATED]
 
     def label_hash(self, task: str) -> str:
         """Hex SHA-256 of the task's test labels, image names and sizes."""

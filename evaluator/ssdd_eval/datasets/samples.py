@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from ..arrays import Floats
-from ..geometry.masks import rasterise
+from ..geometry.raster import fill_coco
 from .model import Dataset
 
 FOUND, DUPLICATED, FALSE_ALARMS = 0.9, 0.08, 0.25  # each as a share of the ships
@@ -45,7 +45,7 @@ def _disturb(rings: list[Floats], pixels: float, random: np.random.RandomState) 
 
 def _geometry(task: str, rings: list[Floats], width: int, height: int) -> dict[str, Any]:
     if task == "segm":
-        counts = rasterise([ring.ravel().tolist() for ring in rings], width, height)
+        counts = fill_coco([ring.ravel().tolist() for ring in rings], width, height)
         return {"segmentation": {"size": [height, width], "counts": counts.decode()}}
     low, high = rings[0].min(axis=0), rings[0].max(axis=0)
     return {"bbox": (rings[0].ravel() if task == "rbox" else np.r_[low, high - low]).round(2).tolist()}

@@ -17,7 +17,7 @@ RULES = {
     "all": "Every test image.",
     "inshore": "The dataset's own list of scenes with land.",
     "offshore": "The dataset's own list of scenes of open sea.",
-    "dense_small": f"Derived by rule: at least {DENSE_SHIPS} ships whose box area is under {SMALL_BOX_AREA} px².",
+    "dense_small": f"Derived by rule: {DENSE_SHIPS} or more ships with a box under {SMALL_BOX_AREA} px².",
     "dense_berthed": "Derived by rule: inshore, and two ships' rotated boxes touch or overlap.",
     "unseen": "Derived by rule: no byte-identical image in the training split.",
 }

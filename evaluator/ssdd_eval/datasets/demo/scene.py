@@ -8,7 +8,8 @@ from numpy.random import RandomState
 from ...arrays import Floats
 
 # A hull from stern to bow and back, in a box of side 1 about its centre.
-HULL = np.array([(-0.5, -0.3), (-0.42, -0.5), (0.2, -0.5), (0.38, -0.33), (0.5, 0), (0.38, 0.33), (0.2, 0.5), (-0.42, 0.5), (-0.5, 0.3)])  # fmt: skip
+SIDE = np.array([(-0.5, -0.3), (-0.42, -0.5), (0.2, -0.5), (0.38, -0.33)])
+HULL = np.vstack([SIDE, (0.5, 0), SIDE[::-1] * (1, -1)])
 BOX = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 
 

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
+TORCH ?= torch==2.13.0
+
+.PHONY: run test install bench requirements
+
+run: .venv/.server
+	@exec $(BIN)/ssdd-server serve
+
+test: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+install: .venv/.bench
+
+bench: .venv/.bench
+	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+
+# Run after changing the dependencies in pyproject.toml. Pins that still fit are kept.
+requirements: .venv/.server
+	$(INSTALL) uv
+	$(BIN)/uv pip compile pyproject.toml --extra server --universal --python-version 3.10 --quiet \
+		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.server: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing the server into .venv"
+	@$(INSTALL) --editable '.[server]'
+	@touch $@
+
+.venv/.test: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing the server, the detector and the test tools into .venv"
+	@$(INSTALL) --editable '.[server,baselines,test]' '$(TORCH)'
+	@touch .venv/.server $@
+
+.venv/.bench: .venv/.test
+	@echo "Installing the benchmarks' peers into .venv"
+	@$(INSTALL) --editable '.[bench]'
+	@touch $@

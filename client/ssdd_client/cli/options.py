@@ -1,0 +1,67 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ssdd_eval import Dataset
+
+# The evaluator's own lists would cost `--help` the import of NumPy. A test keeps them equal.
+TASKS = ("bbox", "rbox", "segm")
+BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
+ANGLES = ("rad-cw", "rad-ccw", "deg-cw", "deg-ccw")
+
+EXISTING = click.Path(exists=True, path_type=Path)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+task = click.option("--task", type=click.Choice(TASKS), required=True, help="Boxes, rotated boxes or masks.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+reading = together(
+    click.option("--box-format", type=click.Choice(BOX_FORMATS), help="What a box's four numbers are."),
+    click.option("--angle", type=click.Choice(ANGLES), help="Unit and direction of a rotated box's angle."),
+    click.option(
+        "--id-map",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        help="The COCO annotation file whose image ids and sizes the predictions use.",
+    ),
+)
+data = together(
+    click.option(
+        "--data",
+        type=click.Path(path_type=Path),
+        envvar="SSDD_DATA",
+        required=True,
+        help="The dataset: its folder, the parent, or a zip. Default: $SSDD_DATA.",
+    ),
+    click.option("--name", metavar="NAME", help="Load it as another dataset than SSDD."),
+    click.option(
+        "--correction", metavar="TEXT", help="Load it as SSDD with changed labels: say what changed."
+    ),
+    click.option(
+        "--subset", multiple=True, metavar="NAME=FILE", help="Add or replace a subset: one image a line."
+    ),
+)
+
+
+def load(data: Path, name: str | None, correction: str | None, subset: tuple[str, ...]) -> "Dataset":
+    """The dataset that the `data` options describe."""
+    from ssdd_eval import load_dataset
+
+    if not all("=" in given for given in subset):
+        raise click.BadParameter("write it as NAME=FILE.", param_hint="--subset")
+    return load_dataset(
+        data, name, correction=correction, subsets=dict(given.split("=", 1) for given in subset)
+    )

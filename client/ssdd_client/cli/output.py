@@ -1,0 +1,44 @@
+"""Printing: results go to standard output, and all else to standard error."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from ssdd_eval import Dataset
+
+
+def printable(text: str) -> str:
+    """Without control characters, by which another user's text could command the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def percent(value: float | None, sign: str = "") -> str:
+    return "-" if value is None else f"{100 * value:{sign}.1f}"
+
+
+def interval(bounds: Sequence[float] | None, sign: str = "") -> str:
+    return "-" if bounds is None else f"[{percent(bounds[0], sign)}, {percent(bounds[1], sign)}]"
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def print_table(columns: dict[str, list[str]], left: Sequence[str]) -> None:
+    """The columns named in `left` are text; the others are numbers."""
+    padded = []
+    for heading, cells in columns.items():
+        width = max(map(len, [heading, *cells]))
+        pad = str.ljust if heading in left else str.rjust
+        padded.append([pad(printable(cell), width) for cell in (heading, *cells)])
+    for number, row in enumerate(zip(*padded, strict=True)):
+        click.secho("  ".join(row).rstrip(), bold=number == 0)
+
+
+def print_notes(dataset: "Dataset", task: str) -> None:
+    for note in dataset.notes_on(task):
+        click.echo(f"Note: {note}", err=True)
