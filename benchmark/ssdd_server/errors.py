@@ -21,10 +21,10 @@ class Unavailable(TryLater):
     """The server is busy, or cannot store anything. The user is not at fault."""
 
     @classmethod
-    def cannot_store(cls, cause: Exception) -> "Unavailable":
+    def because_of(cls, cause: Exception) -> "Unavailable":
         full = any(words in str(cause) for words in ("No space left", "disk is full", "quota exceeded"))
-        reason = "The server's disk is full" if full else "The server cannot write to its storage"
-        return cls(f"{reason}, so nothing was saved and no quota was used. Try again later.", 60)
+        reason = "The server's disk is full" if full else "The server cannot reach its database or its files"
+        return cls(f"{reason}. Nothing was saved, and no quota was used. Try again later.", 60)
 
 
 def http_status(error: SSDDError) -> int:

@@ -1,9 +1,19 @@
+import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 
+from ssdd_eval import MAX_BYTES
+
+from .errors import Unavailable
+from .services.files import STORAGE_ERRORS
+
+log = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
 
+MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # with room for an id map
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
@@ -17,3 +27,45 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def limit_body(get_response: Handler) -> Handler:
+    """Django limits everything in a request but its files, which it would write to disk whole."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
+            return plain_error(request, f"The upload is larger than the limit of {MAX_BYTES >> 20} MB.", 413)
+        if not length and "Transfer-Encoding" in request.headers:  # Django would read it as empty
+            return plain_error(request, "Send the request with a Content-Length, not in chunks.", 411)
+        return get_response(request)
+
+    return middleware
+
+
+class OutageMessage(MiddlewareMixin):
+    """A full disk, or a database or bucket that is down, gets a 503 that says so."""
+
+    def process_view(self, request: HttpRequest, view: Handler, *_: object) -> HttpResponse | None:
+        # The CSRF check spools a form's files to disk, out of process_exception's reach.
+        if request.method == "POST" and not getattr(view, "csrf_exempt", False):
+            try:
+                request.POST  # noqa: B018
+            except OSError as error:
+                return self.process_exception(request, error)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, (OperationalError, *STORAGE_ERRORS)):
+            return None
+        log.error("storage or database failed", exc_info=error)
+        outage = Unavailable.because_of(error)
+        response = plain_error(request, str(outage), 503)
+        response["Retry-After"] = outage.retry_after
+        return response
+
+
+def plain_error(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": message}, status=status)
+    return HttpResponse(message, "text/plain; charset=utf-8", status)

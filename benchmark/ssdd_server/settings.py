@@ -54,6 +54,8 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "ssdd_server.middleware.content_security_policy",
+    "ssdd_server.middleware.limit_body",
+    "ssdd_server.middleware.OutageMessage",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -109,11 +111,17 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 2
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "BACKEND": "ssdd_server.storage.disk.DurableStorage",
         "OPTIONS": {"location": SSDD_HOME / "files"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+
+if "S3_BUCKET" in env.ENVIRON:  # boto3 itself reads AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+    STORAGES["default"] = {
+        "BACKEND": "ssdd_server.storage.bucket.BucketStorage",
+        "OPTIONS": {"bucket_name": env.str("S3_BUCKET"), "endpoint_url": env.str("S3_ENDPOINT_URL", None)},
+    }
 
 # Accounts
 

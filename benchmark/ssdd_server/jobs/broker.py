@@ -2,7 +2,6 @@
 
 import logging
 import time
-from contextlib import AbstractContextManager
 
 from celery import Celery
 from django.conf import settings
@@ -28,7 +27,7 @@ app.conf.update(
 resting_until = 0.0
 
 
-def impatient_connection() -> AbstractContextManager[Connection]:
+def impatient_connection() -> Connection:
     options = {"max_retries": 0, "socket_timeout": SOCKET_SECONDS, "socket_connect_timeout": SOCKET_SECONDS}
     return app.connection_for_write(transport_options=options, connect_timeout=SOCKET_SECONDS)
 
@@ -45,3 +44,11 @@ def wake_workers(count: int = 1) -> None:
     except Exception as error:
         resting_until = time.monotonic() + REST_SECONDS
         log.warning("could not reach the broker; the sweep will score", extra={"error": str(error)})
+
+
+def broker_answers() -> bool:
+    try:
+        with impatient_connection() as connection:
+            return bool(connection.default_channel.client.ping())
+    except Exception:
+        return False

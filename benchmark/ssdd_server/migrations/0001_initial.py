@@ -239,7 +239,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("file", models.FileField(max_length=255, upload_to="")),
-                ("notes", models.JSONField(default=list)),
                 ("correction", models.CharField(blank=True, max_length=300)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -471,6 +470,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="HeldSubmission",
+            fields=[],
+            options={
+                "verbose_name_plural": "held submissions",
+                "proxy": True,
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("ssdd.submission",),
         ),
         migrations.CreateModel(
             name="Token",

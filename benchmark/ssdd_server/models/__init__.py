@@ -4,7 +4,7 @@ from .evaluations import Evaluation, Resamples, Result, Status
 from .files import LooseFile
 from .rescores import Change, Rescore
 from .scores import SCORE_METRICS, Score
-from .submissions import DETAIL_FIELDS, Hold, Submission
+from .submissions import DETAIL_FIELDS, HeldSubmission, Hold, Submission
 
 __all__ = [
     "DETAIL_FIELDS",
@@ -13,6 +13,7 @@ __all__ = [
     "Change",
     "Dataset",
     "Evaluation",
+    "HeldSubmission",
     "Hold",
     "Image",
     "LabelVersion",

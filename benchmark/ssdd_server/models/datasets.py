@@ -37,7 +37,6 @@ class Snapshot(models.Model):
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="snapshots")
     file = models.FileField(max_length=255)
-    notes = models.JSONField(default=list)
     correction = models.CharField(max_length=300, blank=True)  # the operator's name for the change
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -32,3 +32,9 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"change of {self.submission_id}"
+
+    @property
+    def summary(self) -> str:
+        old, new = ("–" if ap is None else f"{100 * ap:.2f}" for ap in (self.old_ap, self.new_ap))
+        moved = f"AP {old} → {new}, rank {self.old_rank or '–'} → {self.new_rank or '–'}"
+        return f"{moved}, failed: {self.error}" if self.error else moved

@@ -115,3 +115,11 @@ class Submission(models.Model):
     @property
     def listed(self) -> bool:
         return self.public and self.hold in (Hold.NONE, Hold.RELEASED) and self.status == Status.SCORED
+
+
+class HeldSubmission(Submission):
+    """Gives the staff's review queue a page and a permission of its own."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "held submissions"

@@ -64,6 +64,14 @@ def ranks(board: Board) -> dict[str, int]:
     }
 
 
+def set_next_version(board_id: int, version: LabelVersion) -> None:
+    board = lock(board_id)
+    board.next_version = version
+    board.revision += 1
+    board.save(update_fields=["next_version", "revision"])
+    move_if_ready(board_id)
+
+
 def ready_to_move(board: Board) -> bool:
     if board.next_version_id is None:
         return False
@@ -83,9 +91,8 @@ def move_if_ready(board_id: int) -> None:
     board = lock(board_id)
     if not ready_to_move(board):
         return
-    former = board.version_id
     board.version, board.next_version = board.newest_version, None
     board.save(update_fields=["version", "next_version"])
-    Score.objects.filter(version=former).delete()
+    Score.objects.filter(submission__board=board).exclude(version=board.version).delete()
     show_best_evaluations(board, board.submissions.all())
     choose_rows(board, board.submissions.all())

@@ -1,7 +1,7 @@
 """Stored files and their rows come and go together, even across a crash."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -24,12 +24,12 @@ def read(name: str) -> bytes:
 
 
 @contextmanager
-def storing(contents: Mapping[str, bytes]) -> Iterator[None]:
+def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[None]:
     """Write files under new names, then run the block in a transaction. If either fails, neither stays."""
     LooseFile.objects.bulk_create(LooseFile(name=name) for name in contents)
     try:
         for name, data in contents.items():
-            default_storage.save(name, ContentFile(data))
+            default_storage.save(name, ContentFile(data() if callable(data) else data))
         with transaction.atomic():
             yield
             LooseFile.objects.filter(name__in=contents).delete()

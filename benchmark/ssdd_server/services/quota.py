@@ -27,7 +27,7 @@ def check(user: User) -> None:
         recent(user, False, HOUR),
         refusals,
         HOUR,
-        f"{refusals} of your files were refused within an hour. `ssdd score` checks a file on your own machine.",
+        f"{refusals} of your files were refused within an hour. `ssdd score` checks a file offline.",
     )
 
 

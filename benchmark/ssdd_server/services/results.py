@@ -10,11 +10,18 @@ from ssdd_eval.arrays import Floats
 
 from ..models import SCORE_METRICS, Evaluation, Resamples, Result, Score
 from . import datasets, files
+from .lanes import reading_turn
 
 RESAMPLE_TYPE = "<f8"
 
 
-def rebuild_report(evaluation: Evaluation, bootstrap: int = 0) -> Report:
+def rebuild_report(evaluation: Evaluation) -> Report:
+    """For a page that needs more than was stored: no intervals, and under the bound on reading."""
+    with reading_turn(evaluation.submission.file_size):
+        return score_file(evaluation, bootstrap=0)
+
+
+def score_file(evaluation: Evaluation, bootstrap: int) -> Report:
     """Score the stored file, read exactly as it was at upload."""
     submission, version = evaluation.submission, evaluation.version
     dataset = datasets.labels(version)

@@ -55,7 +55,7 @@ def submit(
         raise
     except (OperationalError, *files.STORAGE_ERRORS) as error:
         log.exception("could not store an upload")
-        raise Unavailable.cannot_store(error) from error
+        raise Unavailable.because_of(error) from error
     log.info("accepted", extra={"submission": submission.pk, "board": str(board), "user": owner.pk})
     return submission
 

@@ -1,19 +1,27 @@
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import CharField, Model
 from django.forms import modelform_factory
 
 from ..errors import Invalid
 
+# Control characters other than tabs and line ends, and what neither UTF-8 nor XML can hold.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
 
 def validate(row: Model, values: Mapping[str, Any]) -> None:
     """Check values as a form on the row's model would, and set them on the row, which is not saved."""
+    # Spacing must not make two methods of one. Only the texts that are paragraphs keep theirs.
+    values = {
+        name: " ".join(value.split()) if isinstance(value, str) and is_one_line(row, name) else value
+        for name, value in values.items()
+    }
     form = modelform_factory(type(row), fields=list(values))(values, instance=row)
     problems = [f"{name}: {message}" for name, messages in form.errors.items() for message in messages]
-    # JSON can carry half of a surrogate pair, which no database can store.
     problems += [
-        f"{name}: This is not valid Unicode."
+        f"{name}: Control characters and broken Unicode are not allowed."
         for name, value in values.items()
         if isinstance(value, str) and value != storable(value) and name not in form.errors
     ]
@@ -21,5 +29,9 @@ def validate(row: Model, values: Mapping[str, Any]) -> None:
         raise Invalid(" ".join(problems))
 
 
+def is_one_line(row: Model, name: str) -> bool:
+    return isinstance(row._meta.get_field(name), CharField)
+
+
 def storable(text: str) -> str:
-    return text.replace("\0", "?").encode(errors="replace").decode()
+    return UNPRINTABLE.sub("?", text)

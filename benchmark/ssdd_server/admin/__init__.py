@@ -1,0 +1,10 @@
+from allauth.account.decorators import secure_admin_login
+from django.contrib import admin
+
+from . import accounts, datasets, log, rescores, review, submissions
+
+__all__ = ["accounts", "datasets", "log", "rescores", "review", "submissions"]
+
+admin.site.site_header = admin.site.site_title = "SSDD benchmark staff"
+# The admin's own login form has no rate limit.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]

@@ -1,0 +1,61 @@
+"""The HTTP API. Every error is {"detail": "…"}."""
+
+from importlib.metadata import version
+
+from django.core.exceptions import SuspiciousOperation
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, ValidationError
+
+from ssdd_eval import SSDDError
+
+from ..errors import TryLater, http_status
+from . import account, leaderboards, submissions
+from .auth import token_required
+
+api = NinjaAPI(
+    title="SSDD benchmark",
+    version=version("ssdd-benchmark"),
+    description="Submit ship detections, and read scores and leaderboards. Metrics are fractions from 0 to 1.",
+    urls_namespace="api",
+    auth=token_required,
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+for module in (submissions, leaderboards, account):
+    api.add_router("", module.router)
+
+
+def problem(request: HttpRequest, detail: str, status: int) -> HttpResponse:
+    return api.create_response(request, {"detail": detail}, status=status)
+
+
+@api.exception_handler(SSDDError)
+def refused(request: HttpRequest, error: SSDDError) -> HttpResponse:
+    response = problem(request, str(error), http_status(error))
+    if isinstance(error, TryLater):
+        response["Retry-After"] = error.retry_after
+    return response
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return problem(request, " ".join(f"{item['loc'][-1]}: {item['msg']}." for item in error.errors), 422)
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, _: AuthenticationError) -> HttpResponse:
+    response = problem(request, "Send a valid API token, as the header `Authorization: Bearer TOKEN`.", 401)
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(Http404)
+def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
+    return problem(request, str(error), 404)
+
+
+@api.exception_handler(MultiPartParserError)
+@api.exception_handler(SuspiciousOperation)
+def malformed(request: HttpRequest, error: Exception) -> HttpResponse:
+    return problem(request, f"The request is malformed: {error}", 400)

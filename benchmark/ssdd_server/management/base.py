@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
+
+from ssdd_eval import SSDDError
+
+from ..services.files import STORAGE_ERRORS
+from ..serving.startup import migrate
+
+
+class SiteCommand(BaseCommand):
+    """Works on a new home too, and ends on a message, not a traceback, when its input or a service is at fault."""
+
+    requires_system_checks: list[str] = []
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        try:
+            migrate()
+            self.run(**options)
+        except SSDDError as error:
+            raise CommandError(str(error)) from error
+        except OperationalError as error:
+            raise CommandError(f"The database failed: {error}") from error
+        except STORAGE_ERRORS as error:
+            raise CommandError(f"A file could not be read or written: {error}") from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=130) from None
+
+    def run(self, **options: Any) -> None:
+        raise NotImplementedError

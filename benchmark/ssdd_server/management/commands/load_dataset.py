@@ -1,0 +1,51 @@
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+import ssdd_eval
+
+from ...services import loading
+from ...serving import startup
+from ..base import SiteCommand
+
+
+def subset_file(text: str) -> tuple[str, Path]:
+    name, _, path = text.partition("=")
+    if not path:
+        raise ArgumentTypeError("write it as NAME=FILE")
+    return name, Path(path)
+
+
+class Command(SiteCommand):
+    help = "Load a dataset, or new labels or subsets for one. New ones make its scores stale."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", help="the unpacked release, its parent folder, or a zip of it")
+        parser.add_argument("--name", help="the dataset's name in addresses")
+        parser.add_argument("--correction", default="", help="what was changed in the labels; boards show it")
+        parser.add_argument(
+            "--subset",
+            action="append",
+            default=[],
+            type=subset_file,
+            metavar="NAME=FILE",
+            help="add or replace a subset, with a file of image names",
+        )
+
+    def run(self, **options: Any) -> None:
+        source = ssdd_eval.load_dataset(
+            options["path"],
+            options["name"],
+            correction=options["correction"],
+            subsets=dict(options["subset"]),
+        )
+        dataset = loading.load(source)
+        startup.announce(dataset)
+        self.stdout.write(
+            f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"
+        )
+        for note in source.notes:
+            self.stdout.write(note)
+        for board in dataset.boards.all():
+            stale = f"; `ssdd-server rescore` moves it to {board.next_version}" if board.next_version else ""
+            self.stdout.write(f"{board} shows {board.version}{stale}")

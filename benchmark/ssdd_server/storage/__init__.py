@@ -1,0 +1,1 @@
+"""Where uploads, labels and images are kept."""
