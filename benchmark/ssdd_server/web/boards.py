@@ -1,0 +1,172 @@
+"""The board query behind the leaderboard page, its exports and the API."""
+
+import hashlib
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+from operator import or_
+from typing import Any, TypeVar
+
+from django.core.cache import caches
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Lower
+
+from ssdd_eval import paired_difference
+
+from ..errors import Invalid
+from ..models import DETAIL_FIELDS, SCORE_METRICS, Board, Score
+from ..services.results import resampled_ap
+
+PAGE_SIZE = 50
+LONGEST_SEARCH = 100
+SORTS = {
+    **{metric: F(metric) for metric in SCORE_METRICS},
+    "method": Lower("submission__method"),
+    "runs": F("runs"),
+    "date": F("submission__created_at"),
+}
+SEARCHED = ("method", "authors", "affiliation", "backbone", "owner__username")
+FLAGS = ("pretrained", "extra_data", "tta")
+DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
+# Keeps an export's memory flat, and its queries within SQLite's limit on parameters.
+ROWS_AT_ONCE = 500
+
+Stored = dict[str, Any]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class BoardQuery:
+    subset: str = "all"
+    sort: str = "AP"
+    reverse: bool = False  # the usual order is A to Z for names, and highest or newest first otherwise
+    search: str = ""
+    pretrained: bool | None = None
+    extra_data: bool | None = None
+    tta: bool | None = None
+    code: bool | None = None
+
+    @property
+    def descending(self) -> bool:
+        return (self.sort == "method") == self.reverse
+
+
+@dataclass(frozen=True)
+class Row:
+    rank: int | None  # by AP on the whole board, whatever the search and order; None without an AP
+    id: str
+    method: str
+    owner: str
+    reference: bool
+    runs: int
+    created_at: datetime
+    tied_with_leader: bool  # the paired test cannot tell them apart; False for the leader itself
+    metrics: dict[str, Any]
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class BoardPage:
+    rows: list[Row]
+    total: int  # rows that match the query, on all pages
+    leader: Row | None
+
+
+def read_board(board: Board, query: BoardQuery, page: int = 1, page_size: int = PAGE_SIZE) -> BoardPage:
+    """One page of a board's public rows. Raises Invalid for a query that the board cannot answer."""
+    _check(board, query)
+    if page < 1 or page_size < 1:
+        raise Invalid("Pages and their sizes count from 1.")
+    key = cache_key(board, query, page, page_size)
+    if (found := caches["process"].get(key)) is None:
+        found = _read(board, query, (page - 1) * page_size, page_size)
+        if len(found.rows) <= ROWS_AT_ONCE:
+            caches["process"].set(key, found)
+    return found
+
+
+def cache_key(board: Board, *parts: object) -> str:
+    """Changes whenever the board does, so that nothing cached has to be removed."""
+    return hashlib.sha256(repr((board.pk, board.version_id, board.revision, parts)).encode()).hexdigest()
+
+
+def _check(board: Board, query: BoardQuery) -> None:
+    if query.subset not in board.version.subsets:
+        raise Invalid(f"There is no such subset. This board has {', '.join(board.version.subsets)}.")
+    if query.sort not in SORTS:
+        raise Invalid(f"There is no such column. Sort by one of {', '.join(SORTS)}.")
+    if len(query.search) > LONGEST_SEARCH or "\0" in query.search:
+        raise Invalid(f"A search is plain text of at most {LONGEST_SEARCH} characters.")
+
+
+def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
+    public = Score.objects.on_board(board, query.subset)
+    matching = public.filter(_conditions(query))
+    total = matching.count()
+    if start >= total:
+        return BoardPage([], total, None)
+    # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
+    ids = list(_ids_in_order(matching, query)[start : min(start + count, total)])
+    first = list(_ids_in_order(public, BoardQuery())[:1])
+    stored = {row["pk"]: row for part in _parts(first + ids) for row in _fetch(part)}
+    if not first or first[0] not in stored:  # emptied between two queries
+        return BoardPage([], 0, None)
+    leader, shown = stored[first[0]], [stored[pk] for pk in ids if pk in stored]
+
+    lowest = min((row["AP"] for row in shown if row["AP"] is not None), default=1)
+    ahead = sorted(public.filter(AP__gt=lowest).values_list("AP", flat=True))
+    tied = {pk for part in _parts(shown) for pk in _tied(part, leader, query.subset)}
+    return BoardPage([_row(row, ahead, row["pk"] in tied) for row in shown], total, _row(leader, [], False))
+
+
+def _conditions(query: BoardQuery) -> Q:
+    conditions = Q(
+        **{f"submission__{flag}": value for flag in FLAGS if (value := getattr(query, flag)) is not None}
+    )
+    if query.code is not None:
+        conditions &= ~Q(submission__code_url="") if query.code else Q(submission__code_url="")
+    for word in query.search.split():
+        conditions &= reduce(or_, (Q(**{f"submission__{name}__icontains": word}) for name in SEARCHED))
+    return conditions
+
+
+def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, int]:
+    column = SORTS[query.sort]
+    order = column.desc(nulls_last=True) if query.descending else column.asc(nulls_last=True)
+    return scores.order_by(order, "submission__created_at", "pk").values_list("pk", flat=True)
+
+
+def _parts(items: list[T]) -> list[list[T]]:
+    return [items[start : start + ROWS_AT_ONCE] for start in range(0, len(items), ROWS_AT_ONCE)]
+
+
+def _fetch(ids: list[int]) -> Iterable[Stored]:
+    own = ("method", "reference", "created_at", *DETAILS)
+    return Score.objects.filter(pk__in=ids, runs__gt=0).values(
+        *("pk", "submission", "evaluation", "runs", "AP_low", "AP_high", *SCORE_METRICS),
+        owner=F("submission__owner__username"),
+        **{name: F(f"submission__{name}") for name in own},
+    )
+
+
+def _tied(rows: list[Stored], leader: Stored, subset: str) -> Iterator[int]:
+    samples = resampled_ap([row["evaluation"] for row in (leader, *rows)], subset)
+    for row in rows:
+        if row is not leader and row["evaluation"] in samples and leader["evaluation"] in samples:
+            interval = paired_difference(samples[leader["evaluation"]], samples[row["evaluation"]])
+            if interval and interval[0] <= 0 <= interval[1]:
+                yield row["pk"]
+
+
+def _row(stored: Stored, ahead: list[float], tied: bool) -> Row:
+    interval = None if stored["AP_low"] is None else [stored["AP_low"], stored["AP_high"]]
+    return Row(
+        rank=None if stored["AP"] is None else 1 + len(ahead) - bisect_right(ahead, stored["AP"]),
+        id=stored["submission"],
+        tied_with_leader=tied,
+        metrics={**{name: stored[name] for name in SCORE_METRICS}, "AP_ci": interval},
+        details={name: stored[name] for name in DETAILS},
+        **{name: stored[name] for name in ("method", "owner", "reference", "runs", "created_at")},
+    )

@@ -1,0 +1,85 @@
+from typing import Any
+
+from django import forms
+
+from ssdd_eval import ANGLES, BOX_FORMATS
+
+from ..models import DETAIL_FIELDS, Board, Submission, Token
+from .boards import FLAGS
+
+READING_FIELDS = ("box_format", "angle", "id_map")
+READING_WORDS = {
+    "xywh": "left, top, width, height",
+    "xyxy": "left, top, right, bottom",
+    "cxcywh": "centre x, centre y, width, height",
+    "rad-cw": "radians, clockwise",
+    "rad-ccw": "radians, counter-clockwise",
+    "deg-cw": "degrees, clockwise",
+    "deg-ccw": "degrees, counter-clockwise",
+}
+
+
+def reading_choices(options: Any) -> list[tuple[str, str]]:
+    return [
+        ("", "As the file’s format has it"),
+        *((name, f"{name}: {READING_WORDS[name]}") for name in options),
+    ]
+
+
+class DetailsForm(forms.ModelForm):
+    class Meta:
+        model = Submission
+        fields = DETAIL_FIELDS
+        labels = {
+            "pretrained": "Pretrained weights",
+            "extra_data": "Extra training data",
+            "fps": "FPS (self-reported)",
+            "hardware": "Hardware for the FPS",
+        }
+        help_texts = {"method": "Runs under one name share a row on the board, which shows the best."}
+        widgets = {
+            "description": forms.Textarea({"rows": 3}),
+            **{
+                flag: forms.Select(choices=[("", "Not stated"), (True, "Yes"), (False, "No")])
+                for flag in FLAGS
+            },
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in DETAIL_FIELDS}
+
+    def short_details(self) -> list[forms.BoundField]:
+        return [self[name] for name in DETAIL_FIELDS if name not in ("method", "description")]
+
+    def has_details(self) -> bool:
+        return any(name in self.changed_data for name in DETAIL_FIELDS if name != "method")
+
+
+class SubmitForm(DetailsForm):
+    file = forms.FileField(label="Prediction file")
+    public = forms.BooleanField(
+        label="Show it on the leaderboard",
+        required=False,
+        help_text="Otherwise only you and the site’s staff can see it. You can publish it later.",
+    )
+    box_format = forms.ChoiceField(choices=reading_choices(BOX_FORMATS), required=False)
+    angle = forms.ChoiceField(choices=reading_choices(ANGLES), required=False)
+    id_map = forms.FileField(
+        label="Id map",
+        required=False,
+        help_text="If you numbered or resized the images yourself: the COCO annotation JSON that you tested with.",
+    )
+
+    def __init__(self, boards: list[Board], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["task"] = forms.ChoiceField(choices=[(board.task, board.task) for board in boards])
+
+    def has_reading_options(self) -> bool:
+        return any(name in self.changed_data for name in READING_FIELDS)
+
+
+class TokenForm(forms.ModelForm):
+    class Meta:
+        model = Token
+        fields = ("name",)
+        help_texts = {"name": "Where you will use it, such as “lab server”."}

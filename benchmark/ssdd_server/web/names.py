@@ -1,0 +1,46 @@
+"""What pages and exports call boards, subsets and metrics."""
+
+from ssdd_eval.protocol import COCO_SIZE_EDGES, TASKS
+
+from ..models import Board
+
+SIZE_STANDARDS = {"coco": ("APS", "APM", "APL"), "ssdd": ("APS_ssdd", "APM_ssdd", "APL_ssdd")}
+SUBSCRIPTS = {
+    **{f"{kind}{suffix}": (kind, suffix) for kind in ("AP", "AR") for suffix in "SML"},
+    **{f"AP{size}_ssdd": ("AP", size) for size in "SML"},
+    **{f"AR{most}": ("AR", most) for most in ("1", "10", "100")},
+    "AP50": ("AP", "50"),
+    "AP75": ("AP", "75"),
+    "AP50_voc07": ("AP", "VOC07"),
+    "precision": ("P", ""),
+    "recall": ("R", ""),
+    "F1_threshold": ("Score", ""),
+}
+
+
+def board_title(board: Board) -> str:
+    task = TASKS[board.task]
+    return task.title if board.dataset.name == "ssdd" else f"{board.dataset.name}: {task.shapes}"
+
+
+def subset_title(subset: str) -> str:
+    return subset[:1].upper() + subset[1:].replace("_", " ")
+
+
+def metric_parts(metric: str) -> tuple[str, str]:
+    """A metric's name and its subscript."""
+    return SUBSCRIPTS.get(metric, (metric, ""))
+
+
+def board_metrics(task: str, sizes: str) -> tuple[str, ...]:
+    """The columns that follow AP. Rotated-box papers mostly report VOC07's AP50."""
+    return ("AP50", "AP75", *SIZE_STANDARDS[sizes], *(["AP50_voc07"] if task == "rbox" else []))
+
+
+def percent(value: float | None) -> str:
+    return "–" if value is None else f"{100 * value:.1f}"
+
+
+def size_edges(task: str) -> dict[str, tuple[int, int]]:
+    """The areas at which small turns to medium, and medium to large."""
+    return {"coco": COCO_SIZE_EDGES, "ssdd": TASKS[task].ssdd_size_edges}

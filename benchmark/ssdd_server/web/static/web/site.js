@@ -1,0 +1,37 @@
+// Small comforts. Every page works without them.
+
+for (const snippet of document.querySelectorAll(".snippet")) {
+  const text = snippet.querySelector("pre");
+  const button = Object.assign(document.createElement("button"), { type: "button", className: "compact", textContent: "Copy" });
+  button.setAttribute("aria-live", "polite");
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // Browsers keep the clipboard from pages served over plain HTTP.
+      getSelection().selectAllChildren(text);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+  snippet.append(button);
+}
+
+const waiting = document.querySelector("[data-status-url]");
+if (waiting) {
+  const poll = async (delay) => {
+    const answer = await fetch(waiting.dataset.statusUrl).catch(() => null);
+    if (answer?.status === 404 || (answer?.ok && (await answer.json()).done)) location.reload();
+    else setTimeout(poll, delay, Math.min(delay * 1.3, 5000));
+  };
+  poll(100);
+}
+
+// A second click while a large file uploads would start it again.
+for (const form of document.querySelectorAll("form[data-busy]")) {
+  const button = form.querySelector("button.primary");
+  const idle = button.textContent;
+  form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: form.dataset.busy }));
+  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: idle }));
+}

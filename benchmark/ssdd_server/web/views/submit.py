@@ -1,0 +1,60 @@
+from io import BytesIO
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from ssdd_eval import MAX_BYTES, SSDDError
+from ssdd_eval.datasets import sample_predictions
+
+from ...errors import http_status
+from ...services import quota
+from ...services.datasets import labels
+from ...services.submit import submit
+from ..forms import READING_FIELDS, SubmitForm
+from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board, with_retry_after
+
+
+@login_required
+def submit_form(request: SignedIn) -> HttpResponse:
+    everything = all_boards()
+    boards = boards_of(everything, request.GET.get("dataset"))
+    if not boards:
+        return redirect("home")
+    refusal, status = None, 200
+    if request.method != "POST":
+        form = SubmitForm(boards, initial={"task": request.GET.get("task", boards[0].task)})
+    elif (form := SubmitForm(boards, request.POST, request.FILES)).is_valid():
+        data = form.cleaned_data
+        board = pick_board(boards, boards[0].dataset.name, data["task"])
+        options = {name: data[name] or None for name in READING_FIELDS}
+        try:
+            return redirect(
+                submit(request.user, board, data["file"], form.details(), public=data["public"], **options)
+            )
+        except SSDDError as error:
+            refusal, status = error, http_status(error)
+    else:
+        status = 422
+    context = {
+        "section": "submit",
+        "synthetic": boards[0].dataset.synthetic,
+        "form": form,
+        "refusal": refusal,
+        "boards": boards,
+        "datasets": board_per_dataset(everything),
+        "quota_left": quota.remaining(request.user),
+        "quota": settings.SSDD_DAILY_QUOTA,
+        "max_bytes": MAX_BYTES,
+    }
+    page = render(request, "web/submit.html", context, status=status)
+    return with_retry_after(page, refusal) if refusal else page
+
+
+@require_safe
+def sample(request: HttpRequest, dataset: str, task: str) -> FileResponse:
+    board = pick_board(all_boards(), dataset, task)
+    contents = sample_predictions(labels(board.version), task)
+    return FileResponse(BytesIO(contents), as_attachment=True, filename=f"sample-{dataset}-{task}.json")
