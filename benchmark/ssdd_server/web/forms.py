@@ -67,7 +67,7 @@ class SubmitForm(DetailsForm):
     id_map = forms.FileField(
         label="Id map",
         required=False,
-        help_text="If you numbered or resized the images yourself: the COCO annotation JSON that you tested with.",
+        help_text="If you renumbered or resized the images: the COCO annotation JSON you tested with.",
     )
 
     def __init__(self, boards: list[Board], *args: Any, **kwargs: Any) -> None:

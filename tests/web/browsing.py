@@ -1,0 +1,50 @@
+"""A researcher at a browser."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+PASSWORD = "a long walk by the harbour"
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def visit(browser, site, **options):
+    """A page in a new profile. It must log no error and ask nothing of another host."""
+    problems = []
+
+    def on_console(message):
+        # Chromium logs a refused form's status as an error of its own.
+        if message.type == "error" and "status of 422" not in message.text:
+            problems.append(f"{message.location['url']}: {message.text}")
+
+    context = browser.new_context(base_url=site.url, **options)
+    page = context.new_page()
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(site.url) or problems.append(request.url))
+    try:
+        yield page
+    finally:
+        context.close()
+    assert problems == []
+
+
+def sign_up(page, name):
+    page.goto("/accounts/signup/")
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_label("Password (again)").fill(PASSWORD)
+    page.get_by_role("button", name="Sign Up").click()
+    expect(page.get_by_role("link", name="My submissions")).to_be_visible()
+
+
+def submit(page, file, task, method, public=False):
+    """Sends the form, and waits on the page that follows for the score."""
+    page.goto("/submit/")
+    page.locator(f"[name=task][value={task}]").check()
+    page.get_by_label("Prediction file").set_input_files(file)
+    page.get_by_label("Method").fill(method)
+    page.get_by_label("Show it on the leaderboard").set_checked(public)
+    page.get_by_role("button", name="Submit and score").click()
+    expect(page.locator("#ap")).to_be_visible()

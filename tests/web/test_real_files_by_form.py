@@ -1,0 +1,46 @@
+"""Real detectors' files, through the form in Chromium, in both set-ups."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from tests.server.processes import Postgres, Redis, Site
+from tests.web.browsing import sign_up, submit, visit
+
+COLUMNS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
+
+
+@pytest.fixture(params=["sqlite", "postgres-redis-celery"])
+def site(request, ssdd_path):
+    with ExitStack() as stack:
+        services = {}
+        if request.param != "sqlite":
+            services["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
+            services["REDIS_URL"] = stack.enter_context(Redis()).url
+        yield stack.enter_context(Site(SSDD_DATA=ssdd_path, **services))
+
+
+def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, site):
+    cases = json.loads((real_predictions / "cases.json").read_text())
+    cases = [case for case in cases if case["file"].startswith(("real/json", "real/dota"))]
+    assert {case["task"] for case in cases} == {"bbox", "rbox", "segm"}
+
+    with visit(browser, site) as page:
+        sign_up(page, "ada")
+        for case in cases:
+            submit(page, real_predictions / case["file"], case["task"], case["file"], public=True)
+
+    with visit(browser, site, java_script_enabled=False) as page:
+        for case in cases:
+            right = json.loads((real_predictions / case["scores"]).read_text())
+            for subset in ("all", "inshore"):
+                page.goto(f"/leaderboards/ssdd/{case['task']}/?subset={subset}")
+                cells = page.locator("#board tr", has_text=case["file"]).locator("td.n").all_inner_texts()
+                shown = [cell.lstrip("≈ ") for cell in cells[: len(COLUMNS)]]
+                assert shown == [f"{100 * right[subset][name]:.1f}" for name in COLUMNS]
+
+                entries = site.board("ssdd", case["task"], subset=subset)["entries"]
+                (row,) = (entry for entry in entries if entry["method"] == case["file"])
+                for name in COLUMNS:
+                    assert row["metrics"][name] == pytest.approx(right[subset][name], abs=1e-9)
