@@ -1,0 +1,36 @@
+"""Scores ship detections on SSDD with pycocotools' exact numbers."""
+
+from .comparison import Comparison
+from .datasets import Dataset, load_dataset
+from .detections import Detections, Reading
+from .errors import DatasetError, Refusal, SSDDError, TooLarge
+from .evaluation import compare, evaluate
+from .protocol import PROTOCOL_VERSION, TASKS
+from .reading import read_predictions, to_file
+from .reading.conventions import ANGLES, BOX_FORMATS
+from .reading.limits import MAX_BYTES
+from .report import Report
+from .scoring.resampling import paired_difference
+
+__all__ = [
+    "ANGLES",
+    "BOX_FORMATS",
+    "MAX_BYTES",
+    "PROTOCOL_VERSION",
+    "TASKS",
+    "Comparison",
+    "Dataset",
+    "DatasetError",
+    "Detections",
+    "Reading",
+    "Refusal",
+    "Report",
+    "SSDDError",
+    "TooLarge",
+    "compare",
+    "evaluate",
+    "load_dataset",
+    "paired_difference",
+    "read_predictions",
+    "to_file",
+]

@@ -1,6 +1,8 @@
 """Array types, and index arithmetic for rows that come in groups."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Number = TypeVar("Number", bound=np.number)
 
 
 def group_starts(counts: Ints) -> Ints:
@@ -19,7 +22,7 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return np.arange(counts.sum()) + np.repeat(starts - group_starts(counts), counts)
 
 
-def first_of_each(keys: Ints) -> Bools:
+def first_of_each(keys: Ints | Floats) -> Bools:
     """Marks the first row of every run of equal keys."""
     first = np.ones(len(keys), dtype=bool)
     np.not_equal(keys[1:], keys[:-1], out=first[1:])
@@ -31,3 +34,10 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
     starts = np.flatnonzero(first_of_each(group_starts(costs) // budget)).tolist()
     for start, stop in zip(starts, [*starts[1:], len(costs)], strict=False):
         yield slice(start, stop)
+
+
+def running(operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
+    """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower."""
+    for previous, row in pairwise(rows):
+        operation(previous, row, out=row)
+    return rows

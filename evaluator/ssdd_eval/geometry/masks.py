@@ -1,0 +1,71 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from ..arrays import Floats, Ints, group_starts, ranges
+from .pairs import Overlaps
+from .raster import Rings, fill_coco
+from .rle import checked_areas
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Pixel masks as COCO's compressed run lengths, known to be sound: C code reads them unchecked."""
+
+    counts: Sequence[bytes]
+    size: Ints  # width and height of each mask's image
+    area: Floats  # in pixels
+
+    @classmethod
+    def from_polygons(cls, shapes: Sequence[Rings], size: Ints) -> "Masks":
+        """One mask for each list of flat x, y rings, by COCO's rasteriser."""
+        counts = [fill_coco(rings, *wh) for rings, wh in zip(shapes, size.tolist(), strict=True)]
+        return cls.from_counts(counts, size)
+
+    @classmethod
+    def from_counts(cls, counts: Sequence[bytes], size: Ints) -> "Masks":
+        """Raises `BrokenRuns` unless every string covers its image exactly."""
+        return cls(counts, size, checked_areas(counts, size[:, 0] * size[:, 1]))
+
+    @cached_property
+    def bounds(self) -> Floats:
+        x, y, width, height = np.reshape(coco_mask.toBbox(self.rles()), (-1, 4)).T
+        return np.stack([x, y, x + width, y + height])
+
+    def take(self, rows: Ints) -> "Masks":
+        return Masks([self.counts[row] for row in rows.tolist()], self.size[rows], self.area[rows])
+
+    def rles(self) -> list[dict[str, Any]]:
+        """The masks as pycocotools takes them."""
+        sizes = self.size[:, ::-1].tolist()
+        return [{"size": size, "counts": counts} for size, counts in zip(sizes, self.counts, strict=True)]
+
+    def identity(self, row: int) -> bytes:
+        return self.counts[row]
+
+    def outline(self, row: int) -> list[list[float]]:
+        """Rings along the pixel edges, holes included: fill them by the even-odd rule."""
+        from .tracing import trace
+
+        return trace(self.take(np.array([row])).rles()[0])
+
+    def overlaps(self, image: Ints, ships: "Masks", ship_image: Ints) -> Overlaps:
+        # pycocotools compares whole lists, and itself skips the pairs whose bounding boxes do not meet.
+        images = max(image.max(initial=0), ship_image.max(initial=0)) + 1
+        own_count, ship_count = (np.bincount(of, minlength=images) for of in (image, ship_image))
+        own_start, ship_start = group_starts(own_count), group_starts(ship_count)
+        by_image = np.argsort(image, kind="stable")
+        own_rles, ship_rles = self.take(by_image).rles(), ships.rles()
+        tables = [
+            np.ravel(coco_mask.iou(own_rles[a : a + n], ship_rles[b : b + m], [0] * m))
+            for a, n, b, m in np.stack([own_start, own_count, ship_start, ship_count], axis=1).tolist()
+        ]
+        beside = ship_count[image[by_image]]
+        own, ship = np.repeat(by_image, beside), ranges(ship_start[image[by_image]], beside)
+        found = Overlaps.join([(own, ship, np.concatenate(tables))])
+        order = np.argsort(found.detection, kind="stable")
+        return Overlaps(found.detection[order], found.ship[order], found.iou[order])

@@ -1,0 +1,83 @@
+"""COCO's compressed run lengths, decoded in NumPy so that they are checked before C code reads them.
+
+A string holds one number for each run of pixels, column by column, background first. Each character
+carries five bits, lowest first, and a sixth that says whether more follow. From the fourth run on, the
+number is the difference from the run two before.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, batches, group_starts
+
+CHARACTERS_IN_CACHE = 1 << 17
+MAX_CHARACTERS_A_NUMBER = 6  # pycocotools shifts a 32-bit integer
+
+
+class BrokenRuns(ValueError):
+    def __init__(self, mask: int, reason: str) -> None:
+        super().__init__(reason)
+        self.mask = mask
+
+
+def checked_areas(counts: Sequence[bytes], pixels: Ints) -> Floats:
+    """Each mask's area. Raises `BrokenRuns` for the first whose runs do not cover its `pixels` exactly."""
+    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
+    _require((lengths > 0) & (lengths <= 2 * pixels + 2), 0, "do not add up to the image's pixels")
+    areas = np.zeros(len(counts))
+    for part in batches(lengths, CHARACTERS_IN_CACHE):
+        numbers, per_mask = _numbers(b"".join(counts[part]), lengths[part], part.start)
+        background, areas[part] = _totals(numbers, per_mask, pixels[part].max(), part.start)
+        _require(background + areas[part] == pixels[part], part.start, "do not add up to the image's pixels")
+    return areas
+
+
+def _require(sound: Bools, first_mask: int, reason: str, ends: Ints | None = None) -> None:
+    """`sound` has one item a mask, or several if `ends` says where each mask's items end."""
+    if not sound.all():
+        at = sound.argmin()
+        mask = at if ends is None else np.searchsorted(ends, at, side="right")
+        raise BrokenRuns(first_mask + int(mask), reason)
+
+
+def _numbers(text: bytes, lengths: Ints, first_mask: int) -> tuple[Ints, Ints]:
+    """The signed numbers of all the strings, and how many each string has."""
+    codes = np.frombuffer(text, np.uint8) - np.uint8(48)
+    ends = np.cumsum(lengths)
+    _require(codes < 64, first_mask, "hold a character that compressed RLE does not use", ends)
+    last = codes < 32
+    _require(last[ends - 1], first_mask, "stop in the middle of a number")
+    numbers = (((codes[last] * np.uint8(8)).view(np.int8)) // np.int8(8)).astype(np.int64)
+
+    lower = np.flatnonzero(~last)
+    owner = lower - np.arange(len(lower))
+    number_ends = ends - np.searchsorted(lower, ends)
+    next_digit = np.flatnonzero(last[lower + 1])
+    at, owner = lower[next_digit], owner[next_digit]
+    for _ in range(MAX_CHARACTERS_A_NUMBER - 1):
+        numbers[owner] = numbers[owner] * 32 + (codes[at] & 31)
+        more = ~last[at - 1]  # at 0 this wraps to the text's end, which ends a number
+        at, owner = at[more] - 1, owner[more]
+    _require(at < 0, first_mask + int(np.searchsorted(ends, at[:1], "right").sum()), "hold too large a run")
+    return numbers, np.diff(number_ends, prepend=0)
+
+
+def _totals(numbers: Ints, per_mask: Ints, longest_run: int, first_mask: int) -> tuple[Ints, Ints]:
+    """Background and foreground pixels of each mask."""
+    starts = group_starts(per_mask)
+    first_runs = numbers[starts]
+    _require(first_runs >= 0, first_mask, "hold an impossible run")
+    numbers[starts] = 0  # no later run builds on a mask's first
+    totals = np.empty((2, len(starts)), np.int64)
+    for parity in (0, 1):
+        edges = (np.append(starts, len(numbers)) + 1 - parity) // 2
+        runs = np.zeros(edges[-1] + 1, np.int64)
+        np.cumsum(numbers[parity::2], out=runs[1:])
+        runs[1:] -= np.repeat(runs[edges[:-1]], np.diff(edges))
+        _require(
+            runs[1:].view(np.uint64) <= int(longest_run), first_mask, "hold an impossible run", edges[1:]
+        )
+        totals[parity] = np.diff(np.cumsum(runs)[edges])
+    mask = np.arange(len(starts))
+    return first_runs + totals[starts % 2, mask], totals[1 - starts % 2, mask]

@@ -1,0 +1,138 @@
+"""Refuses a file that was evidently written in another convention. It never picks a reading itself.
+
+Evident means impossible as read, or that at IoU 0.75 another reading finds at least twice as many ships,
+and at least 20 more. A merely bad detector meets neither.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..datasets.model import Labels
+from ..detections import Detections, overlaps_with
+from ..errors import Refusal
+from ..geometry import Boxes, Overlaps
+from .conventions import ANGLES, BOX_FORMATS, MEANINGS, sides, to_shapes
+
+EVIDENT_IOU = 0.75
+EVIDENT_MARGIN = 20
+IMPOSSIBLE_SHARE = 0.25
+IMPOSSIBLE_ROWS = 3
+LARGEST_NORMALISED = 2.1  # a normalised corner read as a width reaches 2
+SQUARE_SIDES = np.array([*range(224, 1537, 32), 300, 400, 500, 600, 1000, 2048])
+SCREENED_ROWS = 96
+
+
+def check_not_normalised(bounds: Floats) -> None:
+    if np.abs(bounds).max() <= LARGEST_NORMALISED and (bounds % 1).any():
+        raise Refusal(
+            "Every coordinate is between 0 and 1, so the numbers look normalised. This format holds pixels: "
+            "multiply them by each image's width and height."
+        )
+
+
+def check_convention(detections: Detections, numbers: Floats, scale: Floats | None, size: Ints) -> None:
+    """`numbers`, `scale` and `size` have a row for each detection."""
+    used = detections.reading.convention
+    option, choices = ("--box-format", BOX_FORMATS) if used in BOX_FORMATS else ("--angle", ANGLES)
+    needed = _needed_to_win(detections)
+    astray = _centres_outside(detections.shapes.bounds, size) if used in BOX_FORMATS else 0
+    if used is None or (needed is None and not _impossible(astray, len(numbers))):
+        return
+    rivals = {
+        name: to_shapes(numbers, name, scale)
+        for name in choices
+        if name != used and (sides(numbers, name) >= 0).all()
+    }
+    found = {
+        name: _found(overlaps_with(detections.labels, rival, detections.image))
+        for name, rival in rivals.items()
+    }
+    for name in sorted(rivals, key=found.__getitem__, reverse=True):
+        if needed is not None and found[name] >= needed:
+            why = f"read so they find {found[name]} ships, and as written {_found(detections.overlaps)}"
+        elif _impossible(astray, len(numbers)) and 10 * _centres_outside(rivals[name].bounds, size) < astray:
+            why = f"as written, {astray} boxes have their centres outside the image"
+        else:
+            continue
+        raise Refusal(
+            f"The numbers look like {MEANINGS[name]}, not {MEANINGS[used]}: {why}. "
+            f"Give {option} {name}, or {option} {used} to have them scored as they stand."
+        )
+
+
+def check_rival(detections: Detections, numbers: Floats, scale: Floats | None, message: str) -> None:
+    if (needed := _needed_to_win(detections)) is not None:
+        rival = to_shapes(numbers, detections.reading.convention, scale)
+        if _found(overlaps_with(detections.labels, rival, detections.image)) >= needed:
+            raise Refusal(message)
+
+
+def check_not_resized(detections: Detections, bounds: Floats, size: Ints) -> None:
+    """Tries stretched and padded squares on bounding boxes, which serve for every task."""
+    advice = (
+        "Scale the predictions back to each original image or, if the images were stretched, add the COCO "
+        "annotation file that has the stretched sizes (--id-map)."
+    )
+    if _needed_to_win(detections) is not None and (square := _evident_square(detections, bounds, size)):
+        raise Refusal(f"The coordinates look like pixels of images resized to {square}. {advice}")
+    outside = int((bounds[:2] >= size.T).any(axis=0).sum())
+    if _impossible(outside, len(detections)):
+        raise Refusal(
+            f"{outside:,} of {len(detections):,} detections lie wholly outside their image, so the "
+            f"coordinates look like pixels of resized images. {advice}"
+        )
+
+
+def _evident_square(detections: Detections, bounds: Floats, size: Ints) -> str | None:
+    labels = detections.labels
+    ships = Labels(labels.image, _boxes(labels.shapes.bounds), labels.area)
+
+    # All the squares are screened on a few confident rows. Only the best is tried on the whole file.
+    few = np.flatnonzero(detections.place == 0)[:SCREENED_ROWS]
+    screened = _from_squares(bounds[:, few], size[few], SQUARE_SIDES)
+    tries = screened.shape[1] * screened.shape[2]
+    pairs = overlaps_with(ships, _boxes(screened.reshape(4, -1)), np.tile(detections.image[few], tries))
+    fit = np.bincount(pairs.detection // len(few), pairs.iou * (pairs.iou >= EVIDENT_IOU), minlength=tries)
+    kind, side = divmod(int(fit.argmax()), len(SQUARE_SIDES))
+
+    rival = _from_squares(bounds, size, SQUARE_SIDES[side : side + 1])[:, kind, 0]
+    as_read, found = (
+        _found(overlaps_with(ships, _boxes(each), detections.image)) for each in (bounds, rival)
+    )
+    if found < _to_beat(as_read):
+        return None
+    return f"{SQUARE_SIDES[side]}×{SQUARE_SIDES[side]}" + (" with padding" if kind else "")
+
+
+def _from_squares(bounds: Floats, size: Ints, squares: Ints) -> Floats:
+    """Bounds scaled back, as [edge, stretched | padded at the end | padded all round, square, row]."""
+    full = np.tile(size.T, (2, 1))[:, None]
+    longest = size.max(axis=1)
+    share = bounds[:, None] / squares[:, None]
+    return np.stack([share * full, share * longest, share * longest - (longest - full) / 2], axis=1)
+
+
+def _boxes(bounds: Floats) -> Boxes:
+    return Boxes(np.concatenate([bounds[:2], bounds[2:] - bounds[:2]]).T)
+
+
+def _found(pairs: Overlaps) -> int:
+    return int(np.count_nonzero(np.bincount(pairs.ship[pairs.iou >= EVIDENT_IOU])))
+
+
+def _to_beat(found: int) -> int:
+    return max(2 * found, found + EVIDENT_MARGIN)
+
+
+def _needed_to_win(detections: Detections) -> int | None:
+    """The ships that another reading must find, or None if there are not that many."""
+    needed = _to_beat(_found(detections.overlaps))
+    return needed if needed <= len(detections.labels.area) else None
+
+
+def _centres_outside(bounds: Floats, size: Ints) -> int:
+    return int((bounds[:2] + bounds[2:] > 2 * size.T).any(axis=0).sum())
+
+
+def _impossible(astray: int, rows: int) -> bool:
+    return astray >= IMPOSSIBLE_ROWS and astray > IMPOSSIBLE_SHARE * rows

@@ -1,0 +1,63 @@
+"""Prediction formats. A new one is a module that meets `Format`, added to FORMATS."""
+
+from typing import Protocol
+
+from ...errors import Refusal
+from ..archives import Member, is_pickle
+from ..images import ImageIndex
+from ..rows import Rows
+from ..wording import a_few, no_detections, quote
+from . import coco_json, task_text, yolo_labels
+
+
+class Format(Protocol):
+    NAME: str  # stored with each submission: never change it
+
+    def candidates(self, members: list[Member], images: ImageIndex) -> list[list[Member]]:
+        """Each set of files that looks like one run's predictions, judged by content."""
+
+    def parse(self, members: list[Member], task: str) -> Rows: ...
+
+
+# An earlier format has first claim on a file.
+FORMATS: tuple[Format, ...] = (coco_json, yolo_labels, task_text)
+ACCEPTED = (
+    "Accepted, as UTF-8, plain, gzipped or zipped: COCO results or Ultralytics JSON; DOTA Task1 or Task2 and "
+    "VOC result text (name, score, coordinates); a folder of YOLO label files with scores."
+)
+
+
+def recognise(members: list[Member], images: ImageIndex, only: str | None) -> tuple[Format, list[Member]]:
+    found, unclaimed = [], members
+    for form in FORMATS:
+        for candidate in form.candidates(unclaimed, images):
+            if only in (None, form.NAME):
+                found.append((form, candidate))
+            claimed = set(map(id, candidate))
+            unclaimed = [member for member in unclaimed if id(member) not in claimed]
+    if len(found) > 1:
+        names = (
+            files[0].name.rpartition("/")[0] + "/" if len(files) > 1 else files[0].name for _, files in found
+        )
+        raise Refusal(
+            f"The archive holds more than one set of predictions: {a_few(names)}. Upload one of them."
+        )
+    if not found:
+        raise _unrecognised(members)
+    return found[0]
+
+
+def _unrecognised(members: list[Member]) -> Refusal:
+    if any(map(is_pickle, members)):
+        return Refusal(
+            "This is a pickle, a checkpoint or a NumPy file. Those are never loaded, as they can run code. "
+            "Export COCO results JSON instead: outfile_prefix in MMDetection and MMRotate, "
+            "coco_instances_results.json from Detectron2's COCOEvaluator, save_json=True in Ultralytics."
+        )
+    if not any(member.data.strip() for member in members):
+        return no_detections()
+    if members[0].name:
+        return Refusal(
+            f"No predictions were found among {a_few(member.name for member in members)}. {ACCEPTED}"
+        )
+    return Refusal(f"The file's format is not known. It starts with {quote(members[0].data, 60)}. {ACCEPTED}")

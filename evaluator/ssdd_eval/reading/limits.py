@@ -1,0 +1,25 @@
+"""What one upload may hold. Below these, time and memory grow linearly."""
+
+from ..errors import Refusal, TooLarge
+
+MAX_BYTES = 128 * 2**20
+MAX_DETECTIONS = 1_000_000
+MAX_MEMBERS = 5_000
+MAX_POLYGON_POINTS = 10_000
+MAX_MASK_BYTES = 8 * 2**20
+MAX_IMAGE_SIZES_AWAY = 10
+# Filling a polygon takes time and memory in proportion to its outline's length, whatever its size in bytes.
+MAX_OUTLINE_PIXELS = 5_000_000
+MAX_MEAN_OUTLINE_PIXELS = 2_000
+
+SMALLER = "Keep each image's best 100 detections: no others are scored."
+
+
+def check_size(size: int, what: str = "The file") -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(f"{what} is over the limit of {MAX_BYTES >> 20} MB. {SMALLER}")
+
+
+def check_count(detections: int) -> None:
+    if detections > MAX_DETECTIONS:
+        raise Refusal(f"The file is over the limit of {MAX_DETECTIONS:,} detections. {SMALLER}")

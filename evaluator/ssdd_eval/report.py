@@ -1,0 +1,102 @@
+"""The scores of one prediction file, and the views of them that pages and commands show."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .arrays import Floats, Ints
+from .datasets.model import Dataset
+from .detections import Detections
+from .protocol import PROTOCOL_VERSION
+from .scoring.closeness import too_close_to_labels
+from .scoring.coco_metrics import AT_75, coco_metrics
+from .scoring.matching import match
+from .scoring.outcomes import TALLIES, Outcomes
+from .scoring.resampling import interval, resampled_ap
+from .scoring.subset_curve import SubsetCurve
+
+
+class Report:
+    """`subsets[subset][metric]` is a fraction, or None where there is no ship to find."""
+
+    def __init__(self, detections: Detections, dataset: Dataset, resamples: int) -> None:
+        self.task = detections.task
+        self.read_as = detections.reading.description
+        self.warnings = detections.warnings
+        self.subsets: dict[str, dict[str, Any]] = {}
+        self.resampled_ap: dict[str, Floats] = {}
+        self._dataset = dataset
+        self._label_hash = dataset.label_hash(self.task)
+        self._matches = match(detections)
+        self._curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
+
+        columns = coco_metrics(self._matches, np.stack(list(dataset.subsets.values())))
+        for index, (name, curve) in enumerate(self._curves.items()):
+            values = {key: float(column[index]) for key, column in columns.items()}
+            self.subsets[name] = metrics = {
+                **{key: None if math.isnan(value) else value for key, value in values.items()},
+                "AP50_voc07": curve.voc07(),
+                **curve.operating_point()._asdict(),
+            }
+            if resamples:
+                self.resampled_ap[name] = resampled_ap(
+                    curve, dataset.subsets[name], self._label_hash, resamples
+                )
+                bounds = interval(self.resampled_ap[name])
+                metrics["AP_ci"] = list(bounds) if bounds else None
+
+    def __repr__(self) -> str:
+        return f"<Report {self.task}: AP {self.subsets['all']['AP']}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "task": self.task,
+            "read_as": self.read_as,
+            "warnings": list(self.warnings),
+            "subsets": {name: dict(metrics) for name, metrics in self.subsets.items()},
+            "errors": self.errors(),
+            "detections": len(self._matches.detections),
+            "dataset": self._dataset.name,
+            "labels": self._label_hash,
+            "protocol": PROTOCOL_VERSION,
+        }
+
+    def errors(self) -> dict[str, dict[str, int]]:
+        """Counts of each outcome in each subset, at IoU 0.5 and that subset's best-F1 threshold."""
+        return {
+            name: dict(zip(TALLIES, self._tally(name)[images].sum(axis=0).tolist(), strict=True))
+            for name, images in self._dataset.subsets.items()
+        }
+
+    def image_errors(self) -> dict[str, dict[str, int]]:
+        """The same counts for each image, at the whole split's best-F1 threshold."""
+        rows = zip(self._dataset.test.names, self._tally("all").tolist(), strict=True)
+        return {name: dict(zip(TALLIES, counts, strict=True)) for name, counts in rows}
+
+    def curves(self) -> dict[str, dict[str, list[float]]]:
+        """Precision at recall 0, 0.01 … 1: at IoU 0.50, at 0.75, and the mean over all ten thresholds."""
+        curves: dict[str, dict[str, list[float]]] = {name: {} for name in self._curves}
+        for name, curve in self._curves.items():
+            if curve.ships:
+                table = curve.precisions()
+                lines = {"0.50": table[0], "0.75": table[AT_75], "mean": table.mean(axis=0)}
+                curves[name] = {key: line.tolist() for key, line in lines.items()}
+        return curves
+
+    def overlay(self, image_name: str) -> dict[str, Any]:
+        """One image's ships and detections as rings to draw, each with its outcome."""
+        return self._outcomes.overlay(self._dataset.test.names.index(image_name))
+
+    def too_close_to_labels(self) -> str | None:
+        """Why these predictions cannot have come from a detector, or None if they can."""
+        subsets = self._dataset.subsets
+        return too_close_to_labels(self._matches, subsets.get("unseen", subsets["all"]))
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self._matches)
+
+    def _tally(self, subset: str) -> Ints:
+        return self._outcomes.tally(self.subsets[subset]["F1_threshold"], len(self._dataset.test.names))

@@ -1,0 +1,1 @@
+"""From overlaps to numbers. Nothing here knows which task it scores."""
