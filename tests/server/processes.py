@@ -1,4 +1,4 @@
-"""Real servers on 127.0.0.1, each in a throw-away folder. All are context managers that leave nothing running."""
+"""Real servers on 127.0.0.1, in throw-away folders. As context managers they leave nothing behind."""
 
 import json
 import os
@@ -76,6 +76,9 @@ class Server:
         wait_for(up, what=f"{type(self).__name__} to start")
 
     def ready(self):
+        return self.accepts_connections()
+
+    def accepts_connections(self):
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 1):
             return True
 

@@ -19,7 +19,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
 
 class DeletesWhole(admin.ModelAdmin):
-    """Deletes through `delete_model`. Permission to delete a row covers the scores and files that go with it."""
+    """Deletes through `delete_model`. The right to delete a row covers all that belongs to it."""
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> tuple[list, dict, set, list]:
         return [f"{row}, and all that belongs to it" for row in objs], {}, set(), []

@@ -17,7 +17,7 @@ from .auth import token_required
 api = NinjaAPI(
     title="SSDD benchmark",
     version=version("ssdd-benchmark"),
-    description="Submit ship detections, and read scores and leaderboards. Metrics are fractions from 0 to 1.",
+    description="Submit ship detections, and read scores and leaderboards. Metrics are fractions.",
     urls_namespace="api",
     auth=token_required,
     docs=Swagger(settings={"validatorUrl": None}),

@@ -10,7 +10,7 @@ from ..serving.startup import migrate
 
 
 class SiteCommand(BaseCommand):
-    """Works on a new home too, and ends on a message, not a traceback, when its input or a service is at fault."""
+    """Works on a new home too. A fault of its input or of a service ends in a message, not a traceback."""
 
     requires_system_checks: list[str] = []
 

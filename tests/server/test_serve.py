@@ -1,0 +1,74 @@
+"""`ssdd-server serve` as real processes."""
+
+import os
+import re
+import signal
+from contextlib import ExitStack
+
+import pytest
+
+from ssdd_eval import evaluate
+from tests.server.processes import Redis, Site, wait_for
+
+
+def is_running(pid):
+    try:
+        os.killpg(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+def test_a_first_start_needs_nothing_and_ctrl_c_leaves_nothing(sample):
+    with Site() as site:
+        assert f"Serving demo at {site.url}/" in site.log
+        password = re.search(r"Administrator: admin  Password: (\S+)", site.log)[1]
+        csrf = site.http.get("/accounts/login/").cookies["csrftoken"]
+        site.http.post(
+            "/accounts/login/", data={"login": "admin", "password": password, "csrfmiddlewaretoken": csrf}
+        )
+        assert site.http.get("/admin/").status_code == 200
+
+        docs = site.http.get("/api/v1/docs").text
+        assets = re.findall(r'(?:src|href)="([^"]+)"', docs)
+        assert assets and all(asset.startswith("/static/") for asset in assets)
+        assert {site.http.get(asset).status_code for asset in assets} == {200}
+        assert "Traceback" not in site.http.get("/missing").text
+
+        taken = site.manage("serve", check=False)
+        assert (taken.returncode, "Set PORT" in taken.stderr) == (1, True)
+
+        site.http.get("/healthz", headers={"Connection": "close"})
+        assert site.stop(signal.SIGINT) == 0
+        assert not any(is_running(event["child"]) for event in site.events("started"))
+        assert "Traceback" not in site.log
+
+        site.start()
+        assert site.log.count("Password:") == 1
+        assert site.http.get("/admin/", headers={"Connection": "close"}).status_code == 200
+        assert (site.home / "secret_key").stat().st_mode & 0o077 == 0
+
+        site.stop(signal.SIGKILL)
+        wait_for(lambda: not site.accepts_connections(), 20, "the orphans to stop")
+
+
+@pytest.mark.parametrize("services", ["sqlite", "celery"])
+def test_real_files_reach_their_boards(services, request, ssdd, ssdd_path, real_predictions):
+    with ExitStack() as stack:
+        variables = {"SSDD_DATA": ssdd_path}
+        if services == "celery":
+            variables["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+            variables["REDIS_URL"] = stack.enter_context(Redis()).url
+        # Without the sweep, only Celery can have scored.
+        site = stack.enter_context(Site("serve", "--no-sweep", **variables))
+        token = site.token("alice")
+        for path in [
+            *real_predictions.glob("real/json/*"),
+            real_predictions / "real/dota/rbox_bbavectors_a.txt",
+        ]:
+            task = path.name[:4]
+            entry = site.submit(token, path.read_bytes(), task=task, method=path.name, public=True)
+            expected = evaluate(path, ssdd, task).to_dict()
+            assert entry["report"] == expected
+            rows = {row["id"]: row["metrics"] for row in site.board("ssdd", task)["entries"]}
+            assert rows[entry["id"]] == expected["subsets"]["all"]
