@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from ssdd_client.cli import main
-from ssdd_eval import sample_predictions
+from ssdd_eval.datasets import sample_predictions
 
 
 @dataclass

@@ -58,7 +58,7 @@ def test_one_variant_loads_its_task_and_says_what_is_missing(demo, copy, kept, t
     assert dataset.label_hash(task) == demo.label_hash(task)
     assert list(dataset.subsets) == [subset for subset in SUBSETS if subset not in lacks]
     absent = [other for other in demo.tasks if other != task]
-    assert [note.split()[3] for note in dataset.notes] == absent + lacks
+    assert [note.split()[3] for note in dataset.notes if "There is no" in note] == absent + lacks
     with pytest.raises(DatasetError, match=f"no labels for the task {absent[0]}. It has: {task}"):
         dataset.labels(absent[0])
 

@@ -5,6 +5,7 @@ import sys
 import click
 
 from .exits import FAILED, failure_of
+from .exporting import export
 from .scoring import compare, score
 
 
@@ -17,7 +18,7 @@ def ssdd() -> None:
     """
 
 
-for command in (score, compare):
+for command in (score, compare, export):
     ssdd.add_command(command)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 TASKS = ("bbox", "rbox", "segm")
 BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
 ANGLES = ("rad-cw", "rad-ccw", "deg-cw", "deg-ccw")
+EXPORT_FORMATS = ("coco", "yolo", "dota")
 
 EXISTING = click.Path(exists=True, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

@@ -3,6 +3,7 @@
 import codecs
 from collections import Counter
 from dataclasses import dataclass
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -14,7 +15,7 @@ from .source import LabelledImage
 
 
 class Image(msgspec.Struct):
-    id: int
+    id: Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
     file_name: str
     width: int
     height: int
@@ -24,9 +25,15 @@ class Annotation(msgspec.Struct):
     image_id: int
     category_id: int | str | None = None
     bbox: list[float] | None = None
-    segmentation: list[list[float]] | dict | None = None
+    segmentation: list[list[float] | float] | dict | None = None
+    poly: list[float] | None = None  # a rotated box's corners
     area: float | None = None
     iscrowd: int | bool = 0
+
+    def shape(self, task: str) -> list | None:
+        rings = self.segmentation if isinstance(self.segmentation, list) else []  # not run lengths
+        polygons = [ring for ring in rings if isinstance(ring, list) and ring]
+        return {"bbox": self.bbox, "rbox": self.poly, "segm": polygons}[task] or None
 
 
 class Document(msgspec.Struct):
@@ -41,20 +48,17 @@ class CocoFile:
     annotations: list[Annotation]
 
     def labelled(self, task: str) -> dict[str, LabelledImage]:
-        """By image name. The task is bbox or segm."""
+        """By image name."""
         by_id = {
             image.id: LabelledImage(f"{self.where}, image {name}", (image.width, image.height))
             for name, image in self.images.items()
         }
         for ship in self.annotations:
-            image = by_id[ship.image_id]
+            image, shape = by_id[ship.image_id], ship.shape(task) or []
             if task == "segm":
-                rings = ship.segmentation if isinstance(ship.segmentation, list) else []
-                image.add_polygons(rings, sum(map(ring_area, rings)) if ship.area is None else ship.area)
-            elif ship.bbox is None or len(ship.bbox) != 4:
-                raise DatasetError(f"{image.where}: a ship has no bbox of x, y, width and height.")
+                image.add_polygons(shape, sum(map(ring_area, shape)) if ship.area is None else ship.area)
             else:
-                image.add_box(ship.bbox)
+                (image.add_box if task == "bbox" else image.add_corners)(shape)
         return dict(zip(self.images, by_id.values(), strict=True))
 
 

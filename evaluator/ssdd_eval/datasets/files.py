@@ -19,6 +19,10 @@ ZIP_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, z
 class Folder:
     path: Path
 
+    @property
+    def name(self) -> str:
+        return self.path.name
+
     def within(self, folder: str) -> "Folder":
         return Folder(self.path / folder)
 
@@ -29,7 +33,7 @@ class Folder:
         """Empty unless the folder exists."""
         try:
             return sorted(filter(_is_content, os.listdir(self.path / folder)))  # noqa: PTH208 (names alone)
-        except (FileNotFoundError, NotADirectoryError):
+        except (FileNotFoundError, NotADirectoryError, ValueError):
             return []
         except OSError as error:
             raise _unreadable(self, folder, error) from None
@@ -53,6 +57,10 @@ class Archive:
     path: Path
     stamp: int  # the time of its last change, so that a replaced archive is opened anew
     root: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.root.rpartition("/")[2] or self.path.stem
 
     def within(self, folder: str) -> "Archive":
         return replace(self, root=join(self.root, folder))
@@ -91,7 +99,7 @@ Files = Folder | Archive
 
 def open_files(path: Path) -> Files:
     try:
-        path = path.expanduser().absolute()
+        path = path.expanduser().resolve()
         stamp = path.stat().st_mtime_ns
     except (OSError, RuntimeError, ValueError) as error:
         raise _unreadable(Folder(path), "", error) from None

@@ -1,4 +1,4 @@
-"""Image names, and lists of them."""
+"""Names of datasets, subsets and images, and lists of them."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,13 @@ from ..arrays import Bools
 from ..errors import DatasetError
 
 IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)$", re.IGNORECASE)
+SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
+
+
+def slug(name: str, what: str) -> str:
+    if not SLUG.fullmatch(name):
+        raise DatasetError(f"{name!r} cannot name a {what}. Give a name of up to 40 of a-z, 0-9, - and _.")
+    return name
 
 
 def image_name(path: str) -> str:

@@ -28,6 +28,8 @@ def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bo
         *_name_faults("training", train_names, TRAIN_NAMES),
     ]
     faults += _count_faults("test", test, TEST_SHIPS)
+    if sorted(test.names) == TEST_NAMES != list(test.names):
+        faults.append("the test images are numbered in another order")
     if list(test.names) == TEST_NAMES:
         official = msgspec.json.decode((resources.files(__package__) / "fingerprint.json").read_bytes())
         own = fingerprint(test, subsets)

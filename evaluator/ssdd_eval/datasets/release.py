@@ -7,6 +7,7 @@ from .coco import read_coco
 from .files import Files
 from .model import Split
 from .names import IMAGE_SUFFIX, image_name, number_in, parse_list, some
+from .official import NAME
 from .source import LabelledImage, Source, make_split
 from .voc import read_xml
 
@@ -49,6 +50,7 @@ def read_release(files: Files) -> Source:
             lists[subset] = names
     ids = _number_images([*test, *train])
     return Source(
+        name=NAME,
         test=_read_split(files, tasks, "test", {name: ids[name] for name in test}),
         train_names=train,
         load_train=partial(_read_split, files, tasks, "train", {name: ids[name] for name in train}),

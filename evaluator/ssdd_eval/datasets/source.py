@@ -1,5 +1,6 @@
 """What the reader of a layout hands over, and the checks on every label file's numbers."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ MAX_SIZES_OUTSIDE = 10
 
 @dataclass(frozen=True)
 class Source:
+    name: str  # unless it is given another
     test: Split
     train_names: Sequence[str]
     load_train: Callable[[], Split] | None
@@ -36,20 +38,24 @@ class LabelledImage:
             raise DatasetError(f"{self.where}: {self.size[0]}×{self.size[1]} is not a possible image size.")
 
     def add_box(self, xywh: Sequence[float]) -> None:
+        if len(xywh) != 4:
+            raise self._fault("needs a box of x, y, width and height")
         self._check(xywh)
         if min(xywh[2:]) < 0:
             raise self._fault("has a negative width or height")
         self.ships.append(xywh)
 
     def add_corners(self, corners: Sequence[float]) -> None:
+        if len(corners) != 8:
+            raise self._fault("needs four corners")
         self._check(corners)
         self.ships.append(corners)
 
     def add_polygons(self, rings: Sequence[Sequence[float]], area: float) -> None:
         if not rings or any(len(ring) < 6 or len(ring) % 2 for ring in rings):
             raise self._fault("needs a polygon of three or more x, y pairs")
-        if area < 0:
-            raise self._fault("has a negative area")
+        if not 0 <= area < math.inf:
+            raise self._fault(f"has the impossible area {area}")
         for ring in rings:
             self._check(ring)
         self.ships.append(rings)

@@ -1,18 +1,28 @@
-"""The subsets of the test split that follow from a rule."""
+"""The subsets of the test split: by the dataset's lists, by rule, and by the operator's lists."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Bools
+from ..errors import DatasetError
 from ..geometry import Quads
-from .files import Files
+from .coco import read_coco
+from .files import Files, Folder
 from .model import Split
+from .names import choose, parse_list, slug
+from .source import Source
 
+ImageList = str | os.PathLike[str] | Iterable[str | int]
+
+LISTS_FOLDER = "subsets"
 DENSE_SHIPS = 8
 SMALL_BOX_AREA = 1000
 
+GIVEN = "A list given by the operator."
 RULES = {
     "all": "Every test image.",
     "inshore": "The dataset's own list of scenes with land.",
@@ -21,6 +31,55 @@ RULES = {
     "dense_berthed": "Derived by rule: inshore, and two ships' rotated boxes touch or overlap.",
     "unseen": "Derived by rule: no byte-identical image in the training split.",
 }
+
+
+def own_subsets(source: Source, files: Files) -> tuple[dict[str, Bools], dict[str, str]]:
+    """The subsets that the source allows, and what each of the others needs."""
+    test = source.test
+    subsets = {"all": np.ones(len(test.names), dtype=bool)}
+    for subset, names in source.lists.items():
+        subsets[subset] = choose(names, test.names, f"The {subset} list of {files.where()}", "test")
+    lacking = {}
+    if "bbox" in test.labels:
+        subsets["dense_small"] = dense_small(test)
+    else:
+        lacking["dense_small"] = "the upright boxes"
+    if "rbox" in test.labels and "inshore" in subsets:
+        subsets["dense_berthed"] = dense_berthed(test, subsets["inshore"])
+    else:
+        lacking["dense_berthed"] = "the rotated boxes and the inshore list"
+    if source.train_names and len(source.image_paths) == len(test.names) + len(source.train_names):
+        subsets["unseen"] = unseen(test.names, source.train_names, files, source.image_paths)
+    else:
+        lacking["unseen"] = "the image files of both splits"
+    return subsets, lacking
+
+
+def given_subsets(files: Files, lists: Mapping[str, ImageList], test: Split) -> dict[str, Bools]:
+    """From the files in the dataset's folder of subsets, and from `lists`."""
+    named: dict[str, Iterable[str | int]] = {
+        Path(file).stem: _read_list(files, f"{LISTS_FOLDER}/{file}")
+        for file in files.children(LISTS_FOLDER)
+        if file.endswith((".txt", ".json"))
+    }
+    for subset, images in lists.items():
+        if isinstance(images, str | os.PathLike):
+            images = _read_list(Folder(Path(images).expanduser().parent), Path(images).name)
+        named[subset] = images
+    subsets = {}
+    for subset, names in named.items():
+        if slug(subset, "subset") == "all":
+            raise DatasetError("The subset all is the whole test split, and cannot be replaced.")
+        subsets[subset] = choose(names, test.names, f"The subset {subset}", "test")
+        if not subsets[subset].any():
+            raise DatasetError(f"The subset {subset} names no image.")
+    return subsets
+
+
+def _read_list(files: Files, path: str) -> list[str]:
+    if path.endswith(".json"):
+        return list(read_coco(files, path).images)
+    return parse_list(files.read(path), files.where(path))
 
 
 def dense_small(test: Split) -> Bools:

@@ -1,0 +1,84 @@
+"""Any other dataset: one COCO file for each split, and the images nearby."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, partial
+from posixpath import dirname, join
+
+from ..errors import DatasetError
+from ..protocol import TASKS
+from .coco import CocoFile, read_coco
+from .files import Files
+from .model import Split
+from .names import some
+from .source import Source, make_split
+
+SPLIT_FILE = re.compile(r"(?:instances_)?((train|test|val|valid)\d*)\.json", re.IGNORECASE)
+ROBOFLOW_FILE = "_annotations.coco.json"
+
+
+def split_files(files: Files) -> dict[str, dict[str, str]]:
+    """By split, each file's path and the name that its folder of images may have."""
+    found: dict[str, dict[str, str]] = {"train": {}, "test": {}, "val": {}, "valid": {}}
+    for folder in ("", "annotations"):
+        for file in files.children(folder):
+            if match := SPLIT_FILE.fullmatch(file):
+                found[match[2].lower()][join(folder, file)] = match[1]
+    for split, paths in found.items():
+        if ROBOFLOW_FILE in files.children(split):
+            paths[f"{split}/{ROBOFLOW_FILE}"] = split
+    return {"test": found["test"] or found["val"] | found["valid"], "train": found["train"]}
+
+
+def is_plain_coco(files: Files) -> bool:
+    return bool(split_files(files)["test"])
+
+
+def read_plain_coco(files: Files, wanted_tasks: Sequence[str]) -> Source:
+    splits, image_paths, notes = {}, {}, []
+    for split, paths in split_files(files).items():
+        if len(paths) > 1:
+            raise DatasetError(f"{files.where()} has several files for its {split} split: {some(paths)}.")
+        for path, folder in paths.items():
+            splits[split] = read_coco(files, path)
+            image_paths |= _find_images(files, splits[split], folder)
+            if split == "test" and "test" not in folder.lower():
+                notes.append(f"There is no test file, so {path} is the test split.")
+    tasks = []
+    ships = [ship for coco in splits.values() for ship in coco.annotations]
+    for task in (task for task in TASKS if task in (wanted_tasks or TASKS)):
+        lacking = sum(ship.shape(task) is None for ship in ships)
+        if not lacking:
+            tasks.append(task)
+        elif lacking < len(ships):
+            notes.append(f"There is no {task} task: {lacking} ships lack such a label.")
+    if not splits["test"].annotations or not tasks:
+        raise DatasetError(f"{splits['test'].where} needs ships that all have a bbox, or all have polygons.")
+    return Source(
+        name=re.sub(r"[^a-z0-9_]+", "-", files.name.lower()).strip("-_")[:40],
+        test=_split(splits["test"], tasks),
+        train_names=list(splits["train"].images) if "train" in splits else [],
+        load_train=partial(_split, splits["train"], tasks) if "train" in splits else None,
+        image_paths=image_paths,
+        lists={},
+        notes=notes,
+    )
+
+
+def _split(coco: CocoFile, tasks: Sequence[str]) -> Split:
+    labelled = {task: list(coco.labelled(task).values()) for task in tasks}
+    return make_split(list(coco.images), [image.id for image in coco.images.values()], labelled)
+
+
+def _find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str]:
+    listing = cache(lambda folder: set(files.children(folder)))
+    folders = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
+    paths = {}
+    for name, image in coco.images.items():
+        given = image.file_name.replace("\\", "/").removeprefix("./")
+        file = given.rpartition("/")[2]
+        inside = not given.startswith("/") and ".." not in given.split("/")
+        places = (join(folder, path) for path in ([given, file] if inside else [file]) for folder in folders)
+        if found := next((place for place in places if file in listing(dirname(place))), None):
+            paths[name] = found
+    return paths

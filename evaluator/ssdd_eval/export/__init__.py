@@ -1,0 +1,43 @@
+"""Writes a dataset's splits, images and labels in the layouts that training frameworks read."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..datasets import Dataset
+from ..errors import DatasetError
+from .coco import coco_files
+from .dota import dota_files
+from .parts import File
+from .yolo import yolo_files
+
+FORMATS: dict[str, Callable[[Dataset, str], Iterable[File]]] = {
+    "coco": coco_files,
+    "yolo": yolo_files,
+    "dota": dota_files,
+}
+
+
+def export_dataset(dataset: Dataset, folder: str | os.PathLike[str], task: str, format: str) -> Path:
+    """Write into a new or empty folder. A failure leaves it as it was."""
+    dataset.labels(task)
+    if format not in FORMATS:
+        raise DatasetError(f"There is no export format {format}. Choose from: {', '.join(FORMATS)}.")
+    out = Path(folder)
+    existed = out.exists()
+    if existed and (not out.is_dir() or any(out.iterdir())):
+        raise DatasetError(f"{out} exists and is not an empty folder. Choose another, or remove it.")
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(dir=out, prefix=".export-") as staging:
+            for path, content in FORMATS[format](dataset, task):
+                file = Path(staging, path)
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)
+            for entry in list(Path(staging).iterdir()):
+                entry.rename(out / entry.name)
+    finally:
+        if not existed and not any(out.iterdir()):
+            out.rmdir()
+    return out

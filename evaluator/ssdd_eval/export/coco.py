@@ -1,0 +1,55 @@
+"""COCO files on which plain pycocotools gives our scores, and which load again as the same dataset."""
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from ..datasets import Dataset, Split
+from ..datasets.about import About
+from ..datasets.subsets import LISTS_FOLDER
+from .parts import File, image_files, splits, text
+
+CATEGORY = 1
+
+
+def coco_files(dataset: Dataset, task: str) -> Iterator[File]:
+    for part, split in splits(dataset).items():
+        yield f"annotations/{part}.json", msgspec.json.encode(_document(dataset, split, task))
+        yield from image_files(dataset, split, f"images/{part}")
+    for subset, chosen in dataset.subsets.items():
+        if subset != "all":
+            yield f"{LISTS_FOLDER}/{subset}.txt", text(compress(dataset.test.names, chosen))
+    about = About(dataset.name, dataset.title, dataset.synthetic, dataset.correction, [task])
+    yield "dataset.json", msgspec.json.encode(about)
+
+
+def _document(dataset: Dataset, split: Split, task: str) -> dict[str, Any]:
+    labels, ids = split.labels[task], split.ids.tolist()
+    images = zip(ids, split.names, split.size.tolist(), strict=True)
+    ships = zip(labels.image.tolist(), labels.area.tolist(), labels.numbers(), strict=True)
+    return {
+        "info": {"description": f"{dataset.title}, {task}"},  # pycocotools' loadRes may ask for it
+        "categories": [{"id": CATEGORY, "name": "ship"}],
+        "images": [
+            {"id": id_, "file_name": dataset.image_file_name(name), "width": width, "height": height}
+            for id_, name, (width, height) in images
+        ],
+        "annotations": [
+            # From 1, since pycocotools takes a match with id 0 for no match.
+            {"id": number, "image_id": ids[image], "category_id": CATEGORY, "iscrowd": 0, "area": area}
+            | _geometry(task, numbers)
+            for number, (image, area, numbers) in enumerate(ships, start=1)
+        ],
+    }
+
+
+def _geometry(task: str, numbers: list) -> dict[str, Any]:
+    if task == "bbox":
+        return {"bbox": numbers}
+    rings = [numbers] if task == "rbox" else numbers
+    points = np.concatenate(rings).reshape(-1, 2)
+    shape = {"bbox": np.r_[points.min(axis=0), np.ptp(points, axis=0)].tolist(), "segmentation": rings}
+    return shape | {"poly": numbers} if task == "rbox" else shape

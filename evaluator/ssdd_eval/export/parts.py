@@ -1,0 +1,24 @@
+"""What the formats share."""
+
+from collections.abc import Iterable, Iterator
+
+from ..datasets import Dataset, Split
+
+File = tuple[str, bytes]  # a path within the export, and its content
+
+
+def splits(dataset: Dataset) -> dict[str, Split]:
+    return {name: split for name, split in (("train", dataset.train), ("test", dataset.test)) if split.names}
+
+
+def image_files(dataset: Dataset, split: Split, folder: str) -> Iterator[File]:
+    for name in filter(dataset.has_image, split.names):
+        yield f"{folder}/{dataset.image_file_name(name)}", dataset.read_image(name)
+
+
+def text(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def spaced(numbers: Iterable[float]) -> str:
+    return " ".join(f"{number:.10g}" for number in numbers)

@@ -1,0 +1,90 @@
+"""Other datasets, as plain COCO files."""
+
+import json
+import shutil
+
+import pytest
+
+import ssdd_eval
+from ssdd_eval import DatasetError
+from ssdd_eval.datasets import dump_snapshot, load_dataset, load_snapshot
+
+TEST, TRAIN = ["P1_0.png", "P1_800.png", "Gao.ship.02.png"], ["P2_0.png"]
+
+
+def write(root, path, files, folder, **ship):
+    ship = {"category_id": 1, "bbox": [10, 10, 30, 20], "segmentation": [[10, 10, 40, 10, 40, 30]]} | ship
+    images = [{"id": id_, "file_name": file, "width": 80, "height": 60} for id_, file in enumerate(files)]
+    (root / path).parent.mkdir(parents=True, exist_ok=True)
+    (root / path).write_text(
+        json.dumps(
+            {"images": images, "annotations": [ship | {"image_id": 0}, ship | {"image_id": len(files) - 1}]}
+        )
+    )
+    for file in files if folder is not None else []:
+        (root / folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (root / folder / file).write_text(file)
+
+
+@pytest.mark.parametrize(
+    ("labels", "images"),
+    [
+        ("{}.json", "images"),
+        ("annotations/{}2017.json", "images"),
+        ("annotations/instances_{}2017.json", "{}2017"),
+        ("annotations/{}.json", "images/{}"),
+        ("{}/_annotations.coco.json", "{}"),
+    ],
+)
+def test_the_usual_layouts_load_from_a_folder_or_a_zip(tmp_path, labels, images):
+    root = tmp_path / "My Ships"
+    for split, files in (("test", TEST), ("train", TRAIN)):
+        write(root, labels.format(split), files, images.format(split))
+    for path in (root, tmp_path, shutil.make_archive(tmp_path / "my-ships", "zip", root)):
+        dataset = load_dataset(path)
+        assert (dataset.name, dataset.tasks, dataset.notes) == ("my-ships", ("bbox", "segm"), ())
+        assert (dataset.test.names, dataset.train.names) == (("P1_0", "P1_800", "Gao.ship.02"), ("P2_0",))
+        assert dataset.read_image("Gao.ship.02") == b"Gao.ship.02.png"
+        assert [dataset.labels(task).area.tolist() for task in dataset.tasks] == [[600, 600], [300, 300]]
+
+
+def test_it_is_scored_by_its_own_ids_or_names_and_subsets(tmp_path):
+    write(tmp_path, "test.json", TEST, "images")
+    write(tmp_path, "subsets/offshore.json", TEST[1:], None)
+    (tmp_path / "subsets/inshore.txt").write_text("P1_0.png")
+    dataset = load_snapshot(dump_snapshot(load_dataset(tmp_path, "ships")))
+    for image in (0, "P1_0"):
+        rows = json.dumps([{"image_id": image, "bbox": [10, 10, 30, 20], "score": 0.9}]).encode()
+        subsets = ssdd_eval.evaluate(rows, dataset, "bbox").to_dict()["subsets"]
+        assert {name: metrics["AR100"] for name, metrics in subsets.items()} == {
+            "all": 0.5,
+            "inshore": 1,
+            "offshore": 0,
+        }
+
+
+@pytest.mark.parametrize("segmentation", [[], [[]], None, {"size": [60, 80], "counts": [4800]}])
+def test_without_polygons_there_is_only_the_box_task(tmp_path, segmentation):
+    write(tmp_path, "val.json", TEST, "images", segmentation=segmentation)
+    dataset = load_dataset(tmp_path)
+    assert dataset.tasks == ("bbox",)
+    assert dataset.notes == ("There is no test file, so val.json is the test split.",)
+
+
+def test_a_file_name_cannot_lead_out_of_the_dataset(tmp_path):
+    (tmp_path / "private.png").write_text("private")
+    (tmp_path / "other.png").write_text("private")
+    write(tmp_path / "set", "test.json", ["../private.png", str(tmp_path / "other.png")], None)
+    assert load_dataset(tmp_path / "set").image_paths == {}
+
+
+def test_an_unclear_set_is_refused(tmp_path):
+    write(tmp_path, "test.json", TEST, None, bbox=None, segmentation=None)
+    with pytest.raises(DatasetError, match="needs ships that all have a bbox"):
+        load_dataset(tmp_path)
+    write(tmp_path, "test.json", TEST, None)
+    with pytest.raises(DatasetError, match="not the official SSDD release"):
+        load_dataset(tmp_path, "ssdd")
+    write(tmp_path, "annotations/test2017.json", TEST, None)
+    with pytest.raises(DatasetError, match="several files for its test split"):
+        load_dataset(tmp_path)
