@@ -107,6 +107,11 @@ def test_a_yolo_polygon_fills_its_mask_but_for_holes_and_gaps(picture, filled):
     assert fill_with_edge(points.ravel(), *size) == counts(filled)[0]
 
 
+def test_a_yolo_polygon_is_the_outline_alone():
+    square = Masks.from_polygons([[[2, 3, 42, 3, 42, 23, 2, 23]]], np.array([[50, 30]]))
+    assert edge_pixels(square).tolist() == [[2, 3], [41, 3], [41, 22], [2, 22]]
+
+
 def test_an_export_overwrites_nothing_and_leaves_nothing_on_failure(demo, copy, tmp_path):
     with pytest.raises(ssdd_eval.DatasetError, match="not an empty folder"):
         export_dataset(demo, copy, "bbox", "yolo")

@@ -29,7 +29,7 @@ class Labels:
 
     def of_images(self, chosen: Bools) -> "Labels":
         rows = np.flatnonzero(chosen[self.image])
-        polygons = None if self.polygons is None else [self.polygons[row] for row in rows]
+        polygons = None if self.polygons is None else [self.polygons[row] for row in rows.tolist()]
         image = (np.cumsum(chosen) - 1)[self.image[rows]]
         return Labels(image, self.shapes.take(rows), self.area[rows], polygons)
 

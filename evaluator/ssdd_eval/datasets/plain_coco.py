@@ -35,7 +35,8 @@ def is_plain_coco(files: Files) -> bool:
 
 
 def read_plain_coco(files: Files, wanted_tasks: Sequence[str]) -> Source:
-    splits, image_paths, notes = {}, {}, []
+    splits, notes = {}, []
+    image_paths: dict[str, str] = {}
     for split, paths in split_files(files).items():
         if len(paths) > 1:
             raise DatasetError(f"{files.where()} has several files for its {split} split: {some(paths)}.")

@@ -20,7 +20,7 @@ def edge_pixels(mask: Masks) -> Ints:
     while (pixels := np.asarray(patch)).any():
         piece = _walk_around(pixels)
         pen = ImageDraw.Draw(patch)
-        pen.polygon(piece * 2, fill=0)
+        pen.polygon(piece + piece[:1], fill=0)
         pen.point(piece, fill=0)
         path = _join(path, piece) if path else piece
     points = np.array(path, dtype=np.int64).reshape(-1, 2) + np.array([left - 1, top - 1])

@@ -43,4 +43,4 @@ def _points(shapes: Shapes, row: int) -> Floats:
     if isinstance(shapes, Quads):
         return shapes.corners[row].reshape(4, 2)
     # YOLO fills a polygon with its edge included, so the label's own would make every ship too large.
-    return edge_pixels(shapes.take(np.array([row]))) + WITHIN_PIXEL
+    return edge_pixels(shapes.take(np.array([row]))).astype(np.float64) + WITHIN_PIXEL

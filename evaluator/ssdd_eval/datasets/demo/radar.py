@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from .scene import HULL, Scene, Ship
 
-Pixels = NDArray[np.float32]
+Pixels = NDArray[np.floating]
 FINE = 3  # hulls are drawn this much larger, so that their edges fall between pixels
 
 
