@@ -1,0 +1,131 @@
+"""The protocol in slow, literal code: pycocotools for the COCO metrics, plain loops for the rest."""
+
+import contextlib
+import copy
+import io
+
+import numpy as np
+import shapely
+from pycocotools import mask as coco_mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+COCO_KEYS = ["AP", "AP50", "AP75", "APS", "APM", "APL", "AR1", "AR10", "AR100", "ARS", "ARM", "ARL"]
+SSDD_EDGES = {"bbox": (1000, 8000), "rbox": (625, 7500), "segm": (625, 6875)}
+
+
+def hull(corners):
+    return shapely.MultiPoint(np.reshape(corners, (4, 2))).convex_hull
+
+
+def quad_iou(a, b):
+    a, b = hull(a), hull(b)
+    shared = a.intersection(b).area
+    return round(shared / (a.area + b.area - shared), 12) if a.area and b.area else 0.0
+
+
+class RotatedEval(COCOeval):
+    def computeIoU(self, image_id, category):
+        rows = sorted(self._dts[image_id, category], key=lambda row: -row["score"])[:100]
+        ships = self._gts[image_id, category]
+        return np.array([[quad_iou(row["poly"], ship["poly"]) for ship in ships] for row in rows])
+
+
+def _index(images, annotations):
+    coco = COCO()
+    numbered = [{**row, "id": at + 1, "category_id": 1, "iscrowd": 0} for at, row in enumerate(annotations)]
+    coco.dataset = {"images": images, "annotations": copy.deepcopy(numbered), "categories": [{"id": 1}]}
+    coco.createIndex()
+    return coco
+
+
+def _with_area(row, image):
+    if "poly" in row:
+        return {**row, "area": hull(row["poly"]).area}
+    if "bbox" in row:
+        return {**row, "area": row["bbox"][2] * row["bbox"][3]}
+    mask = row["segmentation"]
+    if isinstance(mask, list):
+        mask = coco_mask.merge(coco_mask.frPyObjects(mask, image["height"], image["width"]))
+    return {**row, "area": float(coco_mask.area(mask))}
+
+
+def images_of(dataset, chosen=slice(None)):
+    pairs = zip(dataset.test.ids[chosen].tolist(), dataset.test.size[chosen].tolist(), strict=True)
+    return [{"id": image_id, "width": width, "height": height} for image_id, (width, height) in pairs]
+
+
+def cocoeval(task, images, ships, rows, sizes=None):
+    """`sizes` replaces COCO's four area ranges."""
+    by_id = {image["id"]: image for image in images}
+    ships = [ship for ship in ships if ship["image_id"] in by_id]
+    rows = [_with_area(row, by_id[row["image_id"]]) for row in rows if row["image_id"] in by_id]
+    with contextlib.redirect_stdout(io.StringIO()):
+        kind = RotatedEval if task == "rbox" else COCOeval
+        run = kind(_index(images, ships), _index(images, rows), "segm" if task == "segm" else "bbox")
+        if sizes:
+            run.params.areaRng = sizes
+        run.evaluate()
+        run.accumulate()
+        if not sizes:
+            run.summarize()
+    return run
+
+
+def mean_precision(run, size=0):
+    table = run.eval["precision"][:, :, 0, size, -1]
+    return None if (table < 0).all() else table.mean()
+
+
+def metrics(task, images, ships, rows):
+    """All of one subset's metrics but the interval, and its error counts."""
+    run = cocoeval(task, images, ships, rows)
+    found = {key: None if value < 0 else value for key, value in zip(COCO_KEYS, run.stats, strict=True)}
+    small, large = SSDD_EDGES[task]
+    by_ssdd = cocoeval(task, images, ships, rows, [[0, small - 1e-9], [small, large], [large + 1e-9, 1e10]])
+    found |= {f"AP{name}_ssdd": mean_precision(by_ssdd, size) for size, name in enumerate("SML")}
+    ranked, count = _ranked(run), len(run.cocoGt.anns)
+    found |= {"AP50_voc07": _voc07(ranked, count), **_best_f1(ranked, count)}
+    return found, _errors(ranked, count, found["F1_threshold"])
+
+
+def _ranked(run):
+    """Each counted detection's score, image, IoU with each ship, and whether it is a hit at IoU 0.5."""
+    ranked = []
+    for image in filter(None, run.evalImgs[: len(run.params.imgIds)]):
+        table = run.ious[image["image_id"], 1]
+        for at, score in enumerate(image["dtScores"]):
+            ious = list(table[at]) if image["gtIds"] else []
+            ranked.append((score, image["image_id"], ious, image["dtMatches"][0, at] > 0))
+    return sorted(ranked, key=lambda detection: -detection[0])
+
+
+def _voc07(ranked, ships):
+    if not ships:
+        return None
+    taken, curve = set(), []
+    for counted, (_, image, ious, _) in enumerate(ranked, 1):
+        if max(ious, default=0) >= 0.5:
+            taken.add((image, np.argmax(ious)))
+        curve.append((len(taken) / ships, len(taken) / counted))
+    return np.mean([max((p for r, p in curve if r >= at), default=0) for at in np.linspace(0, 1, 11)])
+
+
+def _best_f1(ranked, ships):
+    keys = ("precision", "recall", "F1", "F1_threshold")
+    best = (0.0, 0.0, 0.0, None) if ships else (None,) * 4
+    for threshold in sorted({score for score, *_ in ranked if ships}, reverse=True):
+        hits = [hit for score, _, _, hit in ranked if score >= threshold]
+        if (f1 := 2 * sum(hits) / (len(hits) + ships)) > best[2]:
+            best = sum(hits) / len(hits), sum(hits) / ships, f1, threshold
+    return dict(zip(keys, best, strict=True))
+
+
+def _errors(ranked, ships, threshold):
+    counts = dict.fromkeys(["hits", "duplicates", "badly_placed", "false_alarms"], 0)
+    for score, _, ious, hit in ranked:
+        if threshold is None or score >= threshold:
+            best = max(ious, default=0)
+            missing = "duplicates" if best >= 0.5 else "badly_placed" if best >= 0.1 else "false_alarms"
+            counts["hits" if hit else missing] += 1
+    return {**counts, "found": counts["hits"], "missed": ships - counts["hits"]}

@@ -1,0 +1,51 @@
+import os
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from ssdd_eval import TASKS, evaluate, read_predictions
+from tests.evaluator import oracle
+from tests.evaluator.generated import generate
+
+SEEDS = range(int(os.environ.get("SSDD_TEST_SEEDS", 10)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("task", TASKS)
+def test_every_metric_and_error_count_of_every_subset(task, seed):
+    case = generate(seed, task)
+    report = evaluate(case.rows, case.dataset, task, bootstrap=0)
+    for name, chosen in case.dataset.subsets.items():
+        metrics, errors = oracle.metrics(task, oracle.images_of(case.dataset, chosen), case.ships, case.rows)
+        assert report.subsets[name] == pytest.approx(metrics, abs=1e-9)
+        assert report.errors()[name] == errors
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_curves(task):
+    case = generate(1, task)
+    run = oracle.cocoeval(task, oracle.images_of(case.dataset), case.ships, case.rows)
+    table = run.eval["precision"][:, :, 0, 0, -1]
+    curves = evaluate(case.rows, case.dataset, task, bootstrap=0).curves()["all"]
+    for key, expected in (("0.50", table[0]), ("0.75", table[5]), ("mean", table.mean(axis=0))):
+        assert curves[key] == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_generated_sets_hold_the_hard_cases(task):
+    seen = Counter()
+    for seed in range(10):
+        case = generate(seed, task)
+        detections = read_predictions(case.rows, case.dataset, task)
+        detection, _, iou = (column[detections.overlaps.iou >= 0.5] for column in detections.overlaps)
+        images = len(case.dataset.test.names)
+        seen["tied scores"] += len(np.unique(detections.score)) < len(detections)
+        seen["tied overlaps"] += len(set(zip(detection, iou, strict=True))) < len(iou)
+        seen["overlap on a threshold"] += np.isin([0.5, 0.75], iou).any()
+        seen["image without ships"] += len(set(detections.labels.image)) < images
+        seen["image without detections"] += len(set(detections.image)) < images
+        seen["over 100 an image"] += len(detections) < len(case.rows)
+        for edge in (32**2, 96**2, *oracle.SSDD_EDGES[task]):
+            seen[f"area {edge}"] += edge in detections.labels.area and edge in detections.shapes.area
+    assert min(seen.values()) >= 2, seen
