@@ -21,7 +21,7 @@ from ..services.results import resampled_ap
 
 PAGE_SIZE = 50
 LONGEST_SEARCH = 100
-SORTS = {
+SORTS: dict[str, F | Lower] = {
     **{metric: F(metric) for metric in SCORE_METRICS},
     "method": Lower("submission__method"),
     "runs": F("runs"),
@@ -116,7 +116,7 @@ def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
     leader, shown = stored[first[0]], [stored[pk] for pk in ids if pk in stored]
 
     lowest = min((row["AP"] for row in shown if row["AP"] is not None), default=1)
-    ahead = sorted(public.filter(AP__gt=lowest).values_list("AP", flat=True))
+    ahead = sorted(filter(None, public.filter(AP__gt=lowest).values_list("AP", flat=True)))
     tied = {pk for part in _parts(shown) for pk in _tied(part, leader, query.subset)}
     return BoardPage([_row(row, ahead, row["pk"] in tied) for row in shown], total, _row(leader, [], False))
 

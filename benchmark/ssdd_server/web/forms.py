@@ -26,10 +26,16 @@ def reading_choices(options: Any) -> list[tuple[str, str]]:
     ]
 
 
+class LinkField(forms.URLField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(assume_scheme="https", **kwargs)
+
+
 class DetailsForm(forms.ModelForm):
     class Meta:
         model = Submission
         fields = DETAIL_FIELDS
+        field_classes = {"paper_url": LinkField, "code_url": LinkField}
         labels = {
             "pretrained": "Pretrained weights",
             "extra_data": "Extra training data",

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -51,7 +52,7 @@ def _scores(evaluation: Evaluation) -> dict[str, Any]:
     report = evaluation.result.report
     subsets = report["subsets"]
 
-    def table(groups: dict[str, tuple[str, ...]]) -> dict[str, Any]:
+    def table(groups: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
         columns = [name for group in groups.values() for name in group]
         rows = [(subset, values, [values[name] for name in columns]) for subset, values in subsets.items()]
         return {"groups": groups, "columns": columns, "rows": rows}

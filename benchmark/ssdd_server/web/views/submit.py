@@ -29,11 +29,9 @@ def submit_form(request: SignedIn) -> HttpResponse:
     elif (form := SubmitForm(boards, request.POST, request.FILES)).is_valid():
         data = form.cleaned_data
         board = pick_board(boards, boards[0].dataset.name, data["task"])
-        options = {name: data[name] or None for name in READING_FIELDS}
+        options = {name: data[name] for name in ("public", *READING_FIELDS)}
         try:
-            return redirect(
-                submit(request.user, board, data["file"], form.details(), public=data["public"], **options)
-            )
+            return redirect(submit(request.user, board, data["file"], form.details(), **options))
         except SSDDError as error:
             refusal, status = error, http_status(error)
     else:
