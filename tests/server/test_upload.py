@@ -81,7 +81,7 @@ def test_keys_belong_to_their_user(api, bob, sample):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "empty"),
+        (b"", "holds no detections"),
         (b'[{"image_id": 1, "bbox": [1, 1', "JSON"),
         (b'[{"image_id": 777777, "bbox": [1, 1, 5, 5], "score": 0.5}]', "777777"),
         (b'[{"image_id": 1, "bbox": [NaN, 1, 5, 5], "score": 0.5}]', "NaN"),

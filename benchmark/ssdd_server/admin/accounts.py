@@ -26,7 +26,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
 
 @admin.register(Token)
 class TokenAdmin(ReadOnlyAdmin):
-    fields = list_display = ["name", "user", "prefix", "created_at", "last_used_at"]
+    fields = list_display = ("name", "user", "prefix", "created_at", "last_used_at")
     search_fields = ["user__username", "prefix"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:

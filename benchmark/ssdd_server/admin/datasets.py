@@ -10,7 +10,7 @@ from .rescores import may_rescore, start_rescore
 
 @admin.register(Board)
 class BoardAdmin(ReadOnlyAdmin):
-    fields = list_display = ["__str__", "version", "next_version", "stale_entries"]
+    fields = list_display = ("__str__", "version", "next_version", "stale_entries")
     actions = ["rescore_stale"]
 
     def stale_entries(self, board: Board) -> int:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import QuerySet, URLField
 from django.http import HttpRequest, HttpResponse
 
 from ..models import DETAIL_FIELDS, Evaluation, Submission
@@ -17,7 +17,7 @@ FACTS = ["owner", "board", "created_at", "status", "ap", "file_name", "hold", "h
 class History(admin.TabularInline):
     model = Evaluation
     verbose_name_plural = "history"
-    fields = readonly_fields = ["version", "status", "AP", "attempts", "finished_at", "rescore", "error"]
+    fields = readonly_fields = ("version", "status", "AP", "attempts", "finished_at", "rescore", "error")
     can_delete = False
     max_num = 0
 
@@ -42,6 +42,7 @@ class PrintableForm(forms.ModelForm):
 
 class EntryAdmin(DeletesWhole):
     form = PrintableForm
+    formfield_overrides = {URLField: {"assume_scheme": "https"}}
     list_select_related = ["owner", "board__dataset", "evaluation"]
     search_fields = ["id", "method", "owner__username"]
 

@@ -24,8 +24,8 @@ def create_submission(
     request: HttpRequest,
     form: Form[schemas.Upload],
     file: File[UploadedFile],
-    id_map: UploadedFile | None = File(None),  # type: ignore[type-arg]  # noqa: B008
-    idempotency_key: str = Header("", alias="Idempotency-Key"),  # type: ignore[type-arg]
+    id_map: UploadedFile | None = File(None),  # noqa: B008
+    idempotency_key: str = Header("", alias="Idempotency-Key"),
 ) -> Status:
     """Upload a prediction file as your framework wrote it. The same key again gives the same submission."""
     # A misspelt `box_format` must not be dropped in silence.

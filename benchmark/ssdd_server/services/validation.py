@@ -2,7 +2,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import CharField, Model
+from django.db.models import CharField, Field, Model, URLField
 from django.forms import modelform_factory
 
 from ..errors import Invalid
@@ -18,7 +18,9 @@ def validate(row: Model, values: Mapping[str, Any]) -> None:
         name: " ".join(value.split()) if isinstance(value, str) and is_one_line(row, name) else value
         for name, value in values.items()
     }
-    form = modelform_factory(type(row), fields=list(values))(values, instance=row)
+    form = modelform_factory(type(row), fields=list(values), formfield_callback=form_field)(
+        values, instance=row
+    )
     problems = [f"{name}: {message}" for name, messages in form.errors.items() for message in messages]
     problems += [
         f"{name}: Control characters and broken Unicode are not allowed."
@@ -27,6 +29,12 @@ def validate(row: Model, values: Mapping[str, Any]) -> None:
     ]
     if problems:
         raise Invalid(" ".join(problems))
+
+
+def form_field(field: Field, **options: Any) -> Any:
+    if isinstance(field, URLField):
+        options["assume_scheme"] = "https"
+    return field.formfield(**options)
 
 
 def is_one_line(row: Model, name: str) -> bool:

@@ -1,5 +1,5 @@
 import os
-from typing import Any
+from typing import Any, cast
 
 from botocore.config import Config
 from storages.backends.s3 import S3Storage
@@ -14,4 +14,4 @@ class BucketStorage(S3Storage):
 
     def forget_connections(self) -> None:
         """A fork that shared its parent's sockets would read answers meant for another process."""
-        self.__setstate__(self.__getstate__() | {"_bucket": None})
+        self.__setstate__(cast(dict, self.__getstate__()) | {"_bucket": None})

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
+from django.db.models import QuerySet
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -25,6 +26,7 @@ class Command(SiteCommand):
     def run(self, **options: Any) -> None:
         runs = list(Rescore.objects.filter(finished_at=None))
         loading.adopt_protocol()
+        chosen: QuerySet[Submission]
         if options["all"]:
             chosen, description = Submission.objects.all(), "all entries"
         elif options["ids"]:
