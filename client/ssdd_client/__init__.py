@@ -1,0 +1,44 @@
+"""Submits ship detections to an SSDD benchmark site, and reads its leaderboards."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .client import Client, submit
+    from .errors import (
+        ClientError,
+        NotFound,
+        QuotaSpent,
+        Refusal,
+        SSDDError,
+        Unauthorized,
+        Unreachable,
+        Unscored,
+    )
+    from .submission import Submission
+
+__all__ = [
+    "Client",
+    "ClientError",
+    "NotFound",
+    "QuotaSpent",
+    "Refusal",
+    "SSDDError",
+    "Submission",
+    "Unauthorized",
+    "Unreachable",
+    "Unscored",
+    "submit",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, because `ssdd --help` passes through here."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = {"Client": "client", "submit": "client", "Submission": "submission"}.get(name, "errors")
+    return getattr(import_module(f"{__name__}.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

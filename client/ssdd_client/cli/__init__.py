@@ -4,21 +4,28 @@ import sys
 
 import click
 
+from .account import login, logout
+from .boards import leaderboard
+from .entries import delete, list_entries, publish, show, unpublish
 from .exits import FAILED, failure_of
 from .exporting import export
+from .output import printable
 from .scoring import compare, score
+from .submitting import submit
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="ssdd-benchmark")
 def ssdd() -> None:
-    """Score SAR ship detections on SSDD.
+    """Score SAR ship detections on SSDD, and submit them to a leaderboard.
 
     Exit status: 0 done, 2 file refused, 1 anything else.
     """
 
 
-for command in (score, compare, export):
+OFFLINE = (score, compare, export)
+ONLINE = (login, logout, submit, list_entries, show, publish, unpublish, delete, leaderboard)
+for command in (*OFFLINE, *ONLINE):
     ssdd.add_command(command)
 
 
@@ -34,5 +41,5 @@ def main(arguments: list[str] | None = None) -> int:
         if (failure := failure_of(error)) is None:
             raise
         status, message = failure
-        click.echo(message, file=sys.stderr)
+        click.echo(printable(message), file=sys.stderr)
         return status

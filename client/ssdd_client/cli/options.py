@@ -9,6 +9,8 @@ import click
 if TYPE_CHECKING:
     from ssdd_eval import Dataset
 
+    from ..client import Client
+
 # The evaluator's own lists would cost `--help` the import of NumPy. A test keeps them equal.
 TASKS = ("bbox", "rbox", "segm")
 BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
@@ -30,6 +32,8 @@ def together(*options: Decorator) -> Decorator:
 
 task = click.option("--task", type=click.Choice(TASKS), required=True, help="Boxes, rotated boxes or masks.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+url = click.option("--url", metavar="URL", help="The site. Default: $SSDD_URL, or the latest login's.")
+dataset = click.option("--dataset", metavar="NAME", help="Which of the site's datasets. Default: its first.")
 reading = together(
     click.option("--box-format", type=click.Choice(BOX_FORMATS), help="What a box's four numbers are."),
     click.option("--angle", type=click.Choice(ANGLES), help="Unit and direction of a rotated box's angle."),
@@ -66,3 +70,10 @@ def load(data: Path, name: str | None, correction: str | None, subset: tuple[str
     return load_dataset(
         data, name, correction=correction, subsets=dict(given.split("=", 1) for given in subset)
     )
+
+
+def connect(url: str | None, token: str | None = None) -> "Client":
+    """For a quick question, which somebody is waiting on and can ask again."""
+    from ..client import Client
+
+    return Client(url, token, patience=2)

@@ -1,0 +1,109 @@
+import io
+import json
+import sys
+
+import pytest
+
+import ssdd_eval
+from ssdd_client import ClientError, Unauthorized, logins
+
+
+@pytest.fixture
+def log_in(ssdd_command, running_site, monkeypatch):
+    def run(token):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(f"{token}\r\n"))
+        return ssdd_command("login", running_site.url)
+
+    return run
+
+
+@pytest.fixture
+def command(alice, log_in, running_site, ssdd_command):
+    assert log_in(running_site.alice).status == 0
+    return ssdd_command
+
+
+def test_login_keeps_only_a_good_token_and_for_its_owner_alone(
+    log_in, running_site, logins_file, ssdd_command
+):
+    assert (log_in("wrong").status, logins_file.exists()) == (1, False)
+    run = log_in(running_site.alice)
+    assert "as alice" in run.out
+    assert running_site.alice not in run.out + run.err
+    assert (logins_file.stat().st_mode & 0o777, logins_file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert ssdd_command("logout").status == 0
+    assert running_site.alice not in logins_file.read_text()
+    assert "ssdd login" in ssdd_command("list").err
+
+
+def test_a_token_goes_only_to_its_own_site(command, relay, running_site, monkeypatch):
+    assert "There is no token" in command("list", "--url", relay.url).err
+    monkeypatch.setenv("SSDD_URL", running_site.url)
+    monkeypatch.setenv("SSDD_TOKEN", running_site.alice)
+    assert "There is no token" in command("list", "--url", relay.url).err
+    monkeypatch.delenv("SSDD_URL")
+    assert command("leaderboard", "--url", relay.url).status == 0
+    assert [request.headers["Authorization"] for request in relay.requests] == [None, None]
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/api/v1", "/api/v1/", " \n"])
+@pytest.mark.parametrize("url", ["https://lab.invalid", "http://lab.invalid:81/ssdd"])
+def test_an_address_is_taken_as_people_paste_it(url, ending):
+    assert logins.find_url(url + ending) == url
+
+
+def test_bad_settings_are_named(logins_file):
+    for url in ("lab.invalid", "ftp://lab.invalid", "https://"):
+        with pytest.raises(ClientError, match="https://HOST"):
+            logins.find_url(url)
+    with pytest.raises(ClientError, match="ssdd login"):
+        logins.find_url(None)
+    with pytest.raises(Unauthorized, match="Copy it again"):
+        logins.find_token("“abc”", "https://lab.invalid")
+    logins_file.parent.mkdir()
+    logins_file.write_text("{")
+    with pytest.raises(ClientError, match="log in again"):
+        logins.find_url(None)
+
+
+def test_submit_prints_what_score_prints(command, sample, demo, demo_path):
+    given = [sample, "--task", "bbox"]
+    run = command("submit", *given, "--method", "MyNet", "--json", "--no-tta", "--fps", "30")
+    entry = json.loads(run.out)
+    assert entry["report"] == ssdd_eval.evaluate(sample, demo, "bbox").to_dict()
+    assert [entry["details"][key] for key in ("tta", "pretrained", "fps")] == [False, None, 30]
+    table = command("score", *given, "--data", demo_path).out
+    assert command("show", entry["id"]).out == f"{table}\nMyNet is scored and private: {entry['url']}\n"
+
+
+def test_a_terminal_gets_a_progress_bar(command, sample, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    run = command("submit", sample, "--task", "bbox", "--method", "MyNet", "--no-wait", "--json")
+    assert "Uploading" in run.err and "100%" in run.err
+    assert json.loads(run.out)["method"] == "MyNet"
+
+
+def test_only_a_refused_file_exits_with_2(command, sample):
+    given = ["submit", sample, "--method", "MyNet"]
+    assert command(*given, "--task", "segm").status == 2
+    assert command(*given, "--task", "bbox", "--dataset", "absent").status == 1
+
+
+def test_an_entry_goes_from_the_list_to_the_board_and_away(command, alice, sample, monkeypatch):
+    entry = alice.submit(sample, "bbox", "[b]Net[/b]")
+    percent = f"{100 * entry.AP:.1f}"
+    assert command("list").out.splitlines()[1].split()[2:] == [
+        *("demo/bbox", "scored", "private", percent, entry.method)
+    ]
+    assert "and public" in command("publish", entry.id).out
+    row = command("leaderboard", "--search", "Net", "--sort", "F1").out.splitlines()[-1].split()
+    assert row[1:4] == [entry.method, "alice", percent]
+    assert row[-1] == f"{100 * entry.report['subsets']['all']['F1']:.1f}"
+    board = json.loads(command("leaderboard", "--subset", "inshore", "--search", "Net", "--json").out)
+    assert board["entries"][0]["metrics"]["AP"] == entry.report["subsets"]["inshore"]["AP"]
+    assert not json.loads(command("unpublish", entry.url, "--json").out)["public"]
+
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
+    assert command("delete", entry.id).status == 1
+    assert command("delete", entry.id, "--yes").status == 0
+    assert json.loads(command("list", "--json").out) == []
