@@ -70,9 +70,11 @@ class Report:
             for name, images in self._dataset.subsets.items()
         }
 
-    def image_errors(self) -> dict[str, dict[str, int]]:
-        """The same counts for each image, at the whole split's best-F1 threshold."""
-        rows = zip(self._dataset.test.names, self._tally("all").tolist(), strict=True)
+    def image_errors(self, threshold: float | None = None) -> dict[str, dict[str, int]]:
+        """The same counts for each image, at a score threshold: by default the whole split's best-F1 one."""
+        names = self._dataset.test.names
+        tally = self._tally("all") if threshold is None else self._outcomes.tally(threshold, len(names))
+        rows = zip(names, tally.tolist(), strict=True)
         return {name: dict(zip(TALLIES, counts, strict=True)) for name, counts in rows}
 
     def curves(self) -> dict[str, dict[str, list[float]]]:
@@ -85,9 +87,9 @@ class Report:
                 curves[name] = {key: line.tolist() for key, line in lines.items()}
         return curves
 
-    def overlay(self, image_name: str) -> dict[str, Any]:
+    def overlay(self, image_name: str, min_score: float = -math.inf) -> dict[str, Any]:
         """One image's ships and detections as rings to draw, each with its outcome."""
-        return self._outcomes.overlay(self._dataset.test.names.index(image_name))
+        return self._outcomes.overlay(self._dataset.test.names.index(image_name), min_score)
 
     def too_close_to_labels(self) -> str | None:
         """Why these predictions cannot have come from a detector, or None if they can."""

@@ -33,7 +33,7 @@ class Outcomes:
         ]
         return np.bincount(np.concatenate(cells), minlength=images * len(TALLIES)).reshape(images, -1)
 
-    def overlay(self, image: int) -> dict[str, Any]:
+    def overlay(self, image: int, min_score: float) -> dict[str, Any]:
         detections, labels = self.detections, self.detections.labels
         ships = [
             {
@@ -50,6 +50,6 @@ class Outcomes:
                 "iou": float(self.best_iou[row]),
                 "outcome": OUTCOMES[self.outcome[row]],
             }
-            for row in np.flatnonzero(detections.image == image).tolist()
+            for row in np.flatnonzero((detections.image == image) & (detections.score >= min_score)).tolist()
         ]
         return {"ships": ships, "detections": drawn}

@@ -67,10 +67,12 @@ def _weighted_ap(weights: Counts, image: Ints, hits: list[Ints], ships: Ints) ->
 
 def interval(resampled: Floats) -> tuple[float, float] | None:
     """The 95% percentile interval, over the resamples that have a ship."""
-    defined = resampled[~np.isnan(resampled)]
+    defined = np.sort(resampled[~np.isnan(resampled)])
     if not len(defined):
         return None
-    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    # As np.percentile, whose overhead would be most of a board's time.
+    last = len(defined) - 1
+    low, high = np.interp([0.025 * last, 0.975 * last], np.arange(last + 1.0), defined).tolist()
     return low, high
 
 

@@ -20,6 +20,7 @@ from .json_errors import NO_SCORES, decode
 
 NAME = "coco"
 OPENING = re.compile(rb"\s*([\[{])")
+SOME_MASK = re.compile(rb'"segmentation"\s*:\s*(\{|\[\s*\[)')
 MASK_DECODER = msgspec.json.Decoder(Rle | list[list[float]], strict=False)
 
 
@@ -137,7 +138,7 @@ def _layout(data: bytes, task: str, member: Member) -> Layout:
     if not first.score:
         raise Refusal(f"{member.locate('Row 1')} {NO_SCORES}")
     held = [layout for layout in LAYOUTS if _holds(bytes(getattr(first, layout.key)), layout.numbers)]
-    if task == "segm" and first.segmentation and not held:  # a first mask may be empty
+    if task == "segm" and first.segmentation and (not held or SOME_MASK.search(data)):  # the first may be []
         return Layout("segm", "segmentation", 0)
     if not held:
         keys = [key for key in FirstRow.__struct_fields__ if getattr(first, key)]

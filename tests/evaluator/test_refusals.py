@@ -1,0 +1,177 @@
+"""A file that cannot be scored as it stands is refused with the cause, the place and the fix."""
+
+import gzip
+import json
+import math
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+
+from ssdd_eval import TASKS, Refusal, evaluate
+from tests.evaluator.spellings import DEGREES, SPELLINGS, detections, labels, plain, rows, text, zipped
+
+BOX = {"image_id": 1, "score": 0.9, "bbox": [10, 10, 20, 20]}
+JSON = json.dumps([BOX])
+LABEL = "0 0.5 0.5 0.1 0.1 0.9\n"
+
+
+def boxes(**second):
+    return [BOX, BOX | second]
+
+
+def mask(segmentation):
+    return [{"image_id": 1, "score": 0.9, "segmentation": segmentation}]
+
+
+REFUSED_BOXES = {
+    "Row 2 holds NaN": boxes(bbox=[1, math.nan, 2, 2]),
+    "Row 2 holds NaN or an infinite": boxes(score=-math.inf),
+    "Row 2 holds NaN or": boxes(score="nan"),
+    "Row 2 has null .* for bbox": boxes(bbox=[1, None, 2, 2]),
+    "Line 2 holds NaN": b"000001 0.9 1 1 5 5\n000001 0.9 1 nan 5 5",
+    "Row 2 has a negative width or height": boxes(bbox=[5, 5, -1, 2]),
+    "Row 2 cannot be read.*length 4": boxes(bbox=[5, 5, 1]),
+    "Row 2 lies over the limit of 10 image sizes": boxes(bbox=[5000, 5, 1, 1]),
+    "Row 2 has no image_id": boxes(image_id=None),
+    "Row 1 has no score": [{"image_id": 1, "bbox": [1, 1, 2, 2]}],
+    "Row 1 has no shape": [{"image_id": 1, "score": 1, "box": [1, 1, 2, 2]}],
+    "Line 1 has no score": b"000001 1 1 5 5",
+    "Line 3 is '000001 0.9 1 1 5'": b"000001 0.9 1 1 5 5\n\n000001 0.9 1 1 5",
+    "score looks like the last number": b"000001 10 10 50 50 0.9",
+    "'000009.txt' has no score.*save_conf=True": zipped({"000001.txt": LABEL, "000009.txt": LABEL[:-4]}),
+    "'000009.txt'": zipped({"000001.txt": LABEL, "000009.txt": "\0\0\0\0"}),
+    "Zip the whole labels folder": LABEL.encode(),
+    "no detections": b"",
+    "holds no detections": b" [ ] ",
+    r"several categories \(0, 1\)": [BOX | {"category_id": 0}, BOX | {"category_id": 1}],
+    "several categories": zipped({"000001.txt": LABEL, "000009.txt": "1" + LABEL[1:]}),
+    "Row 2 names an image outside the test split.*another split": boxes(image_id="000042.jpg"),
+    "'P0003'.*named like '000001'": boxes(image_id="P0003"),
+    "sequential.*--id-map": [BOX | {"image_id": id} for id in range(30)],
+    "JSON is truncated": JSON[:-5].encode(),
+    "Line 1 is not valid JSON": str([BOX]).encode(),
+    "without `annotations`": b'{"000001": []}',
+    "nested too deeply": b'[{"x":' + b"[" * 100_000,
+    "as UTF-8": JSON.encode("utf-16"),
+    "pickle.*never loaded.*save_json": pickle.dumps([BOX]),
+    "checkpoint": zipped({"last/data.pkl": pickle.dumps([BOX]), "last/data/0": b"\1\2", "last/version": "3"}),
+    "'a/p.json', 'b/p.json'": zipped({"a/p.json": JSON, "b/p.json": JSON}),
+    "more than one set": zipped({"p.json": JSON, "labels/000001.txt": LABEL}),
+    "holds the archive 'inner.zip'": zipped({"inner.zip": zipped({"p.json": JSON})}),
+    "zip file is damaged": zipped({"p.json": JSON})[:-9],
+    "not compressed with deflate": zipped({"p.json": JSON}, zipfile.ZIP_BZIP2),
+    "gzip file is truncated": gzip.compress(JSON.encode())[:-9],
+    "rar, 7z, tar": b"Rar!\x1a\x07",
+    "format is not known.*Accepted": b"image,score\n1,0.5",
+}
+REFUSED_MASKS = {
+    r"size \[640, 640\].*\[262, 357\]": mask({"size": [640, 640], "counts": [640 * 640]}),
+    "do not add up": mask({"size": [262, 357], "counts": [5, 5]}),
+    "counts that do not add up": mask({"size": [262, 357], "counts": "55"}),
+    r"counts\.decode": mask({"size": [262, 357], "counts": "b'55'"}),
+    "odd count": mask([[1, 1, 9, 9, 5]]),
+    "pairs": mask([[1, 1], [9, 9], [5, 9]]),
+    "neither RLE": mask([1, 1, 9, 9, 5, 9]),
+    "NaN": mask([[1, 1, 9, math.nan, 5, 9]]),
+    "image sizes": mask([[1, 1, 9, 1e9, 5, 9]]),
+    "logits": {"000001": {"masks": np.full((1, 262, 357), -3.0), "scores": [1]}},
+    "differ in length": {"000001": {"masks": np.ones((1, 262, 357)), "scores": [1, 1]}},
+}
+
+
+@pytest.mark.parametrize("message", REFUSED_BOXES)
+def test_box_files(demo, message):
+    with pytest.raises(Refusal, match=message):
+        evaluate(REFUSED_BOXES[message], demo, "bbox")
+
+
+@pytest.mark.parametrize("message", REFUSED_MASKS)
+def test_mask_files(demo, message):
+    with pytest.raises(Refusal, match=message):
+        evaluate(REFUSED_MASKS[message], demo, "segm")
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_wrong_task_names_the_right_one(demo, task):
+    found = detections(demo, task, 0, ships=20)
+    for name, write in SPELLINGS[task].items():
+        if (task, name) in {("segm", "MMDetection"), ("segm", "uncompressed")}:  # the first holds boxes too
+            continue
+        files, options = write(found)
+        for other in set(TASKS) - {task}:
+            with pytest.raises(Refusal, match=f"--task {task}"):
+                evaluate(plain(files), demo, other, **options)
+
+
+def letterboxed(d, side=640):
+    scale = side / max(d.size)
+    left, top = ((side - length * scale) / 2 for length in d.size)
+    x, y, width, height = (value * scale for value in d.box)
+    return [x + left, y + top, width, height]
+
+
+OTHER_CONVENTIONS = {
+    "--box-format xyxy": ("bbox", lambda d: {"bbox": d.xyxy}),
+    "--box-format cxcywh": ("bbox", lambda d: {"bbox": d.cxcywh}),
+    "normalised": ("bbox", lambda d: {"bbox": d.scaled(d.box)}),
+    "look normalised": ("segm", lambda d: {"segmentation": [d.scaled(d.corners)]}),
+    "resized to 512×512.*--id-map": ("bbox", lambda d: {"bbox": d.scaled(d.box, 512)}),
+    "resized to 640×640 with padding": ("bbox", lambda d: {"bbox": letterboxed(d)}),
+    "resized to 800×800": ("rbox", lambda d: {"poly": d.scaled(d.corners, 800)}),
+    "resized to 416×416": ("segm", lambda d: {"segmentation": [d.scaled(d.corners, 416)]}),
+    "resized images": ("bbox", lambda d: {"bbox": [value * 6 for value in d.box]}),
+    "--angle rad-ccw": ("rbox", lambda d: {"bbox": [*d.cxcywh, -d.angle]}),
+    "--angle deg-cw": ("rbox", lambda d: {"bbox": [*d.cxcywh, d.angle * DEGREES]}),
+}
+
+
+@pytest.mark.parametrize("message", OTHER_CONVENTIONS)
+def test_another_convention_is_named_and_never_guessed(demo, message):
+    task, fields = OTHER_CONVENTIONS[message]
+    with pytest.raises(Refusal, match=message):
+        evaluate(rows(detections(demo, task, 0), fields), demo, task)
+
+
+def test_text_formats_in_the_wrong_unit(demo):
+    found = detections(demo, "bbox", 0)
+    with pytest.raises(Refusal, match="look normalised"):
+        evaluate(plain(text(lambda d: d.scaled(d.xyxy))(found)[0]), demo)
+    with pytest.raises(Refusal, match="normalised to 0–1, not pixels"):
+        evaluate(plain(labels(lambda d: [value * 300 for value in d.cxcywh])(found)[0]), demo)
+
+
+def test_with_the_option_given_a_file_is_read_as_told(demo):
+    corners = rows(detections(demo, "bbox", 0), lambda d: {"bbox": d.xyxy})
+    report = evaluate(corners, demo, box_format="xywh", bootstrap=0)
+    assert report.subsets["all"]["AP"] < 0.05
+    assert "left, top, width, height" in report.read_as
+
+
+@pytest.mark.parametrize("noise", [3, 10, 40])
+@pytest.mark.parametrize("task", ["bbox", "rbox"])
+def test_a_merely_bad_detector_is_scored(demo, task, noise):
+    rng = np.random.default_rng(noise)
+
+    def fields(d):
+        numbers = [*d.box] if task == "bbox" else [*d.cxcywh, d.angle]
+        return {"bbox": np.abs(numbers + rng.normal(0, [noise] * 4 + [0.5])[: len(numbers)])}
+
+    report = evaluate(rows(detections(demo, task, 0) * 3, fields), demo, task, bootstrap=0)
+    assert report.subsets["all"]["AP"] < 0.3
+
+
+def test_warnings(demo):
+    found = detections(demo, "bbox", 0)
+    good = rows(found, lambda d: {"bbox": d.box})
+    inshore = set(demo.test.ids[demo.subsets["inshore"]].tolist())
+    crowd = [BOX | {"bbox": [at, 1, 5, 5], "score": 0.001} for at in range(120)]
+    for listed, warning in (
+        ([row for row in good if row["image_id"] not in inshore], "no image of inshore"),
+        (good + crowd, "past the best 100"),
+        ([row | {"score": 1} for row in good], "All scores are equal"),
+        (good + good, f"repeat another exactly count as false alarms: {len(good)}"),
+    ):
+        (given,) = evaluate(listed, demo, bootstrap=0).warnings
+        assert warning in given
