@@ -18,7 +18,12 @@ STUCK_SECONDS = 600
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
-    """503 when uploads are not being scored. Without its broker the site is only slower: "degraded"."""
+    found = examine()
+    return JsonResponse(found, status=503 if found["status"] == "failing" else 200)
+
+
+def examine() -> dict[str, str | int | None]:
+    """Failing when uploads are not being scored. Without its broker the site is only slower: degraded."""
     broker = ("ok" if broker_answers() else "down") if settings.REDIS_URL else "unused"
     try:
         database, age = "ok", seconds_waited()
@@ -26,8 +31,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
         database, age = "down", None
     failing = age is None or age > STUCK_SECONDS
     status = "failing" if failing else "degraded" if broker == "down" else "ok"
-    body = {"status": status, "database": database, "broker": broker, "oldest_queued_seconds": age}
-    return JsonResponse(body, status=503 if failing else 200)
+    return {"status": status, "database": database, "broker": broker, "oldest_queued_seconds": age}
 
 
 def seconds_waited() -> int:

@@ -1,14 +1,14 @@
+import json
 import logging
 from collections.abc import Callable
 
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from ssdd_eval import MAX_BYTES
 
 from .errors import Unavailable
-from .services.files import STORAGE_ERRORS
+from .services.files import OUTAGES
 
 log = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -35,10 +35,25 @@ def limit_body(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            return plain_error(request, f"The upload is larger than the limit of {MAX_BYTES >> 20} MB.", 413)
+            message = f"The upload is larger than the limit of {MAX_BYTES >> 20} MB."
+            return plain_error(request, message, 413, refused=True)
         if not length and "Transfer-Encoding" in request.headers:  # Django would read it as empty
             return plain_error(request, "Send the request with a Content-Length, not in chunks.", 411)
         return get_response(request)
+
+    return middleware
+
+
+def api_errors_as_json(get_response: Handler) -> Handler:
+    """For those that the API's own handlers never see: an unknown address or method, or a fault of ours."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if response.status_code >= 400 and is_api(request) and "json" not in response["Content-Type"]:
+            detail = f"{response.reason_phrase}: {request.method} {request.path}. See /api/v1/docs."
+            response.content, response["Content-Type"] = json.dumps({"detail": detail}), "application/json"
+            response["Content-Length"] = len(response.content)
+        return response
 
     return middleware
 
@@ -56,7 +71,7 @@ class OutageMessage(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, (OperationalError, *STORAGE_ERRORS)):
+        if not isinstance(error, OUTAGES):
             return None
         log.error("storage or database failed", exc_info=error)
         outage = Unavailable.because_of(error)
@@ -65,7 +80,11 @@ class OutageMessage(MiddlewareMixin):
         return response
 
 
-def plain_error(request: HttpRequest, message: str, status: int) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse({"detail": message}, status=status)
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
+def plain_error(request: HttpRequest, message: str, status: int, **more: object) -> HttpResponse:
+    if is_api(request):
+        return JsonResponse({"detail": message, **more}, status=status)
     return HttpResponse(message, "text/plain; charset=utf-8", status)

@@ -54,6 +54,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "ssdd_server.middleware.content_security_policy",
+    "ssdd_server.middleware.api_errors_as_json",
     "ssdd_server.middleware.limit_body",
     "ssdd_server.middleware.OutageMessage",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -89,7 +90,13 @@ if database["ENGINE"].endswith("sqlite3"):
     # SQLite has no row locks: an immediate transaction takes its one write lock up front.
     options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
 else:
-    options = {"connect_timeout": 5}
+    # A machine that freezes or drops off the network must not keep a board's lock, or wait for hours.
+    options = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "tcp_user_timeout": 30_000,
+        "options": "-c idle_in_transaction_session_timeout=30s",
+    }
 database["OPTIONS"] = options | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
@@ -139,6 +146,7 @@ SSDD_SENDS_MAIL = "EMAIL_URL" in env.ENVIRON
 vars().update(env.email_url("EMAIL_URL", "dummymail://"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"ssdd@{SITE_HOST}")
+ACCOUNT_ADAPTER = "ssdd_server.mail.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[SSDD] "
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SSDD_SENDS_MAIL else "none"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}

@@ -123,7 +123,7 @@ def test_an_oversized_request_is_refused_unread(api):
     response = api.post("/api/v1/submissions", {}, CONTENT_LENGTH=str(MAX_BODY_BYTES + 1))
     assert (response.status_code, response.json()) == (
         413,
-        {"detail": "The upload is larger than the limit of 128 MB."},
+        {"detail": "The upload is larger than the limit of 128 MB.", "refused": True},
     )
 
 

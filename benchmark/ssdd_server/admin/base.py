@@ -1,8 +1,25 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import QuerySet, URLField
 from django.http import HttpRequest
+
+from ..services.validation import storable
+
+
+class PrintableForm(forms.ModelForm):
+    def clean(self) -> None:
+        for name, value in list(self.cleaned_data.items()):
+            if isinstance(value, str) and value != storable(value):
+                self.add_error(name, "Control characters are not allowed.")
+
+
+class TextAdmin(admin.ModelAdmin):
+    """For rows whose texts and links the public will see."""
+
+    form = PrintableForm
+    formfield_overrides = {URLField: {"assume_scheme": "https"}}
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):

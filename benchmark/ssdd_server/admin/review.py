@@ -9,7 +9,8 @@ from django.http import HttpRequest
 
 from ..models import HeldSubmission, Hold, Submission
 from ..services import entries
-from .submissions import FACTS, EntryAdmin, PrintableForm
+from .base import PrintableForm
+from .submissions import FACTS, EntryAdmin
 
 
 class ReviewForm(PrintableForm):

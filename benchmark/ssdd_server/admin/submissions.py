@@ -1,14 +1,12 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet, URLField
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from ..models import DETAIL_FIELDS, Evaluation, Submission
 from ..services import entries, rescoring
-from ..services.validation import storable
-from .base import DeletesWhole
+from .base import DeletesWhole, TextAdmin
 from .rescores import may_rescore, start_rescore
 
 FACTS = ["owner", "board", "created_at", "status", "ap", "file_name", "hold", "hold_reason"]
@@ -33,16 +31,7 @@ class StaleFilter(admin.SimpleListFilter):
         return queryset.filter(pk__in=rescoring.stale().values("pk")) if self.value() else queryset
 
 
-class PrintableForm(forms.ModelForm):
-    def clean(self) -> None:
-        for name, value in list(self.cleaned_data.items()):
-            if isinstance(value, str) and value != storable(value):
-                self.add_error(name, "Control characters are not allowed.")
-
-
-class EntryAdmin(DeletesWhole):
-    form = PrintableForm
-    formfield_overrides = {URLField: {"assume_scheme": "https"}}
+class EntryAdmin(DeletesWhole, TextAdmin):
     list_select_related = ["owner", "board__dataset", "evaluation"]
     search_fields = ["id", "method", "owner__username"]
 

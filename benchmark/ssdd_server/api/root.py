@@ -8,7 +8,7 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 
-from ssdd_eval import SSDDError
+from ssdd_eval import Refusal, SSDDError
 
 from ..errors import TryLater, http_status
 from . import account, leaderboards, submissions
@@ -26,13 +26,14 @@ for module in (submissions, leaderboards, account):
     api.add_router("", module.router)
 
 
-def problem(request: HttpRequest, detail: str, status: int) -> HttpResponse:
-    return api.create_response(request, {"detail": detail}, status=status)
+def problem(request: HttpRequest, detail: str, status: int, **more: object) -> HttpResponse:
+    return api.create_response(request, {"detail": detail, **more}, status=status)
 
 
 @api.exception_handler(SSDDError)
 def refused(request: HttpRequest, error: SSDDError) -> HttpResponse:
-    response = problem(request, str(error), http_status(error))
+    more = {"refused": True} if isinstance(error, Refusal) else {}
+    response = problem(request, str(error), http_status(error), **more)
     if isinstance(error, TryLater):
         response["Retry-After"] = error.retry_after
     return response

@@ -14,6 +14,7 @@ Amount = Annotated[float | None, BeforeValidator(lambda value: None if value == 
 
 class Problem(Schema):
     detail: str
+    refused: bool = Field(False, description="Sent, as true, when the prediction file itself is at fault")
 
 
 def problems(*statuses: int) -> dict[int, type[Problem]]:

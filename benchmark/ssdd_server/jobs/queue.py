@@ -54,8 +54,9 @@ def renew(job: Evaluation) -> None:
     held(job).update(lease_until=Now() + LEASE)
 
 
-def put_back(job: Evaluation, delay: timedelta) -> None:
-    held(job).update(status=Status.QUEUED, lease_until=Now() + delay)
+def put_back(job: Evaluation, delay: timedelta, *, counted: bool = True) -> None:
+    attempts = job.attempts if counted else job.attempts - 1
+    held(job).update(status=Status.QUEUED, attempts=attempts, lease_until=Now() + delay)
 
 
 @transaction.atomic

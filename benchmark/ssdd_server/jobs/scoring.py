@@ -15,6 +15,7 @@ from ssdd_eval import SSDDError
 from ssdd_eval.protocol import RESAMPLES
 
 from ..models import Evaluation
+from ..services.files import OUTAGES
 from ..services.results import Outcome, score_file
 from ..services.validation import storable
 from . import queue
@@ -22,7 +23,8 @@ from .limits import OutOfTime, time_limit
 
 log = logging.getLogger(__name__)
 
-RETRY_SECONDS = (1, 10, 60, 600)  # after each attempt but the last: enough to outlast a storage outage
+RETRY_SECONDS = (1, 10, 60, 600)  # after each attempt but the last
+OUTAGE_PAUSE = timedelta(seconds=10)
 OUR_FAULT = "No quota was used, and the staff can score it again."
 
 
@@ -50,12 +52,18 @@ def attempt(job: Evaluation) -> None:
         queue.fail(
             job, f"Scoring needed more than the limit of {settings.SSDD_JOB_MEMORY_MB} MB. {OUR_FAULT}"
         )
-    except Exception:
+    except Exception as error:
         log.exception("attempt failed", extra=context)
-        if job.attempts < queue.MAX_ATTEMPTS:
+        if is_outage(error):  # however long it lasts, it must fail no entry and drop none from a board
+            queue.put_back(job, OUTAGE_PAUSE, counted=False)
+        elif job.attempts < queue.MAX_ATTEMPTS:
             queue.put_back(job, timedelta(seconds=RETRY_SECONDS[job.attempts - 1]))
         else:
             queue.fail(job, queue.GAVE_UP)
+
+
+def is_outage(error: Exception) -> bool:
+    return isinstance(error, OUTAGES) and not isinstance(error, FileNotFoundError)
 
 
 @contextmanager

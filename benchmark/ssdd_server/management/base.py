@@ -13,10 +13,12 @@ class SiteCommand(BaseCommand):
     """Works on a new home too. A fault of its input or of a service ends in a message, not a traceback."""
 
     requires_system_checks: list[str] = []
+    migrates = True
 
     def handle(self, *_: Any, **options: Any) -> None:
         try:
-            migrate()
+            if self.migrates:
+                migrate()
             self.run(**options)
         except SSDDError as error:
             raise CommandError(str(error)) from error

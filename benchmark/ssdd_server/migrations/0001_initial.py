@@ -170,6 +170,129 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ReportedResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("method", models.CharField(max_length=100)),
+                ("backbone", models.CharField(blank=True, max_length=100)),
+                (
+                    "AP",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="AP",
+                    ),
+                ),
+                (
+                    "AP50",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="AP50",
+                    ),
+                ),
+                (
+                    "AP75",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="AP75",
+                    ),
+                ),
+                (
+                    "APS",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="APS",
+                    ),
+                ),
+                (
+                    "APM",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="APM",
+                    ),
+                ),
+                (
+                    "APL",
+                    models.FloatField(
+                        blank=True,
+                        help_text="As a fraction: 0.573",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="APL",
+                    ),
+                ),
+                (
+                    "fps",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="FPS",
+                    ),
+                ),
+                ("source", models.CharField(help_text="The citation", max_length=300)),
+                (
+                    "url",
+                    models.URLField(
+                        blank=True,
+                        max_length=500,
+                        validators=[django.core.validators.URLValidator(["http", "https"])],
+                        verbose_name="link",
+                    ),
+                ),
+                (
+                    "split",
+                    models.CharField(
+                        blank=True, help_text="Leave it empty if the paper does not say", max_length=200
+                    ),
+                ),
+                ("note", models.CharField(blank=True, max_length=300)),
+                (
+                    "board",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reported", to="ssdd.board"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Resamples",
             fields=[
                 (
@@ -275,6 +398,7 @@ class Migration(migrations.Migration):
                 ("public", models.BooleanField(default=False)),
                 ("reference", models.BooleanField(default=False)),
                 ("idempotency_key", models.CharField(blank=True, max_length=200)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("method", models.CharField(max_length=100)),
                 ("authors", models.CharField(blank=True, max_length=300)),
                 ("affiliation", models.CharField(blank=True, max_length=200)),

@@ -2,6 +2,7 @@ from .accounts import Token, Usage
 from .datasets import Board, Dataset, Image, LabelVersion, Snapshot
 from .evaluations import Evaluation, Resamples, Result, Status
 from .files import LooseFile
+from .reported import ReportedResult
 from .rescores import Change, Rescore
 from .scores import SCORE_METRICS, Score
 from .submissions import DETAIL_FIELDS, HeldSubmission, Hold, Submission
@@ -18,6 +19,7 @@ __all__ = [
     "Image",
     "LabelVersion",
     "LooseFile",
+    "ReportedResult",
     "Resamples",
     "Rescore",
     "Result",

@@ -50,6 +50,7 @@ class Submission(models.Model):
     public = models.BooleanField(default=False)
     reference = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=200, blank=True)
+    fingerprint = models.CharField(max_length=64, blank=True)  # of what was sent under that key
     # The one to show. A re-score replaces it only with a finished one.
     evaluation = models.OneToOneField(Evaluation, models.SET_NULL, null=True, blank=True, related_name="+")
 

@@ -6,6 +6,7 @@ import tempfile
 import zipfile
 from typing import IO, Any
 
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
@@ -22,9 +23,11 @@ EXPORTED_FIELDS = (
 
 
 def reference_owner() -> User:
-    return User.objects.get_or_create(
-        username=REFERENCE_USERNAME, defaults={"is_active": False, "password": "!"}
-    )[0]
+    return stand_in(REFERENCE_USERNAME)
+
+
+def stand_in(username: str) -> User:
+    return User.objects.get_or_create(username=username, defaults={"is_active": False, "password": "!"})[0]
 
 
 def export(user: User) -> IO[bytes]:
@@ -80,7 +83,9 @@ def as_json(value: dict[str, Any]) -> str:
 @transaction.atomic
 def delete(user: User) -> None:
     """Delete the account, its entries and their files."""
-    list(User.objects.select_for_update().filter(pk=user.pk))
+    list(User.objects.select_for_update(no_key=True).filter(pk=user.pk))
     for submission in user.submissions.order_by("board_id"):  # the order in which boards are locked
         entries.delete(submission)
+    if actions := LogEntry.objects.filter(user=user):  # the staff log outlives its authors
+        actions.update(user=stand_in("Former staff"))
     user.delete()

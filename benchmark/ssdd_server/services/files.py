@@ -8,7 +8,7 @@ from datetime import timedelta
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from ..models import LooseFile
@@ -16,6 +16,7 @@ from ..models import LooseFile
 log = logging.getLogger(__name__)
 ABANDONED_AFTER = timedelta(hours=1)
 STORAGE_ERRORS = (OSError, BotoCoreError, ClientError)
+OUTAGES = (OperationalError, *STORAGE_ERRORS)
 
 
 def read(name: str) -> bytes:
@@ -32,7 +33,8 @@ def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[Non
             default_storage.save(name, ContentFile(data() if callable(data) else data))
         with transaction.atomic():
             yield
-            LooseFile.objects.filter(name__in=contents).delete()
+            if LooseFile.objects.filter(name__in=contents).delete()[0] < len(contents):
+                raise TimeoutError("storing took so long that the sweep removed the first files")
     except BaseException:
         remove_loose(list(contents))
         raise

@@ -12,7 +12,7 @@ import ssdd_eval
 from ssdd_eval.datasets import dump_snapshot
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
-from ..models import Board, Dataset, Evaluation, Image, LabelVersion, Snapshot
+from ..models import Board, Dataset, Evaluation, Image, LabelVersion, Snapshot, Status
 from ..models.evaluations import UNFINISHED
 from . import boards, datasets, files
 from .validation import validate
@@ -106,5 +106,9 @@ def adopt_protocol() -> list[Board]:
     for board in outdated:
         former = board.newest_version
         version = add_version(former.snapshot, datasets.labels(former), board.task)
-        Evaluation.objects.filter(UNFINISHED, submission__board=board).update(version=version)
+        Evaluation.objects.filter(UNFINISHED, submission__board=board).update(
+            version=version,
+            status=Status.QUEUED,
+            lease_until=None,  # so that no older worker finishes one
+        )
     return outdated

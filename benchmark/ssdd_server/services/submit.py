@@ -1,12 +1,14 @@
 """The one way in, for the form, the API and the reference entries."""
 
+import hashlib
+import json
 import logging
 from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files import File
-from django.db import OperationalError, transaction
+from django.db import transaction
 
 from ssdd_eval import Refusal, read_predictions
 
@@ -22,6 +24,9 @@ log = logging.getLogger(__name__)
 
 class AlreadySubmitted(Exception):
     """A request with the same idempotency key got there first."""
+
+    def __init__(self, earlier: Submission) -> None:
+        self.earlier = earlier
 
 
 def submit(
@@ -41,29 +46,44 @@ def submit(
     submission = Submission(owner=owner, board=board, public=public, reference=reference)
     given = {name: details[name] for name in DETAIL_FIELDS if name in details}
     validate(submission, {"method": "", **given, "idempotency_key": idempotency_key})
+    if idempotency_key:
+        submission.fingerprint = fingerprint([board.pk, box_format or None, angle or None], file, id_map)
     try:
         admit(submission)
         with reading_turn(file.size + (id_map.size if id_map else 0)):
             contents = read(submission, file, id_map, box_format or None, angle or None)
         with files.storing(contents):
             enqueue(submission)
-    except AlreadySubmitted:
-        return owner.submissions.get(idempotency_key=submission.idempotency_key)
+    except AlreadySubmitted as repeated:
+        return repeated.earlier
     except Refusal:
         if not reference:
             Usage.objects.create(user=owner, accepted=False)
         raise
-    except (OperationalError, *files.STORAGE_ERRORS) as error:
+    except files.OUTAGES as error:
         log.exception("could not store an upload")
         raise Unavailable.because_of(error) from error
     log.info("accepted", extra={"submission": submission.pk, "board": str(board), "user": owner.pk})
     return submission
 
 
+def fingerprint(options: list[object], *uploads: "File[Any] | None") -> str:
+    digest = hashlib.sha256(json.dumps(options).encode())
+    for upload in uploads:
+        for chunk in () if upload is None else upload.chunks():
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
 def admit(submission: Submission) -> None:
     key = submission.idempotency_key
-    if key and submission.owner.submissions.filter(idempotency_key=key).exists():
-        raise AlreadySubmitted
+    if key and (earlier := submission.owner.submissions.filter(idempotency_key=key).first()):
+        if earlier.fingerprint == submission.fingerprint:
+            raise AlreadySubmitted(earlier)
+        raise Invalid(
+            f"This idempotency key belongs to submission {earlier.pk}, "
+            "which had another file, board or reading option. Use a new key."
+        )
     if not submission.reference:
         quota.check(submission.owner)
 

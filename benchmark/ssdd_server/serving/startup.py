@@ -2,9 +2,10 @@
 
 import fcntl
 import gc
-import logging
 import secrets
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -21,15 +22,30 @@ from ..models import Board, Dataset
 from ..services import datasets, loading, rescoring
 from ..signals import dataset_ready
 
-log = logging.getLogger(__name__)
+SET_UP_LOCK = 0x55DD
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """One at a time, as commands may be started side by side on a new site, and on several machines."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [SET_UP_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [SET_UP_LOCK])
+    else:
+        with (settings.SSDD_HOME / "set-up.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+@alone()
 def migrate() -> None:
-    with (settings.SSDD_HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # commands may be started side by side on a new home
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
 def load_data() -> None:

@@ -12,10 +12,14 @@ class DurableStorage(FileSystemStorage):
     def save(self, name: str | None, content: "File[Any] | Any", max_length: int | None = None) -> str:
         name = super().save(name, content, max_length)
         path = Path(self.path(name))
-        for written in (path, path.parent):
-            descriptor = os.open(written, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        sync(path)
+        sync(path.parent)
         return name
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

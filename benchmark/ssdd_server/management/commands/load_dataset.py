@@ -20,7 +20,7 @@ class Command(SiteCommand):
     help = "Load a dataset, or new labels or subsets for one. New ones make its scores stale."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", help="the unpacked release, its parent folder, or a zip of it")
+        parser.add_argument("path", help="the SSDD release or a set of COCO files: a folder, or a zip")
         parser.add_argument("--name", help="the dataset's name in addresses")
         parser.add_argument("--correction", default="", help="what was changed in the labels; boards show it")
         parser.add_argument(
@@ -39,8 +39,9 @@ class Command(SiteCommand):
             correction=options["correction"],
             subsets=dict(options["subset"]),
         )
-        dataset = loading.load(source)
-        startup.announce(dataset)
+        with startup.alone():
+            dataset = loading.load(source)
+            startup.announce(dataset)
         self.stdout.write(
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"
         )

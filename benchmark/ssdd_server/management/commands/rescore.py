@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from ...jobs.limits import limit_memory
 from ...jobs.scoring import score_next
 from ...models import Board, Rescore, Submission
 from ...services import loading, rescoring
@@ -60,6 +61,7 @@ class Command(SiteCommand):
 
 def follow(run: Rescore) -> None:
     """Also scores, so that a run ends on a site whose workers are stopped."""
+    limit_memory()
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True)) as bar:
         task = bar.add_task("Re-scoring")

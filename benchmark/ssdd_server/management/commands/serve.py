@@ -22,16 +22,18 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         listener = listen()
-        startup.adopt_protocol()
-        startup.load_data()
-        for dataset in Dataset.objects.all():
-            startup.announce(dataset)
+        with startup.alone():
+            startup.adopt_protocol()
+            startup.load_data()
+            for dataset in Dataset.objects.all():
+                startup.announce(dataset)
+            admin = startup.create_admin()
+        if admin:
+            self.stdout.write("Administrator: {}  Password: {}  (shown only this once)".format(*admin))
         processes = roles.web(listener)
         processes |= {} if options["no_worker"] else roles.workers()
         processes |= {} if options["no_sweep"] else roles.sweep()
         startup.warm_up()
-        if admin := startup.create_admin():
-            self.stdout.write("Administrator: {}  Password: {}  (shown only this once)".format(*admin))
         names = ", ".join(dataset.name for dataset in Dataset.objects.all())
         self.stdout.write(f"Serving {names} at {settings.SSDD_SITE_URL}/  (Ctrl-C stops it)")
         self.stdout.flush()

@@ -1,0 +1,12 @@
+from django.contrib import admin
+
+from ..models import ReportedResult
+from .base import TextAdmin
+
+
+@admin.register(ReportedResult)
+class ReportedResultAdmin(TextAdmin):
+    list_display = ["method", "backbone", "board", "AP", "source"]
+    list_filter = ["board"]
+    list_select_related = ["board__dataset"]
+    search_fields = ["method", "source"]

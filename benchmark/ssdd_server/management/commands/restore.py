@@ -1,0 +1,27 @@
+import shutil
+import sys
+import tempfile
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from ...models import Submission
+from ...services.restore import restore
+from ...serving.startup import alone
+from ..base import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Fill an empty site from a backup. Its database and storage may be of another kind."
+    migrates = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", help="the zip that `backup` wrote, or - for standard input")
+
+    def run(self, **options: Any) -> None:
+        piped = options["file"] == "-"
+        with tempfile.TemporaryFile() if piped else Path(options["file"]).open("rb") as file, alone():
+            if piped:  # a zip is read from its end
+                shutil.copyfileobj(sys.stdin.buffer, file)
+            manifest = restore(file)
+        self.stdout.write(f"Restored {Submission.objects.count()} entries and {len(manifest.files)} files.")

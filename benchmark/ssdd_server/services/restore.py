@@ -1,0 +1,93 @@
+"""From a backup to a site. Rows go in at the schema they were saved at, and are then migrated."""
+
+import zipfile
+import zlib
+from itertools import islice
+from typing import IO, Any
+
+import msgspec
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
+
+from ..errors import Invalid
+from ..models import Dataset
+from .backup import FORMAT, MANIFEST, ROWS_AT_ONCE, Header, Manifest
+
+NEWER = "A newer release made this backup. Upgrade, and then restore it."
+
+
+def restore(source: IO[bytes]) -> Manifest:
+    """No row is in until all are, so one that was cut short can be run again."""
+    refuse_a_site_in_use()
+    archive, manifest = open_backup(source)
+    executor = MigrationExecutor(connection)
+    if not all(node in executor.loader.graph.nodes for node in manifest.migrations):
+        raise Invalid(NEWER)
+    for name in manifest.files:
+        put_file(name, archive)
+    executor.migrate(manifest.migrations)
+    saved = executor.loader.project_state(manifest.migrations).apps
+    models = [model for model in saved.get_models(True) if model._meta.label in manifest.columns]
+    with transaction.atomic(), connection.cursor() as cursor:
+        for model in models:
+            put_table(model, manifest.columns[model._meta.label], archive, cursor)
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    return manifest
+
+
+def refuse_a_site_in_use() -> None:
+    tables = connection.introspection.table_names()
+    if any(model._meta.db_table in tables and model.objects.exists() for model in (User, Dataset)):
+        raise Invalid(
+            "This site already has accounts or datasets, and they were left alone. "
+            "Restore into a new SSDD_HOME, or an empty database, before `serve` first runs on it."
+        )
+
+
+def open_backup(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
+    try:
+        archive = zipfile.ZipFile(source)
+        text = archive.read(MANIFEST)
+        if msgspec.json.decode(text, type=Header).format > FORMAT:
+            raise Invalid(NEWER)
+        if damaged := archive.testzip():
+            raise zipfile.BadZipFile(f"{damaged} fails its checksum")
+        return archive, msgspec.json.decode(text, type=Manifest)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError) as error:
+        raise Invalid(f"This is not a whole backup: {error}.") from error
+
+
+def put_file(name: str, archive: zipfile.ZipFile) -> None:
+    """A stored file never changes, so one that a surviving bucket still holds whole is kept."""
+    member = archive.getinfo(f"files/{name}")
+    if default_storage.exists(name):
+        if default_storage.size(name) == member.file_size:
+            return
+        default_storage.delete(name)
+    default_storage.save(name, ContentFile(archive.read(member)))
+
+
+def put_table(model: type[Model], columns: list[str], archive: zipfile.ZipFile, cursor: Any) -> None:
+    """In plain SQL, because saving a model would give it a new `created_at`."""
+    by_name = {field.attname: field for field in model._meta.concrete_fields}
+    fields = [by_name[name] for name in columns]
+    quote = connection.ops.quote_name
+    table, names = quote(model._meta.db_table), ", ".join(quote(str(field.column)) for field in fields)
+    insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+
+    def values(line: bytes) -> list[Any]:
+        cells = zip(fields, msgspec.json.decode(line), strict=True)
+        return [field.get_db_prep_save(field.to_python(cell), connection) for field, cell in cells]
+
+    cursor.execute(f"DELETE FROM {table}")  # migrating fills in permissions, under ids of its own
+    with archive.open(f"tables/{model._meta.label}.jsonl") as lines:
+        while rows := [values(line) for line in islice(lines, ROWS_AT_ONCE)]:
+            cursor.executemany(insert, rows)
