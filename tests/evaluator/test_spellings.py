@@ -59,7 +59,10 @@ class Tensor:
     def detach(self):
         return self
 
-    cpu = float = detach
+    cpu = double = detach
+
+    def float(self):
+        return Tensor(self.values.astype(np.float32))
 
     def numpy(self):
         return self.values

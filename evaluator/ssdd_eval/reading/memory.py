@@ -65,8 +65,8 @@ def _rows(name: Any, outputs: Any) -> list[dict[str, Any]]:
 
 def _array(value: Any, dtype: type = np.float64) -> np.ndarray:
     if hasattr(value, "detach"):  # a tensor may be on a GPU, in bfloat16, or part of a graph
-        value = value.detach().cpu().float()
-        return value.numpy().astype(dtype, copy=False)
+        value = value.detach().cpu()
+        return (value.double() if dtype is np.float64 else value.float()).numpy()
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
         value = [_array(item, dtype) for item in value]
     return np.asarray(value, dtype=dtype)

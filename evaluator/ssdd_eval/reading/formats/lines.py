@@ -1,19 +1,18 @@
 """What the text formats share: their non-blank lines, and tables of numbers."""
 
+import io
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import compress, count, islice
 
 import numpy as np
 
-from ...arrays import Floats
 from ...errors import Refusal
 from ..archives import Member
 from ..limits import MAX_DETECTIONS, check_count
 from ..wording import quote
 
-LINE = re.compile(rb"\S[^\r\n]*")
 LONGEST_ROW = 1000  # bytes, where a line is a box
 ROWS_AT_ONCE = 20_000
 
@@ -27,24 +26,22 @@ class Lines:
         self.starts: list[int] = []
         for member in members:
             self.starts.append(len(self.text))
-            room = MAX_DETECTIONS + 1 - len(self.text)
-            self.text += [line[0] for line in islice(LINE.finditer(member.data), room)]
+            self.text += islice(filter(None, _stripped(member)), MAX_DETECTIONS + 1 - len(self.text))
             check_count(len(self.text))
 
     def place(self, row: int) -> str:
         file = bisect_right(self.starts, row) - 1
-        member = self.members[file]
-        offset = next(islice(LINE.finditer(member.data), row - self.starts[file], None)).start()
-        return member.locate(f"Line {member.data.count(10, 0, offset) + 1:,}")
+        numbers = compress(count(1), _stripped(self.members[file]))
+        return self.members[file].locate(f"Line {next(islice(numbers, row - self.starts[file], None)):,}")
 
-    def table(self, cells: Sequence[bytes], columns: int, expected: str) -> Floats:
-        """`cells` is the numeric part of each line."""
-        table = np.empty((len(cells), columns))
+    def table(self, cells: Sequence[bytes], fields: list[tuple], expected: str) -> np.ndarray:
+        """A record of `fields`, as NumPy writes them, for each line. `cells` is the part of each to parse."""
+        table = np.empty(len(cells), fields)
         for start in range(0, len(cells), ROWS_AT_ONCE):
             part = cells[start : start + ROWS_AT_ONCE]
-            parsed = _numbers(part, columns)
+            parsed = _records(part, fields)
             if parsed is None:
-                row = start + next(at for at, cell in enumerate(part) if _numbers([cell], columns) is None)
+                row = start + next(at for at, cell in enumerate(part) if _records([cell], fields) is None)
                 raise Refusal(
                     f"{self.place(row)} is {quote(self.text[row])}. Every line must be: {expected}."
                 )
@@ -64,11 +61,20 @@ def as_numbers(fields: Sequence[bytes]) -> list[float] | None:
         return None
 
 
-def _numbers(cells: Sequence[bytes], columns: int) -> Floats | None:
-    if max(map(len, cells)) > LONGEST_ROW or not cells[0].decode("latin1").strip():
+def _stripped(member: Member) -> Iterator[bytes]:
+    data = member.data
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return map(bytes.strip, io.BytesIO(data))
+
+
+def _records(cells: Sequence[bytes], fields: list[tuple]) -> np.ndarray | None:
+    if max(map(len, cells)) > LONGEST_ROW:
         return None
     try:
-        table = np.loadtxt(cells, ndmin=2, comments=None, encoding="latin1")
+        if not cells[0].decode().strip():  # NumPy would warn of an empty table
+            return None
+        table = np.loadtxt(cells, fields, ndmin=1, comments=None, encoding="utf-8")
     except ValueError:
         return None
-    return table if table.shape == (len(cells), columns) else None
+    return table if len(table) == len(cells) else None

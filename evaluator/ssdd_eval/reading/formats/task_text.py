@@ -7,7 +7,7 @@ from ..archives import Member
 from ..images import ImageIndex
 from ..rows import Rows
 from ..wording import wrong_task
-from .lines import LONGEST_ROW, Lines, as_numbers, first_fields
+from .lines import Lines, as_numbers, first_fields
 
 NAME = "task-text"
 # By the count of coordinates: the task, the format's title, and a line's fields.
@@ -35,17 +35,11 @@ def parse(members: list[Member], task: str) -> Rows:
     text = lines.text
     if b"/" in members[0].data or b"\\" in members[0].data:
         text = list(map(_without_folders, text))
-    names, cells = [], []
-    for line in text:
-        name, *rest = line.split(None, 1) or [b""]
-        names.append(name)
-        cells.append(rest[0] if rest else b"")
-    table = lines.table(cells, numbers, fields)
-    if (table[:, 0] > 1).any() and ((table[:, -1] > 0) & (table[:, -1] <= 1)).all():
+    table = lines.table(text, [("name", object), ("score", float), ("shape", float, numbers - 1)], fields)
+    score, shape = table["score"].copy(), table["shape"].copy()
+    if (score > 1).any() and ((shape[:, -1] > 0) & (shape[:, -1] <= 1)).all():
         raise Refusal(f"The score looks like the last number of each line. A line is `{fields}`.")
-    decoded = {name: name[-LONGEST_ROW:].decode(errors="replace") for name in set(names)}
-    image = list(map(decoded.__getitem__, names))
-    return Rows(title, image, table[:, 0], (), table[:, 1:], lines.place, box_format="xyxy")
+    return Rows(title, table["name"].tolist(), score, (), shape, lines.place, box_format="xyxy")
 
 
 def _without_folders(line: bytes) -> bytes:

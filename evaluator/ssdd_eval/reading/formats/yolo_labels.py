@@ -68,7 +68,7 @@ def parse(members: list[Member], task: str) -> Rows:
     ]
     if task == "segm":
         return _polygons(lines, image)
-    table = lines.table(lines.text, usual, fields)
+    table = lines.table(lines.text, [("numbers", float, usual)], fields)["numbers"]
     rival = table[:, 2:], f"The score looks like the second number of each line. A line is `{fields}`."
     classes = np.unique(table[:, 0]).tolist()
     return Rows(TITLE, image, table[:, -1], classes, table[:, 1:-1], lines.place, "cxcywh", True, rival=rival)
@@ -77,7 +77,7 @@ def parse(members: list[Member], task: str) -> Rows:
 def _polygons(lines: Lines, image: list[str]) -> Rows:
     expected = "class x1 y1 x2 y2 … score"
     ends = [line[:40].split()[0] + b" " + line.rsplit(None, 1)[-1] for line in lines.text]
-    classes, score = lines.table(ends, 2, expected).T
+    classes, score = lines.table(ends, [("numbers", float, 2)], expected)["numbers"].T
 
     def parse_mask(row: int) -> Mask:
         ring = as_numbers(lines.text[row].split()[1:-1])
