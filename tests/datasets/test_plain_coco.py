@@ -88,3 +88,14 @@ def test_an_unclear_set_is_refused(tmp_path):
     write(tmp_path, "annotations/test2017.json", TEST, None)
     with pytest.raises(DatasetError, match="several files for its test split"):
         load_dataset(tmp_path)
+
+
+def test_a_path_that_is_nearly_right_loads_or_says_what_to_give(tmp_path, demo_path):
+    write(tmp_path / "ships", "annotations/test.json", TEST, "images")
+    dataset = load_dataset(tmp_path / "ships/annotations")
+    assert (dataset.name, dataset.has_image("P1_0")) == ("ships", True)
+    assert load_dataset(demo_path / "BBox_RBox_PSeg_SSDD/coco_style/annotations").name == "demo"
+    with pytest.raises(DatasetError, match="Give its folder"):
+        load_dataset(tmp_path / "ships/annotations/test.json")
+    with pytest.raises(DatasetError, match="--name"):
+        load_dataset((tmp_path / "ships").rename(tmp_path / "船舶"))

@@ -27,7 +27,7 @@ class Folder:
         return Folder(self.path / folder)
 
     def where(self, path: str = "") -> str:
-        return str(self.path / path)
+        return os.path.normpath(f"{self.path}/{path}")
 
     def children(self, folder: str = "") -> list[str]:
         """Empty unless the folder exists."""
@@ -47,7 +47,8 @@ class Folder:
     def read(self, path: str) -> bytes:
         _check_size(self, path)
         try:
-            return (self.path / path).read_bytes()
+            with open(f"{self.path}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 (as above)
+                return file.readall()
         except OSError as error:
             raise _unreadable(self, path, error) from None
 
@@ -107,6 +108,8 @@ def open_files(path: Path) -> Files:
         return Folder(path)
     if path.suffix.lower() == ".rar":
         raise DatasetError(f"{path} is a RAR archive. Unpack it, and give the folder.")
+    if path.suffix.lower() == ".json":
+        raise DatasetError(f"{path} is one file of a dataset. Give its folder, {path.parent}.")
     return Archive(path, stamp)
 
 

@@ -36,7 +36,9 @@ def load_dataset(
     files = _find_root(open_files(Path(path)))
     about = read_about(files)
     source = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
-    name = slug(name or about.name or source.name, "dataset")
+    if not (name := name or about.name or source.name):
+        raise DatasetError(f"{files.where()} has no Latin letters to name it by. Give it a name (--name).")
+    slug(name, "dataset")
     correction = (correction or about.correction).strip()
     _check_splits(source, files)
 
@@ -80,9 +82,11 @@ def load_dataset(
 
 def _find_root(start: Files) -> Files:
     if isinstance(start, Folder) and not is_release(start):
-        for folder in [start.path, *start.path.parents][:2]:
+        for folder in [start.path, *start.path.parents][:3]:
             if folder.name in VARIANTS:
                 return Folder(folder.parent)
+        if start.name == "annotations" and is_plain_coco(start):  # the images are beside it
+            return Folder(start.path.parent)
     level = [start]
     for _ in range(SEARCH_DEPTH + 1):
         # The release comes first, since its parent folder often holds exports of it too.
