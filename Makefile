@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 TORCH ?= torch==2.13.0
 
-.PHONY: run test install bench requirements
+.PHONY: run test install bench check-install requirements
 
 run: .venv/.server
 	@exec $(BIN)/ssdd-server serve
@@ -18,6 +18,9 @@ install: .venv/.bench
 
 bench: .venv/.bench
 	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
+
+check-install:
+	$(PYTHON) tests/packaging/check_install.py
 
 # Run after changing the dependencies in pyproject.toml. Pins that still fit are kept.
 requirements: .venv/.server

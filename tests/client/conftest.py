@@ -44,7 +44,7 @@ def sample(demo, tmp_path):
 
 @pytest.fixture(scope="session")
 def running_site(demo_path):
-    with Site(SSDD_DATA=demo_path, SSDD_DAILY_QUOTA=50) as site:
+    with Site(SSDD_DATA=demo_path, SSDD_DAILY_QUOTA=40) as site:
         site.alice = site.token("alice")
         yield site
 

@@ -124,7 +124,7 @@ def test_a_spent_quota_says_when_to_come_back(running_site, caplog):
     with ssdd_client.Client(running_site.url, running_site.token("bob")) as bob:
         for _ in range(bob.account().quota_remaining):
             bob.submit(rows, "bbox", "MyNet", wait=False)
-        with pytest.raises(ssdd_client.QuotaSpent, match="quota of 50") as caught:
+        with pytest.raises(ssdd_client.QuotaSpent, match="quota of 40") as caught:
             bob.submit(rows, "bbox", "MyNet")
     assert 23 * 3600 < pickle.loads(pickle.dumps(caught.value)).retry_after <= 24 * 3600
     assert not [record for record in caplog.records if record.levelno >= logging.WARNING]
