@@ -1,0 +1,103 @@
+"""One experiment's settings, and the two sizes of the detector."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[float, Meta(gt=0)]
+NotNegative = Annotated[float, Meta(ge=0)]
+
+STRIDES = (8, 16, 32)
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    """The defaults are the `nano` size."""
+
+    size: str = "nano"
+
+    # The paper's four changes to YOLOX.
+    s2d: bool = True
+    scale_attention: bool = True
+    scale_iou: bool = True
+    gain: Literal["off", "lifted", "printed"] = "lifted"
+    k1: float = -2.0  # printed as +2, which rewards worse boxes
+    k2: Positive = 1 / 16
+    scale_iou_in_assignment: bool = False
+    scale_iou_in_nms: bool = False
+
+    # Network. Stages end at stride 32; with no stem, the first goes straight to its stride.
+    stem: Annotated[int, Meta(ge=0)] = 0
+    widths: Annotated[tuple[Count, ...], Meta(min_length=4, max_length=5)] = (32, 64, 96, 128)
+    depths: tuple[Annotated[int, Meta(ge=0)], ...] = (1, 2, 2, 1)
+    neck_width: Count = 48
+    head_depth: Count = 1
+
+    # Input.
+    long_side: Count | None = None  # images are resized to this; None keeps their own resolution
+    canvas: Annotated[int, Meta(ge=64, multiple_of=32)] = 256
+    batch: Count = 4
+    label_offset: tuple[float, float] | None = None  # from ships to their labels, in pixels; None measures it
+    margin: tuple[Count, Count] = (16, 80)  # pixels that a mosaic tile adds to its ship's width and height
+    zoom: Annotated[float, Meta(ge=1)] = 1.5
+    rotated: Share = 0.5  # of tiles, turned by any angle; needs mask labels
+    unwarped: Share = 0.25  # of tiles, only flipped and quarter-turned
+    background: Share = 0.2  # of tiles, cut from land and clutter
+    upright: Share = 0.0
+    mined: Share = 0.5  # of those, cut around the network's recent false alarms
+    large_boost: float = 0.7
+    reach: float = 10
+    objectness: Positive = 2.0
+    calm: Share = 0.15  # of the run, at its end, with wider tiles and less warping
+
+    # Optimisation.
+    optimizer: Literal["muon", "sgd"] = "muon"
+    rate: Positive = 0.004
+    momentum: Share = 0.9
+    weight_decay: NotNegative = 0.05
+    warmup: Count = 50
+    l1: NotNegative = 1.0
+    steps: Count = 24_000
+    minutes: Positive | None = None  # if set, the schedule follows the clock and `steps` is ignored
+    seed: Annotated[int, Meta(ge=0)] = 0
+    holdout: Annotated[float, Meta(ge=0, lt=1)] = 0.0  # share of the training images kept for scoring
+
+    # Inference.
+    nms_iou: Share = 0.5
+    vote_iou: Share | None = 0.7  # a kept box is the mean of those that overlap it this much
+
+    def __post_init__(self) -> None:
+        if len(self.depths) != len(self.widths):
+            raise ValueError("`depths` and `widths` must be equally long")
+        if self.margin[0] > self.margin[1]:
+            raise ValueError("`margin` is the least, then the most")
+
+
+SIZES = {
+    "nano": Config(),
+    "paper": Config(
+        size="paper",
+        stem=32,
+        widths=(64, 128, 256, 512, 1024),
+        depths=(1, 2, 8, 8, 4),
+        neck_width=256,
+        head_depth=2,
+        long_side=640,
+        canvas=640,
+        batch=8,
+        label_offset=(0.0, 0.0),
+        margin=(160, 480),
+        rotated=0.0,
+        background=0.0,
+        calm=0.05,
+        optimizer="sgd",
+        rate=0.0025,
+        weight_decay=0.0025,
+        warmup=500,
+        l1=0.0,
+        steps=34_800,  # YOLOX's 300 epochs, on 928 images
+        nms_iou=0.65,
+        vote_iou=None,
+    ),
+}

@@ -1,0 +1,42 @@
+"""What a trained detector's entry says of it, with everything that was added to the paper's method."""
+
+from .config import SIZES, Config
+from .results import Details
+
+
+def describe(config: Config, parameters: int, views: int) -> Details:
+    changes = {
+        "the S2D backbone": config.s2d,
+        "the scale-attention neck": config.scale_attention,
+        f"Scale IoU (k₁ = {config.k1:g})": config.scale_iou,
+        f"the small-ship gain ({config.gain} form)": config.gain != "off",
+    }
+    additions = {
+        "mosaics of ship-centred tiles": True,
+        "free rotation, with boxes taken from the training masks if there are any": config.rotated > 0,
+        "extra tiles of land and clutter": config.background > 0,
+        "correction of the labels' sub-pixel offset": any(config.label_offset or ()),
+        "the Muon optimiser": config.optimizer == "muon",
+        "an L1 box loss throughout": config.l1 > 0,
+        "box voting": config.vote_iou is not None,
+        f"test-time augmentation over {views} flips and turns": views > 1,
+    }
+    paper = SIZES["paper"]
+    full = (config.widths, config.depths) == (paper.widths, paper.depths)
+    size = "the paper's size" if full else f"the {config.size} size, not the paper's DarkNet-53"
+    return {
+        "method": f"Small-ship YOLOX ({config.size})",
+        "description": f"YOLOX with {_listed(changes) or 'none of the four changes'}, trained from "
+        f"scratch. This is {size}. Added to the paper's method: {_listed(additions)}.",
+        "backbone": ("DarkNet-53" if full else f"DarkNet-{config.size}")
+        + (" with S2D" if config.s2d else ""),
+        "input_size": f"long side {config.long_side}" if config.long_side else "native",
+        "parameters": round(parameters / 1e6, 2),
+        "pretrained": False,
+        "extra_data": False,
+        "tta": views > 1,
+    }
+
+
+def _listed(used: dict[str, bool]) -> str:
+    return "; ".join(name for name, is_used in used.items() if is_used)

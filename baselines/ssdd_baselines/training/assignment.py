@@ -1,0 +1,73 @@
+"""SimOTA: which cells answer for which ship. The whole batch is assigned at once."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..config import STRIDES, Config
+from ..network.head import Cells, scores
+from ..overlap import TINY, iou, scale_iou
+
+BEST = 10  # a ship gets as many cells as its best few IoUs add up to
+IOU_COST = 3.0
+ALARM_SCORE, ALARM_IOU = 0.2, 0.1  # a false alarm scores more, and overlaps every ship less
+
+
+class Positives(NamedTuple):
+    ship: Tensor
+    cell: Tensor
+
+
+def nearby_cells(boxes: Tensor, side: int) -> tuple[Tensor, Tensor]:
+    """The 3×3 cells around each ship's centre on every level, and which of them are on the canvas."""
+    steps = torch.arange(-1, 2, device=boxes.device)
+    around, centres = torch.cartesian_prod(steps, steps), (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
+    cells, inside, first = [], [], 0
+    for stride in STRIDES:
+        across = side // stride
+        place = (centres / stride).long() + around
+        inside.append(((place >= 0) & (place < across)).all(-1))
+        place = place.clamp(0, across - 1)
+        cells.append(first + place[..., 1] * across + place[..., 0])
+        first += across**2
+    return torch.cat(cells, 1), torch.cat(inside, 1)
+
+
+@torch.no_grad()
+def assign(outputs: Tensor, cells: Cells, image: Tensor, boxes: Tensor, config: Config) -> Positives:
+    """`image` is each ship's place in the batch."""
+    nearby, inside = nearby_cells(boxes, config.canvas)
+    strides = cells.stride[nearby, 0]
+    inside &= ((boxes[:, 2:] - boxes[:, :2]).amax(1, keepdim=True) < config.reach * strides) | (
+        strides == STRIDES[-1]
+    )
+    candidates = outputs[image[:, None], nearby]
+    pair = cells.take(nearby).decode(candidates), boxes[:, None]
+    overlap = scale_iou(*pair, config.k1, config.k2) if config.scale_iou_in_assignment else iou(*pair)
+    cost = -(scores(candidates) + TINY).log() / 2 - IOU_COST * (overlap + TINY).log()
+    cost = cost.masked_fill(~inside, torch.inf)
+
+    wanted = (overlap * inside).topk(BEST).values.sum(1, keepdim=True).floor().clamp(min=1)
+    ship, slot = torch.where((cost.argsort(1).argsort(1) < wanted) & inside)
+    cell, cost = nearby[ship, slot], cost[ship, slot]
+
+    # A cell that several ships want goes to the one for which it is cheapest.
+    place = image[ship] * outputs.shape[1] + cell
+    least = cost.new_full((outputs.shape[0] * outputs.shape[1],), torch.inf).scatter_reduce(
+        0, place, cost, "amin"
+    )
+    won = cost == least[place]
+    return Positives(ship[won], cell[won])
+
+
+@torch.no_grad()
+def worst_false_alarms(outputs: Tensor, cells: Cells, image: Tensor, boxes: Tensor) -> Tensor:
+    """The centre of each canvas's best-scoring box that is on no ship, or NaN."""
+    confidence = scores(outputs)
+    canvas, cell = torch.where(confidence > ALARM_SCORE)
+    overlap = iou(cells.take(cell).decode(outputs[canvas, cell])[:, None], boxes)
+    on_ship = ((overlap > ALARM_IOU) & (canvas[:, None] == image)).any(1)
+    confidence[canvas[on_ship], cell[on_ship]] = 0
+    worst, cell = confidence.max(1)
+    return torch.where(worst[:, None] > ALARM_SCORE, cells.centre[cell], torch.nan)

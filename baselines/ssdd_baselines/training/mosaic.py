@@ -1,0 +1,176 @@
+"""Training batches: canvases packed with tiles, each cut around one ship or from clutter.
+
+Most of an SSDD image is empty sea, so a canvas of tiles teaches far more per pixel than four whole images.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import shapely
+
+from ssdd_eval.arrays import Floats, Ints
+
+from ..config import Config
+from ..pixels import Grey
+from .scenes import Scene, clutter
+
+LEAST_TILE = 32  # a narrower strip is joined to the tile beside it
+LEAST_VISIBLE = 0.3  # of a ship's area; a smaller piece is background
+TRIES = 4  # ships tried in a gap before it is filled with background
+INSHORE_BOOST = 1.0  # ships in the most cluttered images are drawn this much more often
+ALARMS_KEPT = 500
+STRETCH = 1.15
+BRIGHTNESS = 1.3
+
+
+class Batch(NamedTuple):
+    pixels: Grey  # [batch, side, side]
+    image: Ints  # each ship's place in the batch
+    boxes: Floats  # x1, y1, x2, y2
+    tiles: list[list[tuple[Ints, "Tile"]]]  # each canvas's, with their top left corners
+
+
+class Tile(NamedTuple):
+    scene: int
+    linear: Floats  # 2×2, from the scene's axes to the tile's
+    shift: Floats
+    size: Ints  # width and height
+
+
+class Mosaics:
+    def __init__(self, scenes: list[Scene], config: Config) -> None:
+        self.scenes, self.config = scenes, config
+        self.alarms: deque[tuple[int, float, float]] = deque(maxlen=ALARMS_KEPT)  # scene, x and y
+        maps = [clutter(scene) for scene in scenes]
+        self._ships = [(index, outline) for index, scene in enumerate(scenes) for outline in scene.outlines]
+        inshore = [1 + INSHORE_BOOST * min(each.mean() / 20, 1) for each in maps]
+        # A long ship fits few gaps, so it is drawn more often.
+        self._ship_odds = np.cumsum(
+            [
+                inshore[index] * max(np.ptp(outline, axis=0).max(), LEAST_TILE) ** config.large_boost
+                for index, outline in self._ships
+            ]
+        )
+        self._patch_odds = [(each**2 + 1).cumsum() for each in maps]
+        self._patch_grids = [each.shape for each in maps]
+        self._scene_odds = np.cumsum([odds[-1] for odds in self._patch_odds])
+
+    def batch(self, step: int, calm: bool) -> Batch:
+        """Seeded by the step, so a resumed run sees what an unbroken one would."""
+        random = np.random.default_rng([self.config.seed, step])
+        side = self.config.canvas
+        pixels = np.empty((self.config.batch, side, side), np.uint8)
+        tiles = [self._pack(random, calm) for _ in pixels]
+        image, boxes = [], []
+        for index, canvas in enumerate(pixels):
+            for corner, tile in tiles[index]:
+                (x, y), (width, height), scene = corner, tile.size, self.scenes[tile.scene]
+                canvas[y : y + height, x : x + width] = _relit(tile_pixels(scene, tile), random, calm)
+                boxes.append(tile_boxes(scene, tile) + np.tile(corner, 2))
+                image += [index] * len(boxes[-1])
+        return Batch(pixels, np.array(image, np.int64), np.concatenate(boxes), tiles)
+
+    def remember(self, batch: Batch, alarms: Floats) -> None:
+        """Notes where in its scene each canvas's worst false alarm lies. NaN stands for none."""
+        for point, tiles in zip(alarms, batch.tiles, strict=True):
+            for corner, tile in tiles:
+                if ((point >= corner) & (point < corner + tile.size)).all():
+                    x, y = np.linalg.solve(tile.linear, point - corner - tile.shift).tolist()
+                    self.alarms.append((tile.scene, x, y))
+
+    def _pack(self, random: np.random.Generator, calm: bool) -> list[tuple[Ints, Tile]]:
+        tiles = []
+        gaps = [(0, 0, self.config.canvas, self.config.canvas)]
+        while gaps:
+            x, y, width, height = gaps.pop()
+            tile = self._tile(np.array([width, height]), random, calm)
+            tiles.append((np.array([x, y]), tile))
+            across, down = tile.size.tolist()
+            if width - across > height - down:
+                rest = [(x + across, y, width - across, height), (x, y + down, across, height - down)]
+            else:
+                rest = [(x, y + down, width, height - down), (x + across, y, width - across, down)]
+            gaps += [gap for gap in rest if gap[2] and gap[3]]
+        return tiles
+
+    def _tile(self, room: Ints, random: np.random.Generator, calm: bool) -> Tile:
+        margin = random.uniform(*self.config.margin, 2) * (2 if calm else 1)
+        for _ in range(0 if random.random() < self.config.background else TRIES):
+            scene, outline = self._ships[_draw(self._ship_odds, random)]
+            linear = self._warp(self.scenes[scene], random, calm)
+            points = outline @ linear.T
+            low, extent = points.min(0), np.ptp(points, axis=0)
+            if (extent < room).all() or (room == self.config.canvas).all():
+                size = _within(extent + margin, room)
+                return _placed(scene, linear, (size - extent) * random.uniform(0.1, 0.9, 2) - low, size)
+        scene, *centre = self._background_spot(random)
+        linear, size = self._warp(self.scenes[scene], random, calm), _within(margin + 2 * LEAST_TILE, room)
+        return _placed(scene, linear, size * random.uniform(0.3, 0.7, 2) - linear @ centre, size)
+
+    def _background_spot(self, random: np.random.Generator) -> tuple[int, float, float]:
+        if random.random() < self.config.mined * len(self.alarms) / ALARMS_KEPT:
+            return self.alarms[random.integers(len(self.alarms))]
+        scene = _draw(self._scene_odds, random)
+        grid = self._patch_grids[scene]
+        patch = np.unravel_index(_draw(self._patch_odds[scene], random), grid)
+        y, x = (patch + random.random(2)) / grid * self.scenes[scene].pixels.shape
+        return scene, x, y
+
+    def _warp(self, scene: Scene, random: np.random.Generator, calm: bool) -> Floats:
+        config = self.config
+        linear = np.diag(np.where(random.random(2) < 0.5, -1.0, 1.0))[:: 1 if random.random() < 0.5 else -1]
+        if calm and random.random() < config.upright:
+            linear = np.eye(2)
+        if config.long_side:
+            linear = linear * config.long_side / max(scene.pixels.shape)
+        kind = random.random() * (2 if calm else 1)
+        if kind >= 1 - config.unwarped:
+            return linear
+        linear = linear * config.zoom ** random.uniform(-1, 1) * STRETCH ** random.uniform(-1, 1, 2)
+        if kind < config.rotated and scene.traced:
+            angle = random.uniform(-np.pi / 4, np.pi / 4)
+            linear = linear @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
+        return linear
+
+
+def _draw(running_odds: Floats, random: np.random.Generator) -> int:
+    return int(running_odds.searchsorted(random.random() * running_odds[-1]))
+
+
+def _within(wanted: Floats, room: Ints) -> Ints:
+    size = np.maximum(np.ceil(wanted).astype(int), LEAST_TILE)
+    return np.where(room - size < LEAST_TILE, room, size)
+
+
+def _placed(scene: int, linear: Floats, shift: Floats, size: Ints) -> Tile:
+    # A whole-pixel shift lets an unwarped tile keep its speckle, which interpolation would blur.
+    return Tile(scene, linear, shift.round(), size)
+
+
+def tile_pixels(scene: Scene, tile: Tile) -> Grey:
+    # Labels put a pixel's centre at +0.5, and OpenCV at 0.
+    matrix = np.column_stack([tile.linear, tile.shift + tile.linear.sum(1) / 2 - 0.5])
+    return np.asarray(cv2.warpAffine(scene.pixels, matrix, tile.size.tolist()), np.uint8)
+
+
+def tile_boxes(scene: Scene, tile: Tile) -> Floats:
+    boxes = []
+    width, height = tile.size.tolist()
+    for outline in scene.outlines:
+        points = outline @ tile.linear.T + tile.shift
+        x1, y1, x2, y2 = *points.min(0).tolist(), *points.max(0).tolist()
+        if x1 >= 0 and y1 >= 0 and x2 <= width and y2 <= height:
+            boxes.append((x1, y1, x2, y2))
+        elif x2 > 0 and y2 > 0 and x1 < width and y1 < height:
+            whole = shapely.convex_hull(shapely.linestrings(points))
+            piece = shapely.clip_by_rect(whole, 0, 0, width, height)
+            if piece.area > LEAST_VISIBLE * whole.area:
+                boxes.append(piece.bounds)
+    return np.array(boxes).reshape(-1, 4)
+
+
+def _relit(pixels: Grey, random: np.random.Generator, calm: bool) -> Grey:
+    gain, gamma = BRIGHTNESS ** (random.uniform(-1, 1, 2) * (0.5 if calm else 1))
+    return (255 * gain * (np.arange(256) / 255) ** gamma).clip(0, 255).round().astype(np.uint8)[pixels]

@@ -1,0 +1,122 @@
+"""A training run and its folder: checkpoint, log, curves, config and weights."""
+
+import csv
+import hashlib
+import io
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import torch
+
+from ssdd_eval import Dataset, SSDDError, evaluate
+
+from ..config import Config
+from ..detector import Detector, save_weights
+from ..files import write_whole
+from ..pixels import images_of_test_split
+from ..results import predict
+from .curves import plot
+from .holdout import held_out
+from .scenes import label_offset, load_scenes
+from .trainer import Trainer
+
+CHECKPOINT_FORMAT = 1
+CHECKPOINT_SECONDS = 30
+LOG_ROWS = 100
+HELD_OUT_SCORES = 4  # in a run
+
+
+class Run:
+    """Takes up the checkpoint in `folder`, if there is one."""
+
+    def __init__(self, dataset: Dataset, config: Config, folder: Path, device: torch.device) -> None:
+        self.dataset = held_out(dataset, config.holdout) if config.holdout else dataset
+        scenes = load_scenes(self.dataset)
+        offset = config.label_offset or label_offset(scenes)
+        self.config, self.folder = msgspec.structs.replace(config, label_offset=offset), folder
+        self.trainer = Trainer([scene.without(offset) for scene in scenes], config, device)
+        self.log: list[dict[str, float]] = []
+        self.seconds = self.cpu_seconds = self.loss = 0.0
+        self._recent: list[dict[str, float]] = []
+        self._data = hashlib.sha256(b"".join(scene.boxes.tobytes() for scene in scenes)).hexdigest()
+        folder.mkdir(parents=True, exist_ok=True)
+        if (folder / "checkpoint.pt").exists():
+            self._resume()
+
+    @property
+    def progress(self) -> float:
+        minutes = self.config.minutes
+        return min(1, self.seconds / (60 * minutes) if minutes else self.trainer.steps / self.config.steps)
+
+    def finish(self, after_step: Callable[[], object] = lambda: None) -> None:
+        saved = self.seconds
+        while self.progress < 1:
+            self.step()
+            if self.seconds - saved > CHECKPOINT_SECONDS:
+                self.save()
+                saved = self.seconds
+            after_step()
+        self.save()
+
+    def step(self) -> None:
+        before, clock, cpu_clock = self.progress, time.perf_counter(), time.process_time()
+        self._recent.append(self.trainer.step(before))
+        self.loss = sum(self._recent[-1].values())
+        self.seconds += time.perf_counter() - clock
+        self.cpu_seconds += time.process_time() - cpu_clock
+
+        def passed(marks: int) -> bool:
+            return int(self.progress * marks) > int(before * marks)
+
+        if passed(LOG_ROWS):
+            means = {name: round(fmean(each[name] for each in self._recent), 4) for name in self._recent[0]}
+            clocks = {"seconds": round(self.seconds, 1), "cpu_seconds": round(self.cpu_seconds, 1)}
+            self.log.append({"step": self.trainer.steps, **clocks, **means})
+            self._recent = []
+            if self.config.holdout and passed(HELD_OUT_SCORES):
+                self.log[-1]["held_out_AP"] = self._held_out_ap()
+
+    def detector(self) -> Detector:
+        return Detector(self.trainer.average.network, self.config, self.trainer.device)
+
+    def save(self) -> None:
+        state = {
+            "format": CHECKPOINT_FORMAT,
+            "config": msgspec.to_builtins(self.config),
+            "data": self._data,
+            "trainer": self.trainer.state(),
+            "history": (self.log, self._recent, self.seconds, self.cpu_seconds),
+        }
+        torch.save(state, checkpoint := io.BytesIO())
+        write_whole(self.folder / "checkpoint.pt", checkpoint.getvalue())
+        write_whole(
+            self.folder / "config.json", msgspec.json.format(msgspec.json.encode(self.config)) + b"\n"
+        )
+        save_weights(self.folder / "weights.safetensors", self.trainer.average.network, self.config)
+        if self.log:
+            writer = csv.DictWriter(table := io.StringIO(), max(self.log, key=len), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(self.log)
+            write_whole(self.folder / "log.csv", table.getvalue().encode())
+            write_whole(self.folder / "curves.svg", plot(self.log).encode())
+
+    def _resume(self) -> None:
+        state = torch.load(self.folder / "checkpoint.pt", map_location="cpu", weights_only=True)
+        if state["format"] != CHECKPOINT_FORMAT:
+            raise SSDDError(
+                f"{self.folder} holds a run from a later release. Upgrade, or choose another folder."
+            )
+        settings = msgspec.to_builtins(self.config)
+        changed = [name for name, value in settings.items() if state["config"].get(name) != value]
+        if changed or state["data"] != self._data:
+            what = ", ".join(changed) or "training labels"
+            raise SSDDError(f"{self.folder} holds a run with other settings ({what}). Choose another folder.")
+        self.trainer.restore(state["trainer"])
+        self.log, self._recent, self.seconds, self.cpu_seconds = state["history"]
+
+    def _held_out_ap(self) -> float:
+        rows = predict(self.detector(), images_of_test_split(self.dataset))["bbox"]
+        return round(evaluate(rows, self.dataset, bootstrap=0).subsets["all"]["AP"] or 0, 4) if rows else 0

@@ -1,0 +1,75 @@
+"""A network in training: one step at a time, and all the state that a resumed run needs."""
+
+from typing import Any
+
+import torch
+
+from ssdd_eval import SSDDError
+
+from ..config import Config
+from ..detector import mixed_precision
+from ..network import Network
+from ..network.head import Cells
+from .assignment import worst_false_alarms
+from .losses import losses
+from .mosaic import Mosaics
+from .optimizers import MovingAverage, learning_rate, make_optimizers
+from .scenes import Scene
+
+MOST_GRADIENT = 35.0
+
+
+class Trainer:
+    def __init__(self, scenes: list[Scene], config: Config, device: torch.device) -> None:
+        torch.manual_seed(config.seed)
+        self.config, self.device = config, device
+        self.mosaics = Mosaics(scenes, config)
+        self.network = Network(config).on(device)
+        self.average = MovingAverage(self.network)
+        self.steps = 0
+        self._weights = list(self.network.parameters())
+        self._optimizers = make_optimizers(self.network, config)
+        self._scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
+        self._cells = Cells.covering(config.canvas, config.canvas, device)
+
+    def step(self, progress: float) -> dict[str, float]:
+        """Returns the parts of the loss. `progress` runs from 0 to 1 over the run."""
+        batch = self.mosaics.batch(self.steps, calm=progress >= 1 - self.config.calm)
+        pixels, image, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
+        with mixed_precision(self.device):
+            outputs = self.network(pixels)
+        parts = losses(outputs, self._cells, image, boxes.float(), self.config)
+        total = torch.stack(list(parts.values())).sum()
+        if not total.isfinite():
+            raise SSDDError(f"The loss is not finite at step {self.steps}. Start again with a lower `rate`.")
+        self._scaler.scale(total).backward()
+        for optimizer in self._optimizers:
+            self._scaler.unscale_(optimizer)
+        torch.nn.utils.clip_grad_norm_(self._weights, MOST_GRADIENT, foreach=True)
+        for optimizer in self._optimizers:
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate(self.config, self.steps, progress)
+            self._scaler.step(optimizer)
+            optimizer.zero_grad()
+        self._scaler.update()
+        self.average.update(self.steps)
+        self.steps += 1
+        self.mosaics.remember(batch, worst_false_alarms(outputs, self._cells, image, boxes).cpu().numpy())
+        return {name: part.item() for name, part in parts.items()}
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "alarms": list(self.mosaics.alarms),
+            "parts": [part.state_dict() for part in self._stateful()],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.steps = state["steps"]
+        self.mosaics.alarms.extend(state["alarms"])
+        for part, saved in zip(self._stateful(), state["parts"], strict=True):
+            if saved:  # a checkpoint made on a CPU has no loss scale
+                part.load_state_dict(saved)
+
+    def _stateful(self) -> list[Any]:
+        return [self.network, self.average.network, self._scaler, *self._optimizers]
