@@ -89,3 +89,16 @@ class TokenForm(forms.ModelForm):
         model = Token
         fields = ("name",)
         help_texts = {"name": "Where you will use it, such as “lab server”."}
+
+
+class DeleteAccountForm(forms.Form):
+    username = forms.CharField(label="Type your username to confirm")
+
+    def __init__(self, expected: str, *args: Any) -> None:
+        super().__init__(*args)
+        self.expected = expected
+
+    def clean_username(self) -> str:
+        if self.cleaned_data["username"] != self.expected:
+            raise forms.ValidationError("That is not your username.")
+        return self.expected

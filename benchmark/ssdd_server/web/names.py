@@ -23,6 +23,11 @@ def board_title(board: Board) -> str:
     return task.title if board.dataset.name == "ssdd" else f"{board.dataset.name}: {task.shapes}"
 
 
+def citable_title(board: Board) -> str:
+    """For what leaves the site, and so loses the page's banner."""
+    return board_title(board) + " (synthetic)" * board.dataset.synthetic
+
+
 def subset_title(subset: str) -> str:
     return subset[:1].upper() + subset[1:].replace("_", " ")
 
@@ -39,6 +44,11 @@ def board_metrics(task: str, sizes: str) -> tuple[str, ...]:
 
 def percent(value: float | None) -> str:
     return "–" if value is None else f"{100 * value:.1f}"
+
+
+def points(difference: float | None) -> str:
+    """A difference, with its sign."""
+    return "–" if difference is None else f"{100 * difference:+.1f}".replace("-", "−")
 
 
 def size_edges(task: str) -> dict[str, tuple[int, int]]:

@@ -1,16 +1,50 @@
 from django.urls import path
 
-from .views import account, home, leaderboard, mine, result, submit
+from .views import (
+    account,
+    compare,
+    dataset,
+    explorer,
+    home,
+    leaderboard,
+    mine,
+    owning,
+    reported,
+    result,
+    rules,
+    submit,
+)
+
+BOARD = "leaderboards/<slug:dataset>/<slug:task>/"
+ENTRY = "submissions/<slug:id>/"
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("rules/", rules.rules, name="rules"),
     path("leaderboards/", leaderboard.default_board, name="boards"),
-    path("leaderboards/<slug:dataset>/<slug:task>/", leaderboard.leaderboard, name="board"),
+    path(BOARD, leaderboard.leaderboard, name="board"),
+    path(BOARD + "export.<slug:format>", leaderboard.export, name="board_export"),
+    path(BOARD + "reported/", reported.reported, name="reported"),
+    path("datasets/", dataset.default_dataset, name="datasets"),
+    path("datasets/<slug:dataset>/", dataset.overview, name="dataset"),
+    path("datasets/<slug:dataset>/browse/", dataset.browse, name="browse"),
+    path("datasets/<slug:dataset>/images/<slug:sha256>", dataset.image, name="image"),
     path("submit/", submit.submit_form, name="submit"),
     path("samples/<slug:dataset>/<slug:task>.json", submit.sample, name="sample"),
     path("submissions/", mine.my_submissions, name="my_submissions"),
-    path("submissions/<slug:id>/", result.result, name="submission"),
-    path("submissions/<slug:id>/status/", result.status, name="submission_status"),
+    path(ENTRY, result.result, name="submission"),
+    path(ENTRY + "status/", result.status, name="submission_status"),
+    path(ENTRY + "badge.svg", result.entry_badge, name="badge"),
+    path(ENTRY + "images/", explorer.explorer, name="explorer"),
+    path(ENTRY + "edit/", owning.edit, name="edit_submission"),
+    path(ENTRY + "publish/", owning.publish, name="publish_submission"),
+    path(ENTRY + "download/", owning.download, name="download_submission"),
+    path(ENTRY + "delete/", owning.delete, name="delete_submission"),
+    path("compare/", compare.compare, name="compare"),
+    path("compare/images/", compare.compare_images, name="compare_images"),
     path("accounts/tokens/", account.token_list, name="tokens"),
     path("accounts/tokens/<int:id>/revoke/", account.revoke_token, name="revoke_token"),
+    path("accounts/data/", account.account_data, name="account_data"),
+    path("accounts/data/export/", account.export_account, name="export_account"),
+    path("accounts/delete/", account.delete_account, name="delete_account"),
 ]

@@ -8,6 +8,7 @@ from ..charts import Axis
 
 register = template.Library()
 register.filter(names.percent)
+register.filter(names.points)
 register.filter(names.board_title)
 register.filter(names.subset_title)
 
@@ -23,8 +24,15 @@ def span(interval: Sequence[float] | None) -> str:
     return f"{names.percent(interval[0])}–{names.percent(interval[1])}" if interval else ""
 
 
+@register.filter
+def signed_span(interval: Sequence[float] | None) -> str:
+    return f"{names.points(interval[0])} to {names.points(interval[1])}" if interval else ""
+
+
 @register.simple_tag
-def draw_interval(axis: Axis, value: float | None, interval: Sequence[float] | None) -> str:
+def draw_interval(
+    axis: Axis, value: float | None, interval: Sequence[float] | None, signed: bool = False
+) -> str:
     """A dot at the value on a line across the interval, for a table cell. The axis is in points."""
     if value is None or not interval:
         return ""
@@ -34,7 +42,7 @@ def draw_interval(axis: Axis, value: float | None, interval: Sequence[float] | N
         '<svg class="interval" width="100%" height="14" role="img" aria-label="{} to {}">{}'
         '<line x1="{}" x2="{}" y1="7" y2="7"/><circle cx="{}" cy="7" r="3.5"/></svg>',
         *map(names.percent, interval),
-        zero if axis.low <= 0 <= axis.high else "",
+        zero if signed else "",
         *(low, high, at),
     )
 

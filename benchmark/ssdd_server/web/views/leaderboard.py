@@ -1,15 +1,18 @@
 import math
+import sys
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from ...models import Board
 from ...services.datasets import labels
-from .. import names
+from .. import exports, names
 from ..boards import FLAGS, PAGE_SIZE, BoardQuery, cache_key, read_board
 from ..charts import interval_axis
+from ..reported import reported_on
 from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number, pick_board
 
 ANSWERS = {"": None, "yes": True, "no": False}
@@ -69,10 +72,27 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
         "headings": headings,
         "axis": interval_axis(row.metrics["AP_ci"] for row in page.rows),
         "rows": [(row, [row.metrics[name] for name in metrics]) for row in page.rows],
+        "formats": [("csv", "CSV"), ("json", "JSON"), ("tex", "LaTeX")],
+        "reported": bool(reported_on(board)),
         "rows_key": cache_key(board, query, number, sizes),
         **describe_labels(board, query.subset),
     }
     return render(request, "web/leaderboard.html", context)
+
+
+@require_safe
+@explained
+def export(request: HttpRequest, dataset: str, task: str, format: str) -> HttpResponse:
+    """Every row that the page's search and filters leave, in the page's order."""
+    board = pick_board(all_boards(), dataset, task)
+    if format not in exports.FORMATS:
+        raise Http404
+    query, sizes = query_from(request), choice(request, "sizes", names.SIZE_STANDARDS)
+    rows = read_board(board, query, page_size=sys.maxsize).rows
+    write, content_type = exports.FORMATS[format]
+    disposition = content_disposition_header(True, f"{dataset}-{task}-{query.subset}.{format}")
+    contents = write(exports.Table(board, query.subset, sizes, rows))
+    return HttpResponse(contents, content_type, headers={"Content-Disposition": disposition})
 
 
 def describe_labels(board: Board, subset: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, render
 from ssdd_eval import SSDDError
 
 from ...errors import Invalid, TryLater, http_status
-from ...models import Board, Submission
+from ...models import Board, Evaluation, Status, Submission
 
 View = Callable[..., HttpResponseBase]
 WITH_ENTRY = ("owner", "board__dataset", "board__version", "evaluation__version__snapshot")
@@ -59,7 +59,16 @@ def visible_entries(request: HttpRequest) -> QuerySet[Submission]:
 
 
 def visible_entry(request: HttpRequest, id: str) -> Submission:
+    if not id.isalnum():  # PostgreSQL raises on a NUL
+        raise Http404
     return get_object_or_404(visible_entries(request), pk=id)
+
+
+def scored_entry(request: HttpRequest, id: str) -> tuple[Submission, Evaluation]:
+    entry = visible_entry(request, id)
+    if entry.evaluation is None or entry.status != Status.SCORED:
+        raise Invalid(f"“{entry.method}” has no score yet.")
+    return entry, entry.evaluation
 
 
 def own_entry(request: SignedIn, id: str) -> Submission:

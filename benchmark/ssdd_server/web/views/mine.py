@@ -7,7 +7,8 @@ from django.views.decorators.http import require_safe
 
 from ...services import quota
 from ..boards import PAGE_SIZE
-from .lookups import SignedIn
+from ..progress import progress_charts
+from .lookups import SignedIn, all_boards
 
 
 @login_required
@@ -18,6 +19,7 @@ def my_submissions(request: SignedIn) -> HttpResponse:
     context = {
         "page": page,
         "synthetic": any(entry.board.dataset.synthetic for entry in page),
+        "charts": progress_charts(request.user, all_boards()),
         "quota_left": quota.remaining(request.user),
         "quota": settings.SSDD_DAILY_QUOTA,
     }

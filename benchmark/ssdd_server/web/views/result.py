@@ -6,9 +6,13 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from ...models import Evaluation, Status, Submission
+from ...models import Evaluation, Score, Status, Submission
+from .. import badge, latex, names, scenes
+from ..boards import BoardQuery, read_board
 from ..charts import interval_axis
-from .lookups import explained, visible_entry
+from ..curves import OVERLAPS, curve_chart
+from ..differences import difference
+from .lookups import explained, scored_entry, visible_entry
 
 METRIC_GROUPS = {
     "By overlap": ("AP50", "AP75", "AP50_voc07"),
@@ -20,6 +24,7 @@ RECALL_GROUPS = {
     "COCO sizes": ("ARS", "ARM", "ARL"),
     "At the best F1": ("precision", "recall", "F1"),
 }
+CURVE_STYLES = {"0.50": "first", "0.75": "second", "mean": "third dashed"}
 
 
 def about(request: HttpRequest, entry: Submission) -> dict[str, Any]:
@@ -37,8 +42,25 @@ def about(request: HttpRequest, entry: Submission) -> dict[str, Any]:
 def result(request: HttpRequest, id: str) -> HttpResponse:
     entry = visible_entry(request, id)
     context = about(request, entry)
-    if entry.evaluation and entry.status == Status.SCORED:
-        context |= _scores(entry.evaluation)
+    if (evaluation := entry.evaluation) and entry.status == Status.SCORED:
+        context |= {
+            **_scores(evaluation),
+            **_standing(entry, evaluation),
+            "outcomes": scenes.OUTCOMES,
+            "error_rows": _error_rows(evaluation),
+            "charts": [
+                curve_chart(
+                    names.subset_title(subset),
+                    [(OVERLAPS[key], CURVE_STYLES[key], curve) for key, curve in curves.items()],
+                )
+                for subset, curves in evaluation.result.curves.items()
+                if curves
+            ],
+            "latex": _latex(entry, evaluation),
+            "history": entry.evaluations.filter(status=Status.SCORED)
+            .select_related("version")
+            .order_by("-pk"),
+        }
     return render(request, "web/result.html", context)
 
 
@@ -46,6 +68,14 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
 @never_cache
 def status(request: HttpRequest, id: str) -> JsonResponse:
     return JsonResponse({"done": visible_entry(request, id).status in (Status.SCORED, Status.FAILED)})
+
+
+@require_safe
+@never_cache  # a proxy's copy would outlive unpublishing
+@explained
+def entry_badge(request: HttpRequest, id: str) -> HttpResponse:
+    entry, _ = scored_entry(request, id)
+    return HttpResponse(badge.draw(entry), "image/svg+xml; charset=utf-8")
 
 
 def _scores(evaluation: Evaluation) -> dict[str, Any]:
@@ -64,3 +94,38 @@ def _scores(evaluation: Evaluation) -> dict[str, Any]:
         "precision_table": table(METRIC_GROUPS),
         "recall_table": table(RECALL_GROUPS),
     }
+
+
+def _standing(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
+    """The entry against the best public row but its own."""
+    best = read_board(entry.board, BoardQuery(), page_size=2).rows
+    rival = next((row for row in best if row.id != entry.pk), None)
+    if rival is None or evaluation.version_id != entry.board.version_id:
+        return {}
+    rows = Score.objects.on_board(entry.board, "all").select_related("evaluation__result")
+    return {
+        "rival": rival,
+        "difference": difference(evaluation, score.evaluation, "all")
+        if (score := rows.filter(submission=rival.id).first())
+        else None,
+    }
+
+
+def _error_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
+    """Each subset's counts, with where each error's part of a stacked bar starts and how wide it is."""
+    rows = []
+    for subset, counts in evaluation.result.report["errors"].items():
+        total, start, cells = sum(counts[tally] for tally in scenes.OUTCOMES) or 1, 0, []
+        for tally, (kind, _) in scenes.OUTCOMES.items():
+            place = {"start": f"{start / total:.2%}", "width": f"{counts[tally] / total:.2%}"}
+            cells.append({"tally": tally, "kind": kind, "count": counts[tally], **place})
+            start += counts[tally]
+        rows.append({"subset": subset, "ships": counts["found"] + counts["missed"], "cells": cells})
+    return rows
+
+
+def _latex(entry: Submission, evaluation: Evaluation) -> str:
+    metrics = ("AP", *names.board_metrics(entry.board.task, "coco"))
+    overall = evaluation.result.report["subsets"]["all"]
+    cells = [latex.escape(entry.method), *(latex.number(overall[name]) for name in metrics)]
+    return f"% {names.citable_title(entry.board)}: {', '.join(metrics)}\n{latex.row(cells)}"

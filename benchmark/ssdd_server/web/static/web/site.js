@@ -35,3 +35,11 @@ for (const form of document.querySelectorAll("form[data-busy]")) {
   form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: form.dataset.busy }));
   addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent: idle }));
 }
+
+// Shows a part of the linked page above its link.
+for (const link of document.querySelectorAll("a[data-inline]")) {
+  const answer = await fetch(link.href).catch(() => null);
+  if (!answer?.ok) continue;
+  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+  link.parentElement.before(page.querySelector(link.dataset.inline));
+}

@@ -1,0 +1,176 @@
+"""What a dataset's labels look like: section 5 of the SSDD paper, for whatever labels are loaded."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from ssdd_eval import Dataset
+from ssdd_eval.arrays import Floats
+from ssdd_eval.datasets import Split
+
+from .charts import Axis, Chart, Series, bars, dots
+
+BINS = 30
+STYLES = {"Train": "first", "Test": "second"}
+Measures = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    title: str
+    log: bool = False
+    limits: tuple[float, float] | None = None
+
+
+QUANTITIES = {
+    "width": Quantity("Width, px"),
+    "height": Quantity("Height, px"),
+    "aspect": Quantity("Width ÷ height", log=True),
+    "length": Quantity("Long side, px"),
+    "breadth": Quantity("Short side, px"),
+    "elongation": Quantity("Long ÷ short side"),
+    "angle": Quantity("Long side from the vertical, degrees", limits=(0, 90)),
+    "area": Quantity("Area, px²", log=True),
+    "perimeter": Quantity("Perimeter, px", log=True),
+    "share": Quantity("Share of the image, %", log=True),
+    "across": Quantity("Across the image, %", limits=(0, 100)),
+    "up": Quantity("Up the image, %", limits=(0, 100)),
+}
+# Two quantities make a scatter plot, and one a histogram.
+CHARTS: dict[str, dict[str, tuple[str, ...]]] = {
+    "images": {"Image size": ("width", "height"), "Image aspect": ("aspect",)},
+    "bbox": {
+        "Size": ("width", "height"),
+        "Aspect": ("aspect",),
+        "Area": ("area",),
+        "Centre": ("across", "up"),
+    },
+    "rbox": {
+        "Size": ("length", "breadth"),
+        "Aspect": ("elongation",),
+        "Area": ("area",),
+        "Centre": ("across", "up"),
+        "Angle": ("angle",),
+    },
+    "segm": {"Area": ("area",), "Perimeter": ("perimeter",), "Share of the image": ("share",)},
+}
+
+
+def measure_images(split: Split) -> Measures:
+    width, height = split.size.T.astype(float)
+    return {"width": width, "height": height, "aspect": width / height}
+
+
+def measure_boxes(split: Split) -> Measures:
+    labels = split.labels["bbox"]
+    left, top, right, bottom = labels.shapes.bounds
+    width, height = right - left, bottom - top
+    return {"width": width, "height": height, "aspect": width / height, **_placement(split, "bbox")}
+
+
+def measure_rotated_boxes(split: Split) -> Measures:
+    a, b, c, d = np.reshape(split.labels["rbox"].numbers(), (-1, 4, 2)).transpose(1, 0, 2)
+    # The corners are rounded, so opposite sides differ a little: take their mean.
+    one, other = (b - a + c - d) / 2, (c - b + d - a) / 2
+    sides = np.hypot(*one.T), np.hypot(*other.T)
+    across, down = np.abs(np.where(sides[0] >= sides[1], one.T, other.T))
+    length, breadth = np.maximum(*sides), np.minimum(*sides)
+    return {
+        "length": length,
+        "breadth": breadth,
+        "elongation": length / breadth,
+        "angle": np.degrees(np.arctan2(across, down)),
+        **_placement(split, "rbox"),
+    }
+
+
+def measure_polygons(split: Split) -> Measures:
+    labels = split.labels["segm"]
+    perimeter = [
+        sum(shapely.LinearRing(np.reshape(ring, (-1, 2))).length for ring in rings)
+        for rings in labels.numbers()
+    ]
+    share = 100 * labels.area / split.size[labels.image].prod(axis=1)
+    return {"area": labels.area, "perimeter": np.array(perimeter), "share": share}
+
+
+def _placement(split: Split, task: str) -> Measures:
+    labels = split.labels[task]
+    left, top, right, bottom = labels.shapes.bounds
+    width, height = split.size[labels.image].T
+    across, down = 50 * (left + right) / width, 50 * (top + bottom) / height
+    return {"area": labels.area, "across": across.clip(0, 100), "up": 100 - down.clip(0, 100)}
+
+
+MEASURES: dict[str, Callable[[Split], Measures]] = {
+    "images": measure_images,
+    "bbox": measure_boxes,
+    "rbox": measure_rotated_boxes,
+    "segm": measure_polygons,
+}
+
+
+def splits(dataset: Dataset) -> dict[str, Split]:
+    both = {"Train": dataset.train, "Test": dataset.test}
+    return {name: split for name, split in both.items() if split.names}
+
+
+@lru_cache(maxsize=16)
+def charts(dataset: Dataset, topic: str) -> list[Chart]:
+    """`topic` is a task, or "images"."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # a label with no height has no aspect
+        measures = {
+            name: MEASURES[topic](split)
+            for name, split in splits(dataset).items()
+            if topic == "images" or topic in split.labels
+        }
+    drawn = (_chart(title, keys, measures) for title, keys in CHARTS[topic].items())
+    return [chart for chart in drawn if chart]
+
+
+def _chart(title: str, keys: tuple[str, ...], measures: Mapping[str, Measures]) -> Chart | None:
+    values = {name: _drawable(keys, measured) for name, measured in measures.items()}
+    values = {name: rows for name, rows in values.items() if rows.size}
+    if not values:
+        return None
+    everything = np.concatenate(list(values.values()), axis=1)
+    axes = [_axis(QUANTITIES[key], row) for key, row in zip(keys, everything, strict=True)]
+    caption = " ".join(_summary(QUANTITIES[key], row) for key, row in zip(keys, everything, strict=True))
+    if len(keys) == 2:
+        x, y = axes
+        series = [Series(name, f"dots {STYLES[name]}", dots(x, y, *rows)) for name, rows in values.items()]
+        return Chart(title, x, y, series, caption)
+
+    (x,) = axes
+    edges = (np.geomspace if x.log else np.linspace)(x.low, x.high, BINS + 1)
+    shares = {name: 100 * np.histogram(row, edges)[0] / row.size for name, (row,) in values.items()}
+    y = Axis.linear("Share of the split, %", 0, max(share.max() for share in shares.values()), 4)
+    series = [
+        Series(name, f"bars {STYLES[name]}", bars(x, y, edges, share)) for name, share in shares.items()
+    ]
+    return Chart(title, x, y, series, caption)
+
+
+def _drawable(keys: tuple[str, ...], measured: Measures) -> Floats:
+    rows = np.array([measured[key] for key in keys])
+    logarithmic = np.array([[QUANTITIES[key].log] for key in keys])
+    return rows[:, (np.isfinite(rows) & ((rows > 0) | ~logarithmic)).all(axis=0)]
+
+
+def _axis(quantity: Quantity, values: Floats) -> Axis:
+    if quantity.limits:
+        low, high = quantity.limits
+        return Axis(quantity.title, low, high, [(at, f"{at:g}") for at in np.linspace(low, high, 3)])
+    if quantity.log:
+        return Axis.logarithmic(quantity.title, values.min(), values.max())
+    return Axis.linear(quantity.title, 0, values.max())
+
+
+def _summary(quantity: Quantity, values: Floats) -> str:
+    low, median, high = (
+        f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in np.percentile(values, [0, 50, 100])
+    )
+    return f"{quantity.title}: median {median}, from {low} to {high}."

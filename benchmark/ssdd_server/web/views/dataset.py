@@ -1,0 +1,100 @@
+"""A dataset's statistics, its subsets and its images."""
+
+import mimetypes
+
+import numpy as np
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from ssdd_eval import Dataset
+
+from ...models import Board, Image
+from ...services.datasets import labels
+from .. import names, scenes, statistics
+from .leaderboard import describe_labels
+from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number
+
+IMAGES_A_PAGE = 24
+YEAR = 365 * 24 * 3600
+
+
+@require_safe
+def default_dataset(request: HttpRequest) -> HttpResponse:
+    boards = all_boards()
+    return redirect("dataset", boards[0].dataset.name) if boards else redirect("home")
+
+
+@require_safe
+@explained
+def overview(request: HttpRequest, dataset: str) -> HttpResponse:
+    board, context = _chosen_board(request, dataset)
+    loaded = labels(board.version)
+    context |= {
+        **describe_labels(board, "all"),
+        "splits": [
+            (
+                name,
+                len(split.names),
+                len(split.labels[board.task].image) if board.task in split.labels else None,
+            )
+            for name, split in statistics.splits(loaded).items()
+        ],
+        "subsets": {name: describe_labels(board, name) for name in loaded.subsets},
+        "sizes": _ships_by_size(loaded, board.task),
+        "image_charts": statistics.charts(loaded, "images"),
+        "ship_charts": statistics.charts(loaded, board.task),
+    }
+    return render(request, "web/dataset.html", context)
+
+
+@require_safe
+@explained
+def browse(request: HttpRequest, dataset: str) -> HttpResponse:
+    board, context = _chosen_board(request, dataset)
+    loaded = labels(board.version)
+    subset = choice(request, "subset", loaded.subsets)
+    page = Paginator(scenes.names_in(loaded, subset), IMAGES_A_PAGE).get_page(page_number(request))
+    context |= {
+        **describe_labels(board, subset),
+        "subsets": list(loaded.subsets),
+        "subset": subset,
+        "page": page,
+        "scenes": [
+            scenes.labelled(frame, loaded, board.task) for frame in scenes.frames(board, loaded, page)
+        ],
+    }
+    return render(request, "web/browse.html", context)
+
+
+@require_safe
+@cache_control(public=True, max_age=YEAR, immutable=True)
+def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
+    found = Image.objects.filter(dataset__name=dataset, sha256=sha256).first()
+    if found is None:
+        raise Http404
+    return FileResponse(found.file.open(), content_type=mimetypes.guess_type(str(found.file))[0])
+
+
+def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, object]]:
+    everything = all_boards()
+    by_task = {board.task: board for board in boards_of(everything, dataset)}
+    board = by_task[choice(request, "task", by_task)]
+    return board, {
+        "section": "dataset",
+        "synthetic": board.dataset.synthetic,
+        "board": board,
+        "tasks": by_task.values(),
+        "datasets": board_per_dataset(everything),
+    }
+
+
+def _ships_by_size(dataset: Dataset, task: str) -> list[tuple[str, int, int, list[int]]]:
+    """A ship exactly on an edge is counted as medium here. Scoring counts it in both sizes, as COCO does."""
+    area = dataset.labels(task).area
+    return [
+        (standard, low, high, np.bincount((area >= low) * 1 + (area > high), minlength=3).tolist())
+        for standard, (low, high) in names.size_edges(task).items()
+    ]

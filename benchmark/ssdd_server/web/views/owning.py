@@ -1,0 +1,73 @@
+"""What an owner does with an entry."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from ...errors import Invalid
+from ...models import DETAIL_FIELDS
+from ...services import entries
+from ..forms import DetailsForm
+from .lookups import SignedIn, choice, explained, own_entry, visible_entry
+from .result import about
+
+
+@login_required
+def edit(request: SignedIn, id: str) -> HttpResponse:
+    entry = own_entry(request, id)
+    initial = {name: getattr(entry, name) for name in DETAIL_FIELDS}
+    form = DetailsForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        try:
+            entries.update(entry, form.details())
+        except Invalid as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, "The details are saved.")
+            return redirect(entry)
+    context = about(request, entry) | {"form": form}
+    return render(request, "web/edit_entry.html", context, status=422 if form.errors else 200)
+
+
+@login_required
+@require_POST
+@explained
+def publish(request: SignedIn, id: str) -> HttpResponse:
+    entry = entries.update(own_entry(request, id), {"public": request.POST.get("public") == "yes"})
+    if not entry.public:
+        messages.success(request, "The entry is private.")
+    elif entry.listed:
+        messages.success(request, "The entry is public.")
+    else:
+        messages.info(request, "The entry will be public once it is scored and not held.")
+    return redirect(entry)
+
+
+@login_required
+@explained
+def delete(request: SignedIn, id: str) -> HttpResponse:
+    entry = own_entry(request, id)
+    if request.method != "POST":
+        return render(request, "web/delete_entry.html", about(request, entry))
+    entries.delete(entry)
+    messages.success(request, f"“{entry.method}” and its file are deleted.")
+    return redirect("my_submissions")
+
+
+@login_required
+@require_safe
+@never_cache
+@explained
+def download(request: SignedIn, id: str) -> FileResponse:
+    """Publishing an entry does not publish its file. Staff need it to review a held entry."""
+    entry = visible_entry(request, id) if request.user.is_staff else own_entry(request, id)
+    files = {"predictions": (entry.file, entry.file_name), "id_map": (entry.id_map, "id-map.json")}
+    file, name = files[choice(request, "file", files)]
+    if not file:
+        raise Http404
+    return FileResponse(
+        file.open(), as_attachment=True, filename=name, content_type="application/octet-stream"
+    )
