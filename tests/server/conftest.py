@@ -2,9 +2,10 @@ import pytest
 
 from ssdd_eval.datasets import sample_predictions
 from ssdd_server.services import tokens
+from tests.server import compose
 from tests.server.fixtures import board, make_user, store  # noqa: F401
 from tests.server.helpers import Api
-from tests.server.processes import Postgres
+from tests.server.processes import Postgres, Redis
 
 
 @pytest.fixture
@@ -39,3 +40,20 @@ def sample(demo):
 def postgres():
     with Postgres() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", "celery"])
+def services(request):
+    """The variables of each set-up: none, and a new PostgreSQL database with Redis."""
+    if request.param == "sqlite":
+        yield {}
+        return
+    with Redis() as redis:
+        yield {"DATABASE_URL": request.getfixturevalue("postgres").new_database(), "REDIS_URL": redis.url}
+
+
+@pytest.fixture(scope="session")
+def stack(postgres, demo_path):
+    """Shared by all tests: use accounts of your own, and leave it running."""
+    with compose.running(postgres, demo_path) as running:
+        yield running

@@ -5,11 +5,12 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -17,6 +18,7 @@ import httpx
 from tests.needs import need
 
 SITE_VARIABLES = ("SSDD_", "DATABASE_URL", "REDIS_URL", "EMAIL_", "S3_", "AWS_", "SECRET_KEY", "PORT")
+SSDD_SERVER = (sys.executable, "-m", "ssdd_server")
 
 
 def free_port():
@@ -150,15 +152,40 @@ class Postgres(Server):
         return self.url(name)
 
 
+class Minio(Server):
+    """An S3 server. `variables` are those of a site that keeps its files in it."""
+
+    def start(self):
+        key, secret, address = "ssdd-test", "ssdd-test-secret", f"127.0.0.1:{self.port}"
+        self.url = f"http://{address}"
+        self.variables = {
+            "S3_BUCKET": "ssdd",
+            "S3_ENDPOINT_URL": self.url,
+            "AWS_ACCESS_KEY_ID": key,
+            "AWS_SECRET_ACCESS_KEY": secret,
+        }
+        self.bucket = self.folder / "data/ssdd"
+        self.bucket.mkdir(parents=True, exist_ok=True)
+        env = {"MINIO_ROOT_USER": key, "MINIO_ROOT_PASSWORD": secret, "HOME": str(self.folder)}
+        env |= {"MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+        self.launch([find_program("minio"), "server", "--quiet", "--address", address, "data"], env=env)
+
+    def ready(self):
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/minio/health/cluster", trust_env=False).status_code == 200
+
+
 class Site(Server):
     """`ssdd-server serve` on a new home. Keywords are its environment: Site(SSDD_DATA=path, REDIS_URL=…)."""
 
-    def __init__(self, *arguments, **variables):
+    def __init__(self, *arguments, program=SSDD_SERVER, **variables):
         super().__init__()
+        self.program = program
         self.arguments = arguments or ("serve",)
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(SITE_VARIABLES)}
         own = {"SSDD_HOME": self.folder / "home", "PORT": self.port, "SSDD_PROCESSES": 2, **variables}
+        own["AWS_EC2_METADATA_DISABLED"] = "true"  # boto3 must look for credentials nowhere else
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.home = Path(self.env["SSDD_HOME"])
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
@@ -169,7 +196,7 @@ class Site(Server):
 
     def start(self):
         self.starts_before = len(self.events("started")) if self.process else 0
-        self.launch([sys.executable, "-m", "ssdd_server", *self.arguments], env=self.env)
+        self.launch([*self.program, *self.arguments], env=self.env)
 
     def ready(self):
         started = len(self.events("started")) > self.starts_before
@@ -182,10 +209,18 @@ class Site(Server):
         return [record for record in records if record["message"] == message]
 
     def manage(self, *arguments, check=True):
-        command = [sys.executable, "-m", "ssdd_server", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0 or not check, done.stderr
         return done
+
+    def query(self, sql):
+        """Rows straight from the site's database."""
+        import psycopg
+
+        url = self.env.get("DATABASE_URL")
+        with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "db.sqlite3", 30)) as db:
+            return db.execute(sql).fetchall()
 
     def token(self, user):
         return self.manage("create_token", user).stdout.strip()

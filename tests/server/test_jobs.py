@@ -4,11 +4,12 @@ import time
 from datetime import timedelta
 
 import pytest
+from botocore.exceptions import EndpointConnectionError
 from django.utils import timezone
 
 from ssdd_server.jobs import queue, scoring
 from ssdd_server.models import Evaluation, Result, Submission
-from ssdd_server.services import entries, quota, rescoring
+from ssdd_server.services import entries, files, quota, rescoring
 from tests.server.fixtures import enter, score_all
 
 
@@ -54,7 +55,20 @@ def test_five_lost_attempts_fail_the_job_and_refund_it(entry, board, alice):
     assert quota.remaining(alice) == 19
 
 
-def test_a_storage_outage_is_waited_out(entry, store):
+def test_an_outage_uses_up_no_attempts(entry, monkeypatch):
+    def unreachable(name):
+        raise EndpointConnectionError(endpoint_url=name)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "read", unreachable)
+        for _ in range(8):
+            score_all()
+            expire_leases()
+    score_all()
+    assert (state(entry).status, state(entry).attempts) == ("scored", 1)
+
+
+def test_a_missing_file_is_tried_again(entry, store):
     (store / "uploads").rename(store / "away")
     score_all()
     assert (state(entry).status, state(entry).attempts) == ("queued", 1)

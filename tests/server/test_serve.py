@@ -3,12 +3,9 @@
 import os
 import re
 import signal
-from contextlib import ExitStack
-
-import pytest
 
 from ssdd_eval import evaluate
-from tests.server.processes import Redis, Site, wait_for
+from tests.server.processes import Site, wait_for
 
 
 def is_running(pid):
@@ -52,15 +49,9 @@ def test_a_first_start_needs_nothing_and_ctrl_c_leaves_nothing(sample):
         wait_for(lambda: not site.accepts_connections(), 20, "the orphans to stop")
 
 
-@pytest.mark.parametrize("services", ["sqlite", "celery"])
-def test_real_files_reach_their_boards(services, request, ssdd, ssdd_path, real_predictions):
-    with ExitStack() as stack:
-        variables = {"SSDD_DATA": ssdd_path}
-        if services == "celery":
-            variables["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-            variables["REDIS_URL"] = stack.enter_context(Redis()).url
-        # Without the sweep, only Celery can have scored.
-        site = stack.enter_context(Site("serve", "--no-sweep", **variables))
+def test_real_files_reach_their_boards(services, ssdd, ssdd_path, real_predictions):
+    # Without the sweep, only Celery can have scored.
+    with Site("serve", "--no-sweep", SSDD_DATA=ssdd_path, **services) as site:
         token = site.token("alice")
         for path in [
             *real_predictions.glob("real/json/*"),

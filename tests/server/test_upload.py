@@ -73,6 +73,19 @@ def test_a_key_gives_the_same_submission_again_even_with_the_quota_spent(api, sa
     assert uploads(store) == [first.json()["id"]]
 
 
+@pytest.mark.parametrize("change", [{"data": b"[]"}, {"task": "rbox"}, {"box_format": "xyxy"}])
+def test_a_key_is_not_for_another_upload(api, sample, change):
+    first = api.upload(sample, key="run-1").json()["id"]
+    other = api.upload(**{"data": sample, "key": "run-1"} | change)
+    assert (other.status_code, f"belongs to submission {first}" in other.json()["detail"]) == (422, True)
+
+
+def test_an_unknown_address_or_method_is_answered_in_json(api):
+    missing, wrong = api.post("/api/v1/submissions/"), api.put("/api/v1/submissions")
+    assert missing.json() == {"detail": "Not Found: POST /api/v1/submissions/. See /api/v1/docs."}
+    assert (wrong.status_code, wrong.json()["detail"][:18]) == (405, "Method Not Allowed")
+
+
 def test_keys_belong_to_their_user(api, bob, sample):
     theirs = Api(tokens.create(bob, "test")).upload(sample, key="run-1")
     assert api.upload(sample, key="run-1").json()["id"] != theirs.json()["id"]
