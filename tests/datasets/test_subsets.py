@@ -36,10 +36,10 @@ def test_dense_berthed_counts_a_touch_inshore():
     assert dense_berthed(split, np.array([True, True, True, False])).tolist() == [True, False, False, False]
 
 
-def test_unseen_compares_bytes_and_not_lengths(demo, copy):
+def test_unseen_compares_every_byte(demo, copy):
     assert set(demo.test.names) - set(names(demo, "unseen")) == {"000019", "000061"}
     twin = copy / "BBox_SSDD/voc_style/JPEGImages/000020.jpg"
-    twin.write_bytes(twin.read_bytes()[::-1])
+    twin.write_bytes(twin.read_bytes()[:-1] + b"?")
     assert set(demo.test.names) - set(names(load_dataset(copy), "unseen")) == {"000061"}
 
 

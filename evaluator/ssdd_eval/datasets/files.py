@@ -4,6 +4,7 @@ import os
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from posixpath import join
 from ..errors import DatasetError
 
 MAX_FILE_BYTES = 2**30
+SKETCH_BYTES = 256
 ZIP_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -41,6 +43,16 @@ class Folder:
     def size(self, path: str) -> int:
         try:
             return os.stat(f"{self.path}/{path}").st_size  # noqa: PTH116 (a third of pathlib's time)
+        except OSError as error:
+            raise _unreadable(self, path, error) from None
+
+    def sketch(self, path: str) -> Hashable:
+        """Equal for equal files, seldom for others, and quick however large they are."""
+        try:
+            with open(f"{self.path}/{path}", "rb", buffering=0) as file:  # noqa: PTH123 (as above)
+                size = file.seek(0, os.SEEK_END)
+                file.seek(size // 2)
+                return size, file.read(SKETCH_BYTES)
         except OSError as error:
             raise _unreadable(self, path, error) from None
 
@@ -74,6 +86,10 @@ class Archive:
 
     def size(self, path: str) -> int:
         return self._member(path).file_size
+
+    def sketch(self, path: str) -> Hashable:
+        member = self._member(path)
+        return member.file_size, member.CRC
 
     def read(self, path: str) -> bytes:
         _check_size(self, path)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, partial
-from posixpath import dirname, join
+from posixpath import join
 
 from ..errors import DatasetError
 from ..protocol import TASKS
@@ -73,13 +73,20 @@ def _split(coco: CocoFile, tasks: Sequence[str]) -> Split:
 
 def _find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str]:
     listing = cache(lambda folder: set(files.children(folder)))
-    folders = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
+    usual = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
+
+    @cache
+    def places(given: str) -> list[tuple[str, set[str]]]:
+        """The folders that the start of a `file_name` may mean, each with its files."""
+        inside = not given.startswith("/") and ".." not in given.split("/")
+        folders = [join(folder, below) for below in ([given, ""] if inside else [""]) for folder in usual]
+        return [(folder, held) for folder in folders if (held := listing(folder.rstrip("/")))]
+
     paths = {}
     for name, image in coco.images.items():
-        given = image.file_name.replace("\\", "/").removeprefix("./")
-        file = given.rpartition("/")[2]
-        inside = not given.startswith("/") and ".." not in given.split("/")
-        places = (join(folder, path) for path in ([given, file] if inside else [file]) for folder in folders)
-        if found := next((place for place in places if file in listing(dirname(place))), None):
-            paths[name] = found
+        start, slash, file = image.file_name.replace("\\", "/").removeprefix("./").rpartition("/")
+        for folder, held in places(start + slash):
+            if file in held:
+                paths[name] = folder + file
+                break
     return paths

@@ -103,11 +103,11 @@ def dense_berthed(test: Split, inshore: Bools) -> Bools:
 
 
 def unseen(test: Sequence[str], train: Sequence[str], files: Files, paths: Mapping[str, str]) -> Bools:
-    """Reads only the files that share their length with one of the other split."""
-    length = {name: files.size(paths[name]) for name in (*test, *train)}
-    shared = {length[name] for name in test} & {length[name] for name in train}
+    """Reads whole only the files that look like one of the other split."""
+    sketch = {name: files.sketch(paths[name]) for name in (*test, *train)}
+    shared = {sketch[name] for name in test} & {sketch[name] for name in train}
     digest = {
-        name: hashlib.sha256(files.read(paths[name])).digest() for name in length if length[name] in shared
+        name: hashlib.sha256(files.read(paths[name])).digest() for name in sketch if sketch[name] in shared
     }
     seen = {digest[name] for name in train if name in digest}
     return np.array([digest.get(name) not in seen for name in test], dtype=bool)
