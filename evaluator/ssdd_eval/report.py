@@ -50,6 +50,12 @@ class Report:
     def __repr__(self) -> str:
         return f"<Report {self.task}: AP {self.subsets['all']['AP']}>"
 
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """The lowest and the highest score."""
+        score = self._matches.detections.score
+        return float(score[-1]), float(score[0])
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "task": self.task,

@@ -9,7 +9,7 @@ MAX_POLYGON_POINTS = 10_000
 MAX_MASK_BYTES = 8 * 2**20
 MAX_IMAGE_SIZES_AWAY = 10
 # Filling a polygon takes time and memory in proportion to its outline's length, whatever its size in bytes.
-MAX_OUTLINE_PIXELS = 5_000_000
+MAX_OUTLINE_PIXELS = 500_000
 MAX_MEAN_OUTLINE_PIXELS = 2_000
 
 SMALLER = "Keep each image's best 100 detections: no others are scored."

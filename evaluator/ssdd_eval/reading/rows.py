@@ -1,6 +1,6 @@
 """What a format hands on: a file's rows as written, not yet checked or tied to images."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -24,7 +24,8 @@ class Rle(msgspec.Struct, gc=False):
     counts: str | list[int]
 
 
-Mask = Rle | Sequence[Sequence[float]]
+Mask = Rle | list[list[float]]
+MaskParser = Callable[[list[int]], Iterator[Mask]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,8 @@ class Rows:
     image: Sequence[ImageKey]
     score: Floats
     categories: Collection[object]
-    # Boxes are rows of 4, 5 (with an angle) or 8 numbers. Masks are parsed on demand, by row.
-    geometry: Floats | Callable[[int], Mask]
+    # Boxes are rows of 4, 5 (with an angle) or 8 numbers. Masks are parsed only for the rows asked for.
+    geometry: Floats | MaskParser
     place: Callable[[int], str]  # where a row is in the file, for messages
     box_format: str = "xywh"
     normalised: bool = False  # also means that polygons run through the centres of edge pixels

@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bools, Floats, Ints, running
+from ..arrays import Bools, Floats, Ints, batches, running
 from ..protocol import MAX_PER_IMAGE
 from .precision import Counts, RecallTable, average_precision
 from .subset_curve import SubsetCurve
 
 CELLS_AT_ONCE = 2_000_000  # ships × resamples
+DRAWS_IN_CACHE = 16_000
 
 
 @lru_cache(maxsize=24)
@@ -24,8 +25,10 @@ def times_drawn(label_hash: str, images: int, resamples: int) -> Counts:
     stream = hashlib.shake_128(f"{label_hash}/{images}".encode()).digest(4 * images * resamples)
     words = np.frombuffer(stream, "<u4").reshape(resamples, images)
     drawn = np.empty((images, resamples), np.uint8)
-    for resample, row in enumerate(words):
-        drawn[:, resample] = np.bincount((row.astype(np.int64) * images) >> 32, minlength=images)
+    for part in batches(np.full(resamples, images), DRAWS_IN_CACHE):
+        width = part.stop - part.start
+        cell = (words[part].astype(np.int64) * images >> 32) * width + np.arange(width)[:, None]
+        drawn[:, part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(images, width)
     return drawn
 
 

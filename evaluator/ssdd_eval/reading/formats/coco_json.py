@@ -1,8 +1,8 @@
 """COCO results JSON and its dialects: Ultralytics, MMRotate, Detectron2, Paddle, a whole COCO document."""
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from ...arrays import Floats
 from ...errors import Refusal
 from ..archives import Member
 from ..images import ImageIndex
 from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
-from ..rows import ListedImage, Mask, Rle, Rows
+from ..rows import ListedImage, Mask, MaskParser, Rle, Rows
 from ..wording import a_few, no_detections, not_finite, wrong_task
 from .json_errors import NO_SCORES, decode
 
@@ -89,16 +90,18 @@ def parse(members: list[Member], task: str) -> Rows:
         return member.locate(f"Row {row + 1:,}")
 
     cells = map(attrgetter(layout.key), rows)
+    geometry: Floats | MaskParser
+    if layout.numbers:
+        numbers = np.fromiter(chain.from_iterable(cells), float, len(rows) * layout.numbers)
+        geometry = numbers.reshape(len(rows), -1)
+    else:
+        geometry = partial(_parse_masks, list(cells), place)
     return Rows(
         title=title,
         image=[row.file_name or row.image_id for row in rows],
-        score=np.fromiter(map(attrgetter("score"), rows), float, len(rows)),
-        categories=set(map(attrgetter("category_id"), rows)) - {None},
-        geometry=np.fromiter(chain.from_iterable(cells), float, len(rows) * layout.numbers).reshape(
-            len(rows), -1
-        )
-        if layout.numbers
-        else _mask_parser(list(cells), place),
+        score=np.fromiter([row.score for row in rows], float, len(rows)),
+        categories={row.category_id for row in rows} - {None},
+        geometry=geometry,
         place=place,
         box_format="xyxy" if layout.key == "xyxy" else "xywh",
         listed_images=listed,
@@ -171,18 +174,16 @@ def _rows_type(layout: Layout) -> Any:
     return list[msgspec.defstruct("Row", fields, gc=False)]  # type: ignore[misc]
 
 
-def _mask_parser(cells: list[msgspec.Raw], place: Callable[[int], str]) -> Callable[[int], Mask]:
-    def parse_mask(row: int) -> Mask:
-        if len(cells[row]) > MAX_MASK_BYTES:
-            raise Refusal(f"{place(row)} is over the limit of {MAX_MASK_BYTES >> 20} MB a mask.")
-        try:
-            return MASK_DECODER.decode(cells[row])
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            if "out of range" in str(error):
-                raise not_finite(place(row)) from None
-            raise Refusal(
-                f"{place(row)} has a segmentation that is neither RLE (`size` and `counts`) nor a list of "
-                f"polygons ([[x1, y1, x2, y2 …]]): {error}."
-            ) from None
-
-    return parse_mask
+def _parse_masks(cells: list[msgspec.Raw], place: Callable[[int], str], rows: list[int]) -> Iterator[Mask]:
+    try:
+        for row in rows:
+            if len(cells[row]) > MAX_MASK_BYTES:
+                raise Refusal(f"{place(row)} is over the limit of {MAX_MASK_BYTES >> 20} MB a mask.")
+            yield MASK_DECODER.decode(cells[row])
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if "out of range" in str(error):
+            raise not_finite(place(row)) from None
+        raise Refusal(
+            f"{place(row)} has a segmentation that is neither RLE (`size` and `counts`) nor a list of "
+            f"polygons ([[x1, y1, x2, y2 …]]): {error}."
+        ) from None

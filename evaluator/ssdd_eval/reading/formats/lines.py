@@ -34,6 +34,9 @@ class Lines:
         numbers = compress(count(1), _stripped(self.members[file]))
         return self.members[file].locate(f"Line {next(islice(numbers, row - self.starts[file], None)):,}")
 
+    def malformed(self, row: int, expected: str) -> Refusal:
+        return Refusal(f"{self.place(row)} is {quote(self.text[row])}. Every line must be: {expected}.")
+
     def table(self, cells: Sequence[bytes], fields: list[tuple], expected: str) -> np.ndarray:
         """A record of `fields`, as NumPy writes them, for each line. `cells` is the part of each to parse."""
         table = np.empty(len(cells), fields)
@@ -42,9 +45,7 @@ class Lines:
             parsed = _records(part, fields)
             if parsed is None:
                 row = start + next(at for at, cell in enumerate(part) if _records([cell], fields) is None)
-                raise Refusal(
-                    f"{self.place(row)} is {quote(self.text[row])}. Every line must be: {expected}."
-                )
+                raise self.malformed(row, expected)
             table[start : start + len(part)] = parsed
         return table
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..archives import Member
 from ..images import ImageIndex
 from ..limits import MAX_POLYGON_POINTS
 from ..rows import Mask, Rows
-from ..wording import no_detections, quote, wrong_task
+from ..wording import no_detections, wrong_task
 from .lines import Lines, as_numbers, first_fields
 
 NAME = "yolo"
@@ -79,13 +80,14 @@ def _polygons(lines: Lines, image: list[str]) -> Rows:
     ends = [line[:40].split()[0] + b" " + line.rsplit(None, 1)[-1] for line in lines.text]
     classes, score = lines.table(ends, [("numbers", float, 2)], expected)["numbers"].T
 
-    def parse_mask(row: int) -> Mask:
-        ring = as_numbers(lines.text[row].split()[1:-1])
-        if ring is None:
-            raise Refusal(f"{lines.place(row)} is {quote(lines.text[row])}. Every line must be: {expected}.")
-        return [ring]
+    def parse_masks(rows: list[int]) -> Iterator[Mask]:
+        for row in rows:
+            ring = as_numbers(lines.text[row].split()[1:-1])
+            if ring is None:
+                raise lines.malformed(row, expected)
+            yield [ring]
 
-    return Rows(TITLE, image, score, np.unique(classes).tolist(), parse_mask, lines.place, normalised=True)
+    return Rows(TITLE, image, score, np.unique(classes).tolist(), parse_masks, lines.place, normalised=True)
 
 
 def _stem(member: Member) -> str:
