@@ -2,9 +2,12 @@
 
 from contextlib import contextmanager
 
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 PASSWORD = "a long walk by the harbour"
+RULES_OF_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
+RUN_AXE = "async options => (await axe.run({...options, resultTypes: ['violations']})).violations"
 expect.set_options(timeout=20_000)
 
 
@@ -39,9 +42,22 @@ def sign_up(page, name):
     expect(page.get_by_role("link", name="My submissions")).to_be_visible()
 
 
-def submit(page, file, task, method, public=False):
+def check_page(page):
+    """No serious axe-core finding, in light on a desktop or in dark on a phone, and no sideways scroll."""
+    found = []
+    page.evaluate(AXE_SCRIPT)
+    for scheme, width, options in (("dark", 390, {"runOnly": RULES_OF_LOOKS}), ("light", 1440, {})):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+        found += page.evaluate(RUN_AXE, options)
+    serious = [one for one in found if one["impact"] in ("serious", "critical")]
+    assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == [], page.url
+
+
+def submit(page, file, dataset, task, method, public=False):
     """Sends the form, and waits on the page that follows for the score."""
-    page.goto("/submit/")
+    page.goto(f"/submit/?dataset={dataset}")
     page.locator(f"[name=task][value={task}]").check()
     page.get_by_label("Prediction file").set_input_files(file)
     page.get_by_label("Method").fill(method)

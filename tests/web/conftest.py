@@ -1,16 +1,38 @@
 import shutil
 
 import pytest
+from django.test import Client
 from playwright.sync_api import sync_playwright
 
 from tests.needs import need
-from tests.server.fixtures import board, store  # noqa: F401
+from tests.server.fixtures import board, make_user, store  # noqa: F401
+from tests.server.processes import Site
 
 
-# Not for the session: while Playwright runs, Django refuses queries from this thread.
-@pytest.fixture(scope="module")
+@pytest.fixture
+def alice(db):
+    return make_user("alice")
+
+
+@pytest.fixture
+def owner(alice):
+    """A client signed in as Alice. The `client` fixture stays anonymous."""
+    client = Client()
+    client.force_login(alice)
+    return client
+
+
+# While Playwright runs, Django refuses queries from this thread. pytest-django runs database tests first.
+@pytest.fixture(scope="session")
 def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     need(program is not None, "Chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session")
+def site(browser, demo_path):
+    """Shared by the browser tests, each of which brings its own user and names its dataset."""
+    with Site(SSDD_DATA=demo_path, SSDD_PROCESSES=1) as site:
+        yield site

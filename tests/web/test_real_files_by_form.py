@@ -1,7 +1,6 @@
 """Real detectors' files, through the form in Chromium, in both set-ups."""
 
 import json
-from contextlib import ExitStack
 
 import pytest
 
@@ -12,26 +11,28 @@ COLUMNS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
 
 
 @pytest.fixture(params=["sqlite", "postgres-redis-celery"])
-def site(request, ssdd_path):
-    with ExitStack() as stack:
-        services = {}
-        if request.param != "sqlite":
-            services["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
-            services["REDIS_URL"] = stack.enter_context(Redis()).url
-        yield stack.enter_context(Site(SSDD_DATA=ssdd_path, **services))
+def real_site(request, site, ssdd_path):
+    if request.param == "sqlite":
+        site.manage("load_dataset", ssdd_path)
+        yield site
+        return
+    with Postgres() as postgres, Redis() as redis:
+        services = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+        with Site(SSDD_DATA=ssdd_path, SSDD_PROCESSES=1, **services) as other:
+            yield other
 
 
-def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, site):
+def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, real_site):
     cases = json.loads((real_predictions / "cases.json").read_text())
     cases = [case for case in cases if case["file"].startswith(("real/json", "real/dota"))]
     assert {case["task"] for case in cases} == {"bbox", "rbox", "segm"}
 
-    with visit(browser, site) as page:
+    with visit(browser, real_site) as page:
         sign_up(page, "ada")
         for case in cases:
-            submit(page, real_predictions / case["file"], case["task"], case["file"], public=True)
+            submit(page, real_predictions / case["file"], "ssdd", case["task"], case["file"], public=True)
 
-    with visit(browser, site, java_script_enabled=False) as page:
+    with visit(browser, real_site, java_script_enabled=False) as page:
         for case in cases:
             right = json.loads((real_predictions / case["scores"]).read_text())
             for subset in ("all", "inshore"):
@@ -40,7 +41,7 @@ def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, s
                 shown = [cell.lstrip("≈ ") for cell in cells[: len(COLUMNS)]]
                 assert shown == [f"{100 * right[subset][name]:.1f}" for name in COLUMNS]
 
-                entries = site.board("ssdd", case["task"], subset=subset)["entries"]
+                entries = real_site.board("ssdd", case["task"], subset=subset)["entries"]
                 (row,) = (entry for entry in entries if entry["method"] == case["file"])
                 for name in COLUMNS:
                     assert row["metrics"][name] == pytest.approx(right[subset][name], abs=1e-9)

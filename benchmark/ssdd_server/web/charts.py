@@ -93,5 +93,7 @@ def _points(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> list[str]:
 
 def interval_axis(intervals: Iterable[Sequence[float] | None]) -> Axis:
     """One scale, in points, for a table's column of drawn intervals."""
-    ends = [100 * end for interval in intervals if interval for end in interval] or [0, 100]
+    ends = {100 * end for interval in intervals if interval for end in interval}
+    if len(ends) < 2:
+        ends = {0, 100}
     return Axis.linear("95% interval", min(ends), max(ends), 4)

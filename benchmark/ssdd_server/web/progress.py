@@ -11,6 +11,7 @@ from .charts import Axis, Chart, Series, dots, line
 from .names import board_title
 
 DATE_MARKS = 3
+MARGIN = 2  # points of AP, so that noise does not fill the chart
 
 
 def progress_charts(owner: User, boards: list[Board]) -> list[Chart]:
@@ -23,7 +24,8 @@ def progress_charts(owner: User, boards: list[Board]) -> list[Chart]:
 
 def _chart(board: Board, runs: list[tuple[datetime, float]]) -> Chart:
     times, aps = np.array([(when.timestamp(), 100 * ap) for when, ap in runs]).T
-    x, y = _time_axis(runs[0][0], runs[-1][0]), Axis.linear("AP", aps.min(), aps.max(), 4)
+    x = _time_axis(runs[0][0], runs[-1][0])
+    y = Axis.linear("AP", max(aps.min() - MARGIN, 0), min(aps.max() + MARGIN, 100), 4)
     best = np.maximum.accumulate(aps)
     series = [
         Series("Best so far", "third dashed", line(x, y, np.repeat(times, 2)[1:], np.repeat(best, 2)[:-1])),

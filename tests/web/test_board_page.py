@@ -1,0 +1,127 @@
+import csv
+import io
+
+import pytest
+from django.core.cache import caches
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from ssdd_eval import compare, evaluate
+from ssdd_eval.datasets import sample_predictions
+from ssdd_server.web.boards import SORTS
+from tests.server.fixtures import enter
+from tests.web.pages import percent, read
+
+BOARD = "/leaderboards/demo/bbox/"
+
+
+def methods(client, **query):
+    page = read(client, BOARD, **query)
+    return [cell.all("a")[0].text for cell in page.all("th", "method")]
+
+
+@pytest.fixture
+def three(board, alice):
+    enter(alice, board, seed=0, method="beta", pretrained=True, backbone="ResNet-50")
+    enter(alice, board, seed=1, method="Alpha", pretrained=False, code_url="https://example.org/code")
+    enter(alice, board, seed=2, method="gamma", tta=True, extra_data=True)
+
+
+def test_every_column_sorts_both_ways(client, three):
+    entries = client.get(BOARD + "export.json").json()["entries"]
+    for column in SORTS.keys() - {"method", "runs", "date"}:
+        value = {entry["method"]: entry["metrics"][column] for entry in entries}
+        for sign in ("", "-"):
+            shown = [value[name] for name in methods(client, sort=sign + column)]
+            assert len(shown) == 3
+            assert None in shown or shown == sorted(shown, reverse=not sign)
+    assert methods(client, sort="method") == ["Alpha", "beta", "gamma"]
+    assert methods(client, sort="date") == ["gamma", "Alpha", "beta"]
+
+
+def test_search_and_filters_narrow_the_page_and_its_export(client, three):
+    ranks = {entry["method"]: entry["rank"] for entry in client.get(BOARD + "export.json").json()["entries"]}
+    for query, expected in [
+        ({"q": "resnet ALICE"}, ["beta"]),
+        ({"q": "%"}, []),
+        ({"pretrained": "yes"}, ["beta"]),
+        ({"pretrained": "no"}, ["Alpha"]),
+        ({"tta": "yes", "extra_data": "yes"}, ["gamma"]),
+        ({"code": "yes"}, ["Alpha"]),
+        ({"code": "no", "sort": "method"}, ["beta", "gamma"]),
+    ]:
+        assert methods(client, **query) == expected
+        exported = client.get(BOARD + "export.json", query).json()["entries"]
+        assert [(row["method"], row["rank"]) for row in exported] == [
+            (name, ranks[name]) for name in expected
+        ]
+
+
+def test_the_page_and_each_export_give_the_evaluators_numbers(client, board, alice, demo):
+    enter(alice, board)
+    right = evaluate(sample_predictions(demo, "bbox"), demo).subsets["inshore"]
+    columns = [percent(right[name]) for name in ("AP50", "AP75", "APS_ssdd", "APM_ssdd", "APL_ssdd")]
+    low, high = map(percent, right["AP_ci"])
+    query = {"subset": "inshore", "sizes": "ssdd"}
+
+    (row,) = read(client, BOARD, **query).one(id="board").rows()
+    assert row[2:-1] == [percent(right["AP"]), f"{low}–{high}", "", *columns, "1"]
+
+    (row,) = csv.DictReader(io.StringIO(client.get(BOARD + "export.csv", query).content.decode("utf-8-sig")))
+    assert [float(row[name]) for name in ("AP", "AP_low", "AP_high")] == [right["AP"], *right["AP_ci"]]
+    assert (row["subset"], row["synthetic"], row["labels"]) == ("inshore", "True", demo.label_hash("bbox"))
+
+    table = client.get(BOARD + "export.tex", query).content.decode()
+    cells = ["1", "MyNet", percent(right["AP"]), f"{low}--{high}", *columns]
+    assert " & ".join(cells).replace("–", "--") + " \\\\\n" in table
+    assert "(synthetic)" in table
+
+
+def test_the_mark_follows_the_paired_test(client, board, alice, demo):
+    files = {f"seed {seed}": sample_predictions(demo, "bbox", seed) for seed in range(3)}
+    files["weak"] = files["seed 0"][: files["seed 0"].index(b"},{", 2000)] + b"}]"
+    for name, data in files.items():
+        enter(alice, board, data, method=name)
+    leader, *others = methods(client)
+    level = [
+        not compare(files[leader], files[name], demo).to_dict()["subsets"]["all"]["significant"]
+        for name in others
+    ]
+    assert set(level) == {True, False}
+    assert ["≈" in row[2] for row in read(client, BOARD).one(id="board").rows()] == [False, *level]
+
+
+def test_the_number_of_queries_does_not_grow_with_the_board(client, board, alice):
+    def queries():
+        counts = []
+        for path in (BOARD, "/api/v1/leaderboards/demo/bbox"):
+            caches["process"].clear()
+            with CaptureQueriesContext(connection) as made:
+                assert client.get(path).status_code == 200
+            counts.append(len(made))
+        return counts
+
+    enter(alice, board, method="first")
+    with_one = queries()
+    for seed in range(4):
+        enter(alice, board, seed=seed, method=f"run {seed}")
+    assert queries() == with_one
+
+
+def test_a_bad_address_names_its_fault(client, board):
+    for query, words in [
+        ({"subset": "harbour"}, "no such subset"),
+        ({"sort": "owner__password"}, "no such column"),
+        ({"sizes": "voc"}, "coco, ssdd"),
+        ({"page": "0"}, "whole number"),
+        ({"page": "²"}, "whole number"),
+        ({"tta": "maybe"}, "yes, no"),
+        ({"q": "\0"}, "plain text"),
+    ]:
+        assert words in read(client, BOARD, 400, **query).text
+    assert client.get(BOARD + "export.xlsx").status_code == 404
+
+
+def test_a_site_with_nothing_loaded_says_so(client, store):
+    for path in ("/", "/leaderboards/", "/datasets/", "/compare/"):
+        assert b"No dataset is loaded yet" in client.get(path, follow=True).content

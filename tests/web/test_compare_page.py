@@ -1,0 +1,51 @@
+from ssdd_eval import compare
+from ssdd_eval.datasets import sample_predictions
+from ssdd_server.services import datasets
+from ssdd_server.web.names import points
+from ssdd_server.web.scenes import ERRORS
+from tests.server.fixtures import enter
+from tests.web.pages import percent, read
+
+
+def test_the_differences_are_the_evaluators(client, board, alice, demo):
+    good = sample_predictions(demo, "bbox")
+    weak = good[: good.index(b"},{", 5000)] + b"}]"
+    a, b = enter(alice, board, weak, method="Weak"), enter(alice, board, good, method="Good")
+    comparison = compare(weak, good, demo)
+    page = read(client, "/compare/", a=a.pk, b=b.pk)
+    assert [row[1:-1] for row in page.one(id="differences").rows()] == [
+        [
+            percent(right["AP_a"]),
+            percent(right["AP_b"]),
+            points(right["difference"]),
+            ("A" if right["difference"] > 0 else "B") if right["significant"] else "Level",
+            " to ".join(map(points, right["difference_ci"])),
+        ]
+        for right in comparison.to_dict()["subsets"].values()
+    ]
+    assert page.one(id="verdict").text.startswith("Weak is behind Good: −")
+    assert "This run is ahead of Weak" in read(client, b.get_absolute_url()).text
+
+    errors_a, errors_b = comparison.a.image_errors(), comparison.b.image_errors()
+    gaps = {
+        name: abs(sum(errors_a[name][kind] - errors_b[name][kind] for kind in ERRORS)) for name in errors_a
+    }
+    pairs = read(client, "/compare/images/", a=a.pk, b=b.pk).all("div", "pair")
+    shown = [gaps[pair.all("figure")[0].attrs["data-name"]] for pair in pairs]
+    assert shown == sorted(gaps.values(), reverse=True)[:6]
+
+
+def test_a_search_reaches_a_run_that_is_not_on_the_board(client, board, alice):
+    runs = {enter(alice, board, seed=seed).pk for seed in range(2)}
+
+    def offered(**query):
+        return {option.attrs["value"] for option in read(client, "/compare/", **query).all("option")} - {""}
+
+    assert len(offered()) == 1
+    assert offered(q="myn") == runs
+
+
+def test_entries_of_two_boards_are_not_compared(client, board, alice):
+    a, b = enter(alice, board), enter(alice, datasets.find_board("demo", "rbox"))
+    assert "different boards" in read(client, "/compare/", 400, a=a.pk, b=b.pk).text
+    assert client.get("/compare/", {"a": a.pk, "b": "\0"}).status_code == 404

@@ -1,0 +1,144 @@
+"""A researcher's whole way through the site, in Chromium and under its content security policy."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from ssdd_eval import evaluate
+from ssdd_eval.datasets import sample_predictions
+from tests.web.browsing import check_page, sign_up, submit, visit
+
+BOARD = "/leaderboards/demo/segm/"
+
+
+@pytest.fixture(scope="module")
+def runs(site, demo):
+    """The ids of three public entries on the mask board, by method."""
+    token = site.token("lab")
+    fields = {"dataset": "demo", "task": "segm", "public": "true", "code_url": "https://example.org/"}
+    return {
+        name: site.submit(token, sample_predictions(demo, "segm", seed), method=name, **fields)["id"]
+        for seed, name in enumerate(["Run B", "Run C", "Run A"])
+    }
+
+
+def test_sign_up_be_refused_submit_and_publish(browser, site, demo):
+    def file(data):
+        return {"name": "predictions.json", "mimeType": "application/json", "buffer": data}
+
+    with visit(browser, site) as page, visit(browser, site) as stranger:
+        page.goto("/accounts/signup/")
+        check_page(page)
+        sign_up(page, "grace")
+
+        page.goto("/submit/?dataset=demo")
+        page.get_by_label("Rotated boxes").check()
+        page.get_by_label("Prediction file").set_input_files(file(sample_predictions(demo, "bbox")))
+        page.get_by_label("Method").fill("Typed name")
+        page.get_by_text("Details optional").click()
+        page.get_by_label("Backbone").fill("Typed backbone")
+        page.get_by_label("Extra training data").select_option("No")
+        page.get_by_role("button", name="Submit and score").click()
+        expect(page.get_by_role("alert")).to_contain_text("bbox")
+        expect(page.get_by_label("Rotated boxes")).to_be_checked()
+        expect(page.get_by_label("Method")).to_have_value("Typed name")
+        expect(page.get_by_label("Backbone")).to_have_value("Typed backbone")
+        expect(page.get_by_label("Extra training data")).to_have_value("False")
+        expect(page.get_by_text("20 of 20 submissions left")).to_be_visible()
+        check_page(page)
+
+        good = sample_predictions(demo, "rbox")
+        submit(page, file(good), "demo", "rbox", "Typed name")
+        ap = evaluate(good, demo, "rbox", bootstrap=0).subsets["all"]["AP"]
+        expect(page.locator("#ap")).to_have_text(f"{100 * ap:.1f}")
+        check_page(page)
+
+        assert stranger.request.get(page.url).status == 404
+        page.get_by_role("button", name="Publish").click()
+        expect(page.get_by_text("The entry is public.")).to_be_visible()
+        stranger.goto("/leaderboards/demo/rbox/")
+        expect(stranger.get_by_role("link", name="Typed name")).to_be_visible()
+        page.get_by_role("button", name="Unpublish").click()
+        expect(page.get_by_text("The entry is private.")).to_be_visible()
+        assert stranger.request.get(page.url).status == 404
+
+        page.get_by_role("link", name="My submissions").click()
+        check_page(page)
+
+
+def test_sort_filter_and_export_without_javascript(browser, site, runs):
+    with visit(browser, site, java_script_enabled=False) as page:
+        page.goto(BOARD + "?q=run")
+        names = page.locator("#board .method > a")
+        page.get_by_role("link", name="Method").click()
+        expect(names).to_have_text(["Run A", "Run B", "Run C"])
+        page.get_by_role("link", name="Method").click()
+        page.get_by_role("link", name="Inshore").click()
+        expect(names).to_have_text(["Run C", "Run B", "Run A"])
+        page.get_by_label("Search").fill("run C")
+        page.get_by_role("button", name="Filter").click()
+        expect(names).to_have_text(["Run C"])
+        with page.expect_download() as download:
+            page.get_by_role("link", name="CSV").click()
+        assert download.value.suggested_filename == "demo-segm-inshore.csv"
+        assert len(download.value.path().read_text("utf-8-sig").splitlines()) == 2
+
+
+def test_explore_by_slider_and_keyboard(browser, site, runs, demo):
+    report = evaluate(sample_predictions(demo, "segm"), demo, "segm", bootstrap=0)
+    with visit(browser, site) as page:
+        page.goto(f"/submissions/{runs['Run B']}/images/")
+        check_page(page)
+        page.get_by_role("link", name="Inshore").click()
+        page.get_by_role("link", name=re.compile("^Missed")).click()
+        missed = page.locator(".scenes path.missed")
+        expect(missed).to_have_count(report.errors()["inshore"]["missed"])
+
+        names = page.locator(".scene").evaluate_all("scenes => scenes.map(scene => scene.dataset.name)")
+        for score in (0.8, 0):
+            page.locator("#threshold").get_by_role("slider").fill(str(score))
+            counts = [report.image_errors(score)[name] for name in names]
+            expect(missed).to_have_count(sum(one["missed"] for one in counts))
+            expect(page.locator(".scenes path.hit:not(.below)")).to_have_count(
+                sum(one["hits"] for one in counts)
+            )
+            expect(page.locator(".scene [data-kind=hit] span")).to_have_text(
+                [str(one["hits"]) for one in counts]
+            )
+
+        first = page.locator(".scene > a").first
+        first.press("Enter")
+        viewer = page.get_by_role("dialog")
+        width, height = demo.test.size[demo.test.names.index(names[0])].tolist()
+        page.keyboard.press("+")
+        page.keyboard.press("ArrowRight")
+        view = [float(number) for number in viewer.locator("svg").get_attribute("viewBox").split()]
+        assert view == pytest.approx([0.3 * width, height / 4, width / 2, height / 2])
+        viewer.get_by_role("slider").fill("1")
+        expect(viewer.locator("path.hit:not(.below)")).to_have_count(0)
+        check_page(page)
+        viewer.get_by_role("button", name="Next").click()
+        expect(viewer).to_contain_text(names[1])
+        page.keyboard.press("Escape")
+        expect(first).to_be_focused()
+
+
+def test_compare_two_entries(browser, site, runs):
+    with visit(browser, site) as page:
+        page.goto(f"/submissions/{runs['Run A']}/")
+        page.get_by_role("link", name="Compare with").click()
+        page.get_by_label("Entry B").select_option(runs["Run C"])
+        page.get_by_role("button", name="Compare").click()
+        expect(page.locator("#verdict")).to_contain_text(re.compile("Run A .* Run C: .* paired 95% interval"))
+        expect(page.locator(".pair")).to_have_count(6)
+        check_page(page)
+        page.locator(".scene > a").first.click()
+        expect(page.get_by_role("dialog")).to_contain_text("· A")
+
+
+def test_the_other_public_pages(browser, site, runs):
+    with visit(browser, site) as page:
+        for path in ("/", BOARD, "/datasets/demo/", "/rules/"):
+            page.goto(path)
+            check_page(page)

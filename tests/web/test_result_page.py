@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from ssdd_eval import TASKS, evaluate
+from ssdd_eval.datasets import sample_predictions
+from ssdd_server.services import datasets
+from ssdd_server.web.scenes import ERRORS, OUTCOMES
+from ssdd_server.web.views.result import METRIC_GROUPS, RECALL_GROUPS
+from tests.server.fixtures import enter
+from tests.server.helpers import labels_as_predictions
+from tests.web.pages import percent, read
+
+
+def drawn(page):
+    """How many shapes of each outcome each image has, in the page's order."""
+    return {
+        scene.attrs["data-name"]: {
+            tally: len(scene.all("path", kind)) for tally, (kind, _) in OUTCOMES.items()
+        }
+        for scene in page.all("figure", "scene")
+    }
+
+
+def every_image(client, entry, **query):
+    pages = (read(client, f"{entry.get_absolute_url()}images/", page=page, **query) for page in (1, 2, 3))
+    return {name: counts for page in pages for name, counts in drawn(page).items()}
+
+
+def test_the_page_shows_every_metric_of_every_subset(client, board, alice, demo):
+    report = evaluate(sample_predictions(demo, "bbox"), demo)
+    page = read(client, enter(alice, board).get_absolute_url())
+    shown = {"AP", "AP_ci", "F1_threshold"}
+    for table, groups, start in (("precision", METRIC_GROUPS, 4), ("recall", RECALL_GROUPS, 1)):
+        columns = [name for group in groups.values() for name in group]
+        shown |= set(columns)
+        assert [row[start : start + len(columns)] for row in page.one(id=table).rows()] == [
+            [percent(metrics[name]) for name in columns] for metrics in report.subsets.values()
+        ]
+    assert shown == report.subsets["all"].keys()
+    assert [row[2:-1] for row in page.one(id="errors").rows()] == [
+        [str(counts[tally]) for tally in OUTCOMES] for counts in report.errors().values()
+    ]
+    assert len(page.one(id="curves").all("path")) == 3 * len(report.subsets)
+    assert report.read_as in page.text
+    assert demo.label_hash("bbox")[:16] in page.text
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_explorer_draws_what_the_report_counts_worst_first(client, board, alice, demo, task):
+    entry = enter(alice, datasets.find_board("demo", task))
+    counted = evaluate(sample_predictions(demo, task), demo, task, bootstrap=0).image_errors()
+    images = every_image(client, entry)
+    assert images == {name: {tally: counts[tally] for tally in OUTCOMES} for name, counts in counted.items()}
+    errors = [sum(counts[kind] for kind in ERRORS) for counts in images.values()]
+    assert errors == sorted(errors, reverse=True)
+
+
+def test_each_count_of_errors_links_to_just_those_errors(client, board, alice):
+    entry = enter(alice, board)
+    links = read(client, entry.get_absolute_url()).one(id="errors").one("tbody").all("a")
+    inshore = [link for link in links if "subset=inshore" in link.attrs["href"]]
+    assert inshore
+    for link in inshore:
+        kind = link.attrs["href"].rpartition("=")[2]
+        counts = [counts[kind] for counts in drawn(read(client, link.attrs["href"])).values()]
+        assert (sum(counts), min(counts) > 0) == (int(link.text), True)
+
+
+def test_the_slider_spans_scores_that_are_not_fractions(client, board, alice, demo):
+    rows = [row | {"score": 20 * row["score"] - 10} for row in json.loads(sample_predictions(demo, "bbox"))]
+    entry = enter(alice, board, json.dumps(rows).encode())
+    slider = read(client, entry.get_absolute_url() + "images/").one(id="threshold").one(name="score").attrs
+    scores = [row["score"] for row in rows]
+    assert (float(slider["min"]), float(slider["max"])) == (min(scores), max(scores))
+    above_all = every_image(client, entry, score="11").values()
+    assert sum(counts["missed"] for counts in above_all) == len(demo.labels("bbox").image)
+    for score in ("nan", "high"):
+        assert "must be a number" in read(client, entry.get_absolute_url() + "images/", 400, score=score).text
+
+
+def test_a_detector_that_finds_nothing_has_every_page(client, board, alice, demo):
+    row = {"image_id": demo.test.names[0], "bbox": [3, 3, 2, 2], "score": 0.5}
+    entry = enter(alice, board, json.dumps([row]).encode())
+    assert read(client, entry.get_absolute_url()).one(id="ap").text == "0.0"
+    assert sum(counts["false_alarms"] for counts in every_image(client, entry).values()) == 1
+    assert "+0.0 AP" in read(client, "/compare/", a=entry.pk, b=entry.pk).one(id="verdict").text
+    assert "same number" in read(client, "/compare/images/", a=entry.pk, b=entry.pk).text
+
+
+def test_a_held_or_waiting_entry_says_so_to_its_owner(owner, board, alice, demo):
+    held = enter(alice, board, labels_as_predictions(demo))
+    assert f"Held for review. {held.hold_reason}" in read(owner, held.get_absolute_url()).text
+    waiting = enter(alice, board, scored=False)
+    assert "is being scored" in read(owner, waiting.get_absolute_url()).text
+    assert "has no score yet" in read(owner, waiting.get_absolute_url() + "images/", 400).text
