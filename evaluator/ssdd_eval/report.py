@@ -4,14 +4,12 @@ import math
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from .arrays import Floats, Ints
 from .datasets.model import Dataset
 from .detections import Detections
 from .protocol import PROTOCOL_VERSION
 from .scoring.closeness import too_close_to_labels
-from .scoring.coco_metrics import AT_75, coco_metrics
+from .scoring.coco_metrics import AT_75, CocoCurves
 from .scoring.matching import match
 from .scoring.outcomes import TALLIES, Outcomes
 from .scoring.resampling import interval, resampled_ap
@@ -31,12 +29,13 @@ class Report:
         self._label_hash = dataset.label_hash(self.task)
         self._matches = match(detections)
         self._curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
+        self._precision: dict[str, Floats] = {}
 
-        columns = coco_metrics(self._matches, np.stack(list(dataset.subsets.values())))
-        for index, (name, curve) in enumerate(self._curves.items()):
-            values = {key: float(column[index]) for key, column in columns.items()}
+        coco = CocoCurves(self._matches)
+        for name, curve in self._curves.items():
+            values, self._precision[name] = coco.scores(dataset.subsets[name])
             self.subsets[name] = metrics = {
-                **{key: None if math.isnan(value) else value for key, value in values.items()},
+                **values,
                 "AP50_voc07": curve.voc07(),
                 **curve.operating_point()._asdict(),
             }
@@ -88,7 +87,7 @@ class Report:
         curves: dict[str, dict[str, list[float]]] = {name: {} for name in self._curves}
         for name, curve in self._curves.items():
             if curve.ships:
-                table = curve.precisions()
+                table = self._precision[name]
                 lines = {"0.50": table[0], "0.75": table[AT_75], "mean": table.mean(axis=0)}
                 curves[name] = {key: line.tolist() for key, line in lines.items()}
         return curves

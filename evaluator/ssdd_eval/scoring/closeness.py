@@ -14,7 +14,7 @@ from .matching import Matches
 COPIED_PIXELS = 0.05
 COPIED_SHARE = 0.22
 # Between what noise of half a pixel and of one pixel leave. Along an edge, its two ends' noise averages out.
-NOISY_PIXELS = {"bbox": 0.45, "rbox": 0.35, "segm": 0.34}
+NOISY_PIXELS = {"bbox": 0.455, "rbox": 0.375, "segm": 0.35}
 FEWEST_SHIPS = 10
 
 

@@ -1,52 +1,65 @@
-"""AP and AR for every subset, size range and IoU threshold, from one set of matches."""
+"""AP and AR for every size range and IoU threshold of any subset, from one set of matches."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, running
-from ..protocol import IOU_THRESHOLDS
+from ..arrays import Bools, Floats
+from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
 from .matching import SIZE_RANGES, Matches
-from .precision import RecallTable, average_precision
+from .precision import precision_table
 
 AT_75 = IOU_THRESHOLDS.tolist().index(0.75)
 
 
-def coco_metrics(matches: Matches, subsets: Bools) -> dict[str, Floats]:
-    """Each metric as one value a subset, NaN where there is no ship. `subsets` is [subset, image]."""
-    detections = matches.detections
-    ship_in_subset = subsets[:, detections.labels.image]
-    ships = (ship_in_subset[:, None] & matches.ship_in_range).sum(axis=2)  # [subset, size range]
+class CocoScores(NamedTuple):
+    metrics: dict[str, float | None]  # None where there is no ship
+    precision: Floats  # [IoU threshold, recall point], for ships of all sizes
 
-    # Curves run over the ships in the order in which they are taken: [ship, size range, threshold].
-    ship = np.ascontiguousarray(np.argsort(matches.taker, axis=2).transpose(2, 0, 1))
-    size = np.arange(len(SIZE_RANGES))[:, None]
-    taker = matches.taker[size, np.arange(len(IOU_THRESHOLDS)), ship]
-    in_range = np.pad(matches.detection_in_range, ((0, 0), (0, 1)))  # "nobody" is in no range
-    hit = matches.ship_in_range[size, ship] & (taker < len(detections))
-    position = taker + size * in_range.shape[1]
 
-    # A detection that takes a ship counts if that ship is in range. Any other counts if it is itself.
-    correction = hit.view(np.int8) - in_range.take(position).view(np.int8)
-    shape = (len(ship), len(subsets), *ship.shape[1:])
-    found, corrected, seen = (np.empty(shape, np.int32) for _ in range(3))
-    for index, images in enumerate(subsets):
-        member = ship_in_subset[index].take(ship)
-        found[:, index] = hit & member
-        corrected[:, index] = correction * member
-        in_subset = np.append(images[detections.image], False)
-        seen[:, index] = np.cumsum(in_range & in_subset, axis=1, dtype=np.int32).take(position)
-    recall = found.sum(axis=0).mean(axis=2) / np.where(ships > 0, ships, np.nan)
-    seen += running(np.add, corrected)
-    ap = average_precision(running(np.add, found), seen, RecallTable(ships[:, :, None]))
+class CocoCurves:
+    """A step for each ship, in the order they are taken. Arrays are [size range, threshold, step]."""
 
-    place = np.append(detections.place, np.iinfo(np.int64).max)[matches.taker[0]]
-    all_ships = np.where(ships[:, 0] > 0, ships[:, 0], np.nan)
-    by_size = {f"AP{suffix}": ap[:, index].mean(axis=1) for index, suffix in enumerate(SIZE_RANGES)}
-    return {
-        "AP": by_size["AP"],
-        "AP50": ap[:, 0, 0],
-        "AP75": ap[:, 0, AT_75],
-        **{key: by_size[key] for key in ("APS", "APM", "APL")},
-        **{f"AR{top}": ship_in_subset @ (place < top).mean(axis=0) / all_ships for top in (1, 10)},
-        **{key: recall[:, index] for index, key in enumerate(("AR100", "ARS", "ARM", "ARL"))},
-        **by_size,
-    }
+    def __init__(self, matches: Matches) -> None:
+        self._matches = matches
+        nobody, ships = len(matches.detections), matches.taker.shape[2]
+        taker, self._ship = np.divmod(
+            np.sort(matches.taker * ships + np.arange(ships), axis=2), max(ships, 1)
+        )
+        size = np.arange(len(SIZE_RANGES))[:, None, None]
+        self._in_range = np.pad(matches.detection_in_range, ((0, 0), (0, 1)))  # "nobody" is in no range
+        self._position = taker + size * (nobody + 1)
+        self._hit = matches.ship_in_range.take(self._ship + size * ships) & (taker < nobody)
+        # A detection that takes a ship counts if that ship is in range. Any other counts if it is itself.
+        self._correction = self._hit.view(np.int8) - self._in_range.take(self._position).view(np.int8)
+        place = np.append(matches.detections.place, np.iinfo(np.int64).max)[matches.taker[0]]
+        self._found_within = {top: (place < top).mean(axis=0) for top in (1, 10)}
+
+    def scores(self, images: Bools) -> CocoScores:
+        detections = self._matches.detections
+        has_ship = images[detections.labels.image]
+        ships = (self._matches.ship_in_range & has_ship).sum(axis=1)
+        steps = np.flatnonzero(has_ship.take(self._ship)).reshape(*self._ship.shape[:2], has_ship.sum())
+        hit = self._hit.take(steps)
+        in_range = np.cumsum(
+            self._in_range & np.append(images[detections.image], False), axis=1, dtype=np.int32
+        )
+        counted = in_range.take(self._position.take(steps)) + np.cumsum(self._correction.take(steps), axis=2)
+        precision = precision_table(hit, counted, ships, RECALL_POINTS)
+
+        ap, recall = precision.mean(axis=2), hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
+        by_size = {f"AP{suffix}": (size, ap[size].mean()) for size, suffix in enumerate(SIZE_RANGES)}
+        values = {
+            "AP": by_size["AP"],
+            "AP50": (0, ap[0, 0]),
+            "AP75": (0, ap[0, AT_75]),
+            **{key: by_size[key] for key in ("APS", "APM", "APL")},
+            **{
+                f"AR{top}": (0, share[has_ship].sum() / max(ships[0], 1))
+                for top, share in self._found_within.items()
+            },
+            **{key: (size, recall[size]) for size, key in enumerate(("AR100", "ARS", "ARM", "ARL"))},
+            **by_size,
+        }
+        metrics = {key: float(value) if ships[size] else None for key, (size, value) in values.items()}
+        return CocoScores(metrics, precision[0].copy())

@@ -2,17 +2,16 @@
 
 import hashlib
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bools, Floats, Ints, batches, running
+from ..arrays import Bools, Floats, batches
 from ..protocol import MAX_PER_IMAGE
-from .precision import Counts, RecallTable, average_precision
 from .subset_curve import SubsetCurve
+from .weighted_ap import Counts, weighted_ap
 
-CELLS_AT_ONCE = 2_000_000  # ships × resamples
+CELLS_AT_ONCE = 8_000_000  # ships × resamples
 DRAWS_IN_CACHE = 16_000
 
 
@@ -47,25 +46,7 @@ def resampled_ap(curve: SubsetCurve, images: Bools, label_hash: str, resamples: 
     narrowest = np.min_scalar_type(len(drawn) * max(MAX_PER_IMAGE, ships.max()))
     width = max(1, CELLS_AT_ONCE // curve.ships)
     blocks = (drawn[:, start : start + width].astype(narrowest) for start in range(0, resamples, width))
-    return np.concatenate([_weighted_ap(weights, image, hits, ships) for weights in blocks])
-
-
-def _weighted_ap(weights: Counts, image: Ints, hits: list[Ints], ships: Ints) -> Floats:
-    """AP for each column of image weights. `hits` index `image`, one array for each IoU threshold."""
-    # Whatever the weights, precision peaks only at a hit that no hit follows.
-    peaks = [np.flatnonzero(np.diff(at, append=-1) != 1) for at in hits]
-    stops = np.unique(np.concatenate([at[peak] for at, peak in zip(hits, peaks, strict=True)])) + 1
-    counted = np.empty((len(stops), weights.shape[1]), weights.dtype)
-    for row, (start, stop) in zip(counted, pairwise([0, *stops.tolist()]), strict=True):
-        np.add.reduce(weights.take(image[start:stop], axis=0), axis=0, dtype=weights.dtype, out=row)
-    running(np.add, counted)
-
-    table = RecallTable(np.einsum("i,ir->r", ships, weights))
-    total = np.zeros(weights.shape[1])
-    for at, peak in zip(hits, peaks, strict=True):
-        found = running(np.add, weights.take(image[at], axis=0))[peak]
-        total += average_precision(found, counted[np.searchsorted(stops, at[peak] + 1)], table)
-    return total / len(hits)
+    return np.concatenate([weighted_ap(weights, image, hits, ships) for weights in blocks])
 
 
 def interval(resampled: Floats) -> tuple[float, float] | None:

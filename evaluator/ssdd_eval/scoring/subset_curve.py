@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
+from ..arrays import Bools, Ints
 from .matching import Matches
-from .precision import best_precision_at
+from .precision import precision_table
 
 VOC07_RECALL_POINTS = np.linspace(0.0, 1.0, 11)
 
@@ -33,15 +32,13 @@ class SubsetCurve:
         """The subset's detections that take a ship, best first."""
         return np.sort(takers[self.has_ship & (takers < len(self.matches.detections))])
 
-    def precisions(self) -> Floats:
-        """[IoU threshold, recall point], as pycocotools tabulates it."""
-        takers = self.matches.taker[0]
-        return np.stack([self._precision(RECALL_POINTS, takers[at]) for at in range(len(IOU_THRESHOLDS))])
-
     def voc07(self) -> float | None:
         if not self.ships:
             return None
-        return float(self._precision(VOC07_RECALL_POINTS, self.matches.voc_taker).mean())
+        counted = self._counted[self.hits(self.matches.voc_taker)][None, None]
+        return float(
+            precision_table(counted > 0, counted, np.array([self.ships]), VOC07_RECALL_POINTS).mean()
+        )
 
     def operating_point(self) -> OperatingPoint:
         if not self.ships:
@@ -56,6 +53,3 @@ class SubsetCurve:
         best = f1.argmax()
         values = found[best] / counted[best], found[best] / self.ships, f1[best], score[hits[best]]
         return OperatingPoint(*map(float, values))
-
-    def _precision(self, recall_points: Floats, takers: Ints) -> Floats:
-        return best_precision_at(recall_points, self._counted[self.hits(takers)], self.ships)
