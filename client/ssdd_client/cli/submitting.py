@@ -48,7 +48,7 @@ details = options.together(
 @options.url
 @options.as_json
 def submit(file: Path, no_wait: bool, url: str | None, as_json: bool, **fields: Any) -> None:
-    """Upload a prediction file or label folder, and print its scores."""
+    """Upload a file or label folder, and print its scores."""
     from ..client import Client
 
     client = Client(url)
