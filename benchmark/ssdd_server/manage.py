@@ -1,5 +1,6 @@
 """`ssdd-server`: Django's command line, on this project's settings."""
 
+import logging
 import os
 import sys
 
@@ -8,6 +9,7 @@ def use_settings() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "ssdd_server.settings"
     # Work is spread over processes; a BLAS thread pool in each would only fight for the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.captureWarnings(True)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ import json
 import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.utils.deprecation import MiddlewareMixin
 
 from ssdd_eval import MAX_BYTES
@@ -71,6 +71,8 @@ class OutageMessage(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, UnreadablePostError):
+            return plain_error(request, "The request was cut short. Nothing was saved.", 400)
         if not isinstance(error, OUTAGES):
             return None
         log.error("storage or database failed", exc_info=error)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from ssdd_eval.datasets import sample_predictions
@@ -34,6 +36,13 @@ def staff(client, db):
 @pytest.fixture(scope="session")
 def sample(demo):
     return sample_predictions(demo, "bbox")
+
+
+@pytest.fixture(scope="session")
+def labels_path(demo_path, tmp_path_factory):
+    """The demo without its images. A site starts sooner on it, as it makes no reference entries."""
+    copy = tmp_path_factory.mktemp("labels") / "demo"
+    return shutil.copytree(demo_path, copy, ignore=shutil.ignore_patterns("*.jpg", "*.png"))
 
 
 @pytest.fixture(scope="session")

@@ -109,7 +109,7 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    stop_signal = signal.SIGINT
+    stop_signal = signal.SIGQUIT  # without a checkpoint, as in a crash
 
     def start(self):
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
@@ -186,6 +186,7 @@ class Site(Server):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(SITE_VARIABLES)}
         own = {"SSDD_HOME": self.folder / "home", "PORT": self.port, "SSDD_PROCESSES": 2, **variables}
         own["AWS_EC2_METADATA_DISABLED"] = "true"  # boto3 must look for credentials nowhere else
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile our code again
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.home = Path(self.env["SSDD_HOME"])
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)

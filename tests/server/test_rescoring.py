@@ -13,6 +13,7 @@ from ssdd_server.management.commands import rescore as command
 from ssdd_server.models import Evaluation, LabelVersion, Rescore, Submission
 from ssdd_server.services import files, loading, rescoring
 from ssdd_server.serving import startup
+from ssdd_server.web.boards import BoardQuery, read_board
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import Api, board_rows, with_moved_boxes
 
@@ -62,6 +63,12 @@ def test_a_board_shows_one_version_whole_at_every_step(entries, corrected, demo)
     assert (shown(), rescoring.stale().count()) == (after, 0)
     history = entries[0].evaluations.order_by("id").values_list("version__number", "AP")
     assert list(history) == [(1, before[1][entries[0].pk]), (2, after[1][entries[0].pk])]
+
+
+def test_a_request_that_began_before_the_move_still_gets_its_rows(entries, corrected, board, demo):
+    rescore()
+    rows = read_board(board, BoardQuery()).rows
+    assert {row.id: row.metrics["AP"] for row in rows} == right(demo, entries)[1]
 
 
 def test_an_upload_during_a_run_is_scored_first_and_on_both_versions(entries, corrected, demo, board, bob):

@@ -2,19 +2,19 @@ from typing import Any
 
 import msgspec
 from django.http import Http404, HttpRequest, HttpResponse
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Router
 
 from ..errors import Invalid
 from ..models import Dataset
 from ..services import datasets
-from ..web.boards import PAGE_SIZE, BoardQuery, read_board
+from ..web.boards import BoardQuery, read_board
 from . import schemas
 from .schemas import problems
 
 router = Router(tags=["leaderboards"], auth=None)
 
 
-class View(Schema):
+class View(schemas.Paging):
     subset: str = "all"
     sort: str = Field("AP", description="A metric, or method, runs or date")
     reverse: bool = False
@@ -23,8 +23,6 @@ class View(Schema):
     extra_data: bool | None = None
     tta: bool | None = None
     code: bool | None = Field(None, description="Whether the entry links to its code")
-    page: schemas.Page = 1
-    page_size: schemas.PageSize = PAGE_SIZE
 
 
 @router.get("/leaderboards/{dataset}/{task}", response={200: schemas.Leaderboard, **problems(404, 422)})

@@ -5,11 +5,14 @@ from ninja import Field, Schema
 from pydantic import BeforeValidator, ConfigDict
 
 Task = Literal["bbox", "rbox", "segm"]
-Page = Annotated[int, Field(ge=1, le=10**6)]
-PageSize = Annotated[int, Field(ge=1, le=500)]
 # A multipart form has no null: an empty value means that nothing was stated.
 Flag = Annotated[bool | None, BeforeValidator(lambda value: None if value == "" else value)]
 Amount = Annotated[float | None, BeforeValidator(lambda value: None if value == "" else value)]
+
+
+class Paging(Schema):
+    page: int = Field(1, ge=1, le=10**6)
+    page_size: int = Field(50, ge=1, le=500)
 
 
 class Problem(Schema):

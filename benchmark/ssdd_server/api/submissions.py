@@ -48,10 +48,9 @@ def create_submission(
 
 
 @router.get("/submissions", response={200: schemas.Entries, **problems(401, 422)})
-def list_my_submissions(
-    request: HttpRequest, page: Query[schemas.Page] = 1, page_size: Query[schemas.PageSize] = 50
-) -> dict[str, Any]:
+def list_my_submissions(request: HttpRequest, paging: Query[schemas.Paging]) -> dict[str, Any]:
     """Newest first."""
+    page, page_size = paging.page, paging.page_size
     mine = caller(request).submissions.select_related(*RELATED).order_by("-created_at")
     shown = [describe(request, one) for one in mine[(page - 1) * page_size : page * page_size]]
     return {"submissions": shown, "total": mine.count(), "page": page, "page_size": page_size}

@@ -48,7 +48,7 @@ def choose_rows(board: Board, submissions: QuerySet[Submission]) -> None:
         best_by_count[len(pks)].append(pks[0])
 
     scores = Score.objects.filter(version=board.version_id)
-    Score.objects.filter(submission__in=submissions, runs__gt=0).update(runs=0)
+    scores.filter(submission__in=submissions, runs__gt=0).update(runs=0)
     for count, best in best_by_count.items():
         scores.filter(submission__in=best).update(runs=count)
     Board.objects.filter(pk=board.pk).update(revision=F("revision") + 1)
@@ -91,8 +91,10 @@ def move_if_ready(board_id: int) -> None:
     board = lock(board_id)
     if not ready_to_move(board):
         return
+    # The outgoing rows stay until the next move: a request that is under way still reads them.
+    kept = [board.version_id, board.next_version_id]
+    Score.objects.filter(submission__board=board).exclude(version__in=kept).delete()
     board.version, board.next_version = board.newest_version, None
     board.save(update_fields=["version", "next_version"])
-    Score.objects.filter(submission__board=board).exclude(version=board.version).delete()
     show_best_evaluations(board, board.submissions.all())
     choose_rows(board, board.submissions.all())

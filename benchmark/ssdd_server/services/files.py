@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -24,13 +25,23 @@ def read(name: str) -> bytes:
         return file.read()
 
 
+def for_each(action: Callable[[str], None], names: Iterable[str]) -> None:
+    """Side by side, as each file's time goes in waiting for the disk or the bucket."""
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(action, names))
+
+
 @contextmanager
 def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[None]:
     """Write files under new names, then run the block in a transaction. If either fails, neither stays."""
     LooseFile.objects.bulk_create(LooseFile(name=name) for name in contents)
+
+    def save(name: str) -> None:
+        data = contents[name]
+        default_storage.save(name, ContentFile(data() if callable(data) else data))
+
     try:
-        for name, data in contents.items():
-            default_storage.save(name, ContentFile(data() if callable(data) else data))
+        for_each(save, contents)
         with transaction.atomic():
             yield
             if LooseFile.objects.filter(name__in=contents).delete()[0] < len(contents):

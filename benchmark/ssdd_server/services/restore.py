@@ -17,6 +17,7 @@ from django.db.models import Model
 
 from ..errors import Invalid
 from ..models import Dataset
+from . import files
 from .backup import FORMAT, MANIFEST, ROWS_AT_ONCE, Header, Manifest
 
 NEWER = "A newer release made this backup. Upgrade, and then restore it."
@@ -29,8 +30,7 @@ def restore(source: IO[bytes]) -> Manifest:
     executor = MigrationExecutor(connection)
     if not all(node in executor.loader.graph.nodes for node in manifest.migrations):
         raise Invalid(NEWER)
-    for name in manifest.files:
-        put_file(name, archive)
+    files.for_each(lambda name: put_file(name, archive), manifest.files)
     executor.migrate(manifest.migrations)
     saved = executor.loader.project_state(manifest.migrations).apps
     models = [model for model in saved.get_models(True) if model._meta.label in manifest.columns]

@@ -9,6 +9,7 @@ from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
 
 from ..jobs import celery_worker, polling
+from .bodies import reading_whole
 from .supervisor import Role
 
 THREADS = 12
@@ -41,7 +42,7 @@ class Gunicorn(BaseApplication):
 
 def web(listener: socket.socket) -> dict[str, Role]:
     """The supervisor keeps the socket, so requests wait out a restart and are not refused."""
-    return {"web": partial(run_gunicorn, get_wsgi_application(), listener)}
+    return {"web": partial(run_gunicorn, reading_whole(get_wsgi_application()), listener)}
 
 
 def run_gunicorn(application: Any, listener: socket.socket) -> None:

@@ -1,0 +1,28 @@
+"""Each fault once. benchmarks/server_faults.py is the long form, and holds the timings."""
+
+import sys
+from contextlib import nullcontext
+
+import pytest
+
+from ssdd_eval import TASKS, evaluate, load_dataset
+from ssdd_eval.datasets import sample_predictions
+from tests.needs import need
+from tests.server.faults import fault_run
+from tests.server.processes import Redis
+
+
+@pytest.mark.parametrize("celery", [True, False], ids=["celery", "sqlite"])
+def test_every_accepted_upload_gets_one_right_score(celery, request, labels_path):
+    need(sys.platform == "linux", "finding a site's processes needs /proc")
+    demo = load_dataset(labels_path)
+    samples = [(task, sample_predictions(demo, task, seed)) for task in TASKS for seed in range(2)]
+    files = [(task, data, evaluate(data, demo, task).to_dict()) for task, data in samples]
+    database = request.getfixturevalue("postgres") if celery else None
+    with (
+        Redis() if celery else nullcontext() as broker,
+        fault_run(labels_path, files, broker, database) as site,
+    ):
+        kinds = site.kinds()
+        site.run(kinds, rounds=len(kinds), batch=5, hold=0)
+    assert len(set(site.accepted.values())) == 5 * len(kinds)
