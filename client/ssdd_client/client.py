@@ -133,8 +133,8 @@ class Client:
 
     def edit(self, submission: Submission | str, **changes: str | float | bool | None) -> Submission:
         """Changes its method's name, its details, or `public`."""
-        path = _path(submission)
-        return self._site.call(Submission, "PATCH", path, json=changes, headers=self._authorization())
+        path, body = _path(submission), {name: _scalar(value) for name, value in changes.items()}
+        return self._site.call(Submission, "PATCH", path, json=body, headers=self._authorization())
 
     def publish(self, submission: Submission | str) -> Submission:
         return self.edit(submission, public=True)
@@ -200,12 +200,15 @@ def _path(submission: Submission | str) -> str:
 
 
 def _stated(fields: dict[str, Any]) -> dict[str, Any]:
-    """Without the Nones, and with NumPy's and PyTorch's scalars as plain ones."""
-    return {
-        name: value.item() if hasattr(value, "item") else value
-        for name, value in fields.items()
-        if value is not None
-    }
+    return {name: _scalar(value) for name, value in fields.items() if value is not None}
+
+
+def _scalar(value: Any) -> str | float | bool | None:
+    """A list, as of authors, becomes one text: as a repeated field, only its last item would be kept."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))
+    return value if isinstance(value, str | int | float | None) else str(value)
 
 
 def _unscored(submission: Submission, message: str) -> Unscored:

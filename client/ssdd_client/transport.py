@@ -50,6 +50,8 @@ class Transport:
         while True:
             try:
                 response = self.http.request(method, path, **request)
+            except UnicodeEncodeError as error:
+                raise ClientError(f"{error.object[:80]!a} is not valid text.") from None
             except httpx.RequestError as error:
                 cause, asked = str(error) or type(error).__name__, 0.0
                 if "CERTIFICATE_VERIFY_FAILED" in cause:

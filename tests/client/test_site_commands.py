@@ -6,6 +6,7 @@ import pytest
 
 import ssdd_eval
 from ssdd_client import ClientError, Unauthorized, logins
+from ssdd_client.cli.output import print_table
 
 
 @pytest.fixture
@@ -107,3 +108,15 @@ def test_an_entry_goes_from_the_list_to_the_board_and_away(command, alice, sampl
     assert command("delete", entry.id).status == 1
     assert command("delete", entry.id, "--yes").status == 0
     assert json.loads(command("list", "--json").out) == []
+
+
+def test_a_table_stays_a_table_whatever_its_names_hold(capsys):
+    print_table({"method": ["网络", "\x1b[2J\nx"], "AP": ["1.0", "20.0"]}, left=["method"])
+    assert capsys.readouterr().out.splitlines() == ["method    AP", "网络     1.0", " [2J x  20.0"]
+
+
+def test_a_name_that_the_output_cannot_encode_is_no_crash(command, alice, sample, monkeypatch):
+    alice.submit(sample, "bbox", "Net网络", wait=False)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding="cp1252"))
+    assert command("list").status == 0
+    assert sys.stdout.buffer.getvalue().endswith(b"Net??\n")

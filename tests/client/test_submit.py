@@ -60,10 +60,11 @@ def test_rows_reading_options_and_details_reach_the_site(alice, demo, sample, tm
         row.update(bbox=[x, y, x + width, y + height], image_id=numbers[row["image_id"]])
     images = [{"id": number, "file_name": f"{name:06d}.jpg"} for name, number in numbers.items()]
     (tmp_path / "ids.json").write_text(json.dumps({"images": images}))
-    details = {"authors": "张三, Müller", "fps": np.float32(31.5), "pretrained": False, "tta": None}
+    details = {"authors": ["张三", "Müller"], "fps": np.float32(31.5), "pretrained": False, "tta": None}
     entry = alice.submit(rows, "bbox", "Net", box_format="xyxy", id_map=tmp_path / "ids.json", **details)
     assert entry.report["subsets"] == ssdd_eval.evaluate(sample, demo, "bbox").subsets
-    assert {key: entry.details[key] for key in details} == details
+    assert {key: entry.details[key] for key in details} == details | {"authors": "张三, Müller"}
+    assert alice.edit(entry, fps=np.float32(2)).details["fps"] == 2
 
 
 def test_a_label_folder_goes_as_it_is_and_its_progress_is_told(alice, demo, tmp_path):
@@ -107,9 +108,11 @@ def test_a_refusal_has_the_sites_message_and_leaves_no_entry(alice, demo):
     assert alice.submissions() == []
 
 
-def test_a_misspelt_detail_is_an_error_but_no_refusal(alice, sample):
+def test_a_bad_detail_is_an_error_but_no_refusal(alice, sample):
     with pytest.raises(ssdd_client.ClientError, match="boxformat"):
         alice.submit(sample, "bbox", "MyNet", boxformat="xyxy")
+    with pytest.raises(ssdd_client.ClientError, match="not valid text"):
+        alice.submit(sample, "bbox", "Net\udcff")
 
 
 def test_a_wrong_token_is_named_even_while_a_large_file_is_on_its_way(running_site):

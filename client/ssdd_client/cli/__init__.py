@@ -1,5 +1,6 @@
 """The `ssdd` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import sys
 
 import click
@@ -30,6 +31,8 @@ for command in (*OFFLINE, *ONLINE):
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot hold every method's name
     try:
         return ssdd.main(arguments, prog_name="ssdd", standalone_mode=False) or 0
     except click.ClickException as error:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
 import click
 
@@ -32,11 +33,16 @@ def print_table(columns: dict[str, list[str]], left: Sequence[str]) -> None:
     """The columns named in `left` are text; the others are numbers."""
     padded = []
     for heading, cells in columns.items():
-        width = max(map(len, [heading, *cells]))
+        texts = [printable(cell) for cell in (heading, *cells)]
+        width = max(map(_columns_taken, texts))
         pad = str.ljust if heading in left else str.rjust
-        padded.append([pad(printable(cell), width) for cell in (heading, *cells)])
+        padded.append([pad(text, width + len(text) - _columns_taken(text)) for text in texts])
     for number, row in enumerate(zip(*padded, strict=True)):
         click.secho("  ".join(row).rstrip(), bold=number == 0)
+
+
+def _columns_taken(text: str) -> int:
+    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
 
 
 def print_notes(dataset: "Dataset", task: str) -> None:

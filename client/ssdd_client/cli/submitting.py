@@ -69,7 +69,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
         def advance(sent: int, total: int) -> None:
             nonlocal bar
             if bar is None:
-                label = f"Uploading {total / 2**20:.1f} MB"
+                label = f"Uploading {total / 1000:,.0f} kB"
                 bar = stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr))
             bar.update(max(0, sent - bar.pos))
 
