@@ -135,7 +135,9 @@ def _conditions(query: BoardQuery) -> Q:
 def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, int]:
     column = SORTS[query.sort]
     order = column.desc(nulls_last=True) if query.descending else column.asc(nulls_last=True)
-    return scores.order_by(order, "submission__created_at", "pk").values_list("pk", flat=True)
+    # The earlier entry wins a tie in AP. Other columns do without that join, which triples their time.
+    ties = ("submission__created_at", "pk") if query.sort == "AP" else ("pk",)
+    return scores.order_by(order, *ties).values_list("pk", flat=True)
 
 
 def _parts(items: list[T]) -> list[list[T]]:

@@ -45,14 +45,12 @@ class Axis:
         scale = np.log if self.log else np.asarray
         return (scale(values) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
-    def percent(self, value: float) -> str:
-        return f"{100 * self.share(value):.2f}%"
-
     @property
     def ticks(self) -> list[dict[str, str]]:
+        values, labels = zip(*self.marks, strict=True)
         return [
-            {"label": label, "across": self.percent(value), "down": f"{100 - 100 * self.share(value):.2f}%"}
-            for value, label in self.marks
+            {"label": label, "across": f"{share:.2%}", "down": f"{1 - share:.2%}"}
+            for share, label in zip(self.share(values), labels, strict=True)
         ]
 
 

@@ -95,10 +95,13 @@ def _recent_report(evaluation: Evaluation, submission_id: str) -> Report:
 
 
 def _path(rings: Rings) -> str:
-    """In relative steps, which take half the bytes of a mask's absolute points."""
+    """In relative steps, which take a third of the bytes of a mask's absolute points."""
     parts = []
     for ring in filter(len, rings):
         points = np.reshape(ring, (-1, 2)).round(1)
-        steps = np.diff(points, axis=0).round(1).ravel().tolist()
-        parts.append(f"M{points[0, 0]:g} {points[0, 1]:g}l{' '.join(f'{step:g}' for step in steps)}z")
-    return "".join(parts).replace(" -", "-")
+        steps = "".join(
+            f"h{across:g}" if not down else f"v{down:g}" if not across else f"l{across:g} {down:g}"
+            for across, down in np.diff(points, axis=0).round(1).tolist()
+        )
+        parts.append(f"M{points[0, 0]:g} {points[0, 1]:g}{steps}z")
+    return "".join(parts)

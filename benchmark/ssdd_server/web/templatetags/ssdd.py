@@ -1,7 +1,9 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+import numpy as np
 from django import template
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from .. import names
 from ..charts import Axis
@@ -17,6 +19,11 @@ register.filter(names.subset_title)
 def metric_title(metric: str) -> str:
     name, subscript = names.metric_parts(metric)
     return format_html("{}<sub>{}</sub>", name, subscript) if subscript else name
+
+
+@register.filter
+def percent_cells(values: Iterable[float | None]) -> str:
+    return mark_safe("".join(f'<td class="n">{names.percent(value)}</td>' for value in values))
 
 
 @register.filter
@@ -36,14 +43,12 @@ def draw_interval(
     """A dot at the value on a line across the interval, for a table cell. The axis is in points."""
     if value is None or not interval:
         return ""
-    low, high, at = (axis.percent(100 * number) for number in (*interval, value))
-    zero = format_html('<line class="zero" x1="{0}" x2="{0}" y1="-9" y2="23"/>', axis.percent(0))
-    return format_html(
-        '<svg class="interval" width="100%" height="14" role="img" aria-label="{} to {}">{}'
-        '<line x1="{}" x2="{}" y1="7" y2="7"/><circle cx="{}" cy="7" r="3.5"/></svg>',
-        *map(names.percent, interval),
-        zero if signed else "",
-        *(low, high, at),
+    low, high, at, zero = (f"{share:.2%}" for share in axis.share(100 * np.array([*interval, value, 0])))
+    rule = f'<line class="zero" x1="{zero}" x2="{zero}" y1="-9" y2="23"/>' if signed else ""
+    return mark_safe(  # numbers only
+        f'<svg class="interval" width="100%" height="14" role="img" '
+        f'aria-label="{names.percent(interval[0])} to {names.percent(interval[1])}">{rule}'
+        f'<line x1="{low}" x2="{high}" y1="7" y2="7"/><circle cx="{at}" cy="7" r="3.5"/></svg>'
     )
 
 
