@@ -12,7 +12,6 @@ from ...services.datasets import labels
 from .. import exports, names
 from ..boards import FLAGS, PAGE_SIZE, BoardQuery, cache_key, read_board
 from ..charts import interval_axis
-from ..reported import reported_on
 from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number, pick_board
 
 ANSWERS = {"": None, "yes": True, "no": False}
@@ -73,8 +72,7 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
         "axis": interval_axis(row.metrics["AP_ci"] for row in page.rows),
         "rows": [(row, [row.metrics[name] for name in metrics]) for row in page.rows],
         "formats": [("csv", "CSV"), ("json", "JSON"), ("tex", "LaTeX")],
-        "reported": bool(reported_on(board)),
-        "rows_key": cache_key(board, query, number, sizes),
+        "page_key": cache_key(board, request.GET.urlencode(), [other.version_id for other in boards]),
         **describe_labels(board, query.subset),
     }
     return render(request, "web/leaderboard.html", context)
