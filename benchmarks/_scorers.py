@@ -77,8 +77,11 @@ def pycocotools(dataset: Dataset, task: str, folder: Path, intervals: bool) -> R
     with contextlib.redirect_stdout(io.StringIO()):
         labels = COCO(str(folder / "labels.json"))
 
-    @contextlib.redirect_stdout(io.StringIO())
     def run() -> tuple[float, float]:
+        with contextlib.redirect_stdout(io.StringIO()):
+            return score()
+
+    def score() -> tuple[float, float]:
         start, aps = time.perf_counter(), []
         rows = json.loads((folder / ("obb.json" if task == "rbox" else "rows.json")).read_bytes())
         results = labels.loadRes(

@@ -5,6 +5,7 @@ SSDD_DATA=… python benchmarks/scoring.py [bbox] [rbox] [segm]
 
 import json
 import multiprocessing
+import os
 import statistics
 import subprocess
 import sys
@@ -62,10 +63,10 @@ def in_new_process(*arguments: object) -> tuple[float, ...]:
 
 def whole_process(data: Path, task: str, file: Path) -> float:
     command = [Path(sys.executable).with_name("ssdd"), "score", file, "--task", task, "--data", data]
-    seconds = []
+    seconds, cache_bytecode = [], {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package has it
     for _ in range(5):
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | cache_bytecode)
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds)
 

@@ -70,9 +70,10 @@ def test_damaged_run_lengths_pass_only_if_they_still_cover_the_image():
     assert outcomes == {True, False}
 
 
-def test_an_outline_encloses_exactly_the_masks_pixels():
-    mask = np.zeros((12, 10), bool)
-    mask[1:8, 2:9], mask[3:5, 4:6], mask[10, 0] = True, False, True
+@pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' decode
+@pytest.mark.parametrize("seed", range(10))
+def test_an_outline_encloses_exactly_the_masks_pixels(seed):
+    mask = np.random.default_rng(seed).random((12, 10)) < seed / 9
     rings = Masks.from_counts([encode_pixels(mask.T, 10)], np.array([[10, 12]])).outline(0)
     y, x = np.indices(mask.shape) + 0.5
     inside = sum(shapely.contains_xy(shapely.Polygon(np.reshape(ring, (-1, 2))), x, y) for ring in rings)

@@ -10,6 +10,7 @@ from ..arrays import Floats, Ints, group_starts, ranges
 from .pairs import Overlaps
 from .raster import Rings, fill_coco
 from .rle import checked_areas
+from .tracing import trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,6 @@ class Masks:
 
     def outline(self, row: int) -> list[list[float]]:
         """Rings along the pixel edges, holes included: fill them by the even-odd rule."""
-        from .tracing import trace
-
         return trace(self.take(np.array([row])).rles()[0])
 
     def overlaps(self, image: Ints, ships: "Masks", ship_image: Ints) -> Overlaps:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
 
 from ..arrays import Floats
@@ -39,6 +38,8 @@ def fill_coco(rings: Rings, width: int, height: int) -> bytes:
 
 def fill_with_edge(ring: Floats, width: int, height: int) -> bytes:
     """An outline that runs through the centres of a mask's edge pixels, as OpenCV traces them."""
+    from PIL import Image, ImageDraw  # slow to import, and only YOLO polygons need it
+
     points = np.rint(ring).astype(np.int64).reshape(-1, 2)
     corner = points.min(axis=0, initial=width + height).clip(0)
     stop = np.minimum(points.max(axis=0, initial=-1) + 1, (width, height))

@@ -3,19 +3,29 @@
 from typing import Any
 
 import numpy as np
-import shapely
 from pycocotools import mask as coco_mask
 
-MAX_STRIPS = 2000  # a mask of noise is drawn as its bounding box
+MAX_CORNERS = 4000  # a mask of noise is drawn as its bounding box
 
 
 def trace(rle: dict[str, Any]) -> list[list[float]]:
     x, y, width, height = (int(value) for value in coco_mask.toBbox(rle))
-    columns = coco_mask.decode(rle)[y : y + height, x : x + width].T.astype(bool)
-    column, row = np.nonzero(np.diff(columns, axis=1, prepend=False, append=False))
-    if len(row) > 2 * MAX_STRIPS:
+    pixels = np.zeros((height + 2, width + 2), np.uint8)
+    pixels[1:-1, 1:-1] = coco_mask.decode(rle)[y : y + height, x : x + width]
+    # The outline turns where an odd number of the four pixels around a point are set.
+    row, column = np.nonzero(pixels[1:, 1:] ^ pixels[1:, :-1] ^ pixels[:-1, 1:] ^ pixels[:-1, :-1])
+    if len(row) > MAX_CORNERS:
         return [[x, y, x + width, y, x + width, y + height, x, y + height]]
-    left = column[::2] + x
-    strips = shapely.box(left, row[::2] + y, left + 1, row[1::2] + y)
-    parts = shapely.get_parts(shapely.simplify(shapely.union_all(strips), 0))
-    return [shapely.get_coordinates(ring)[:-1].ravel().tolist() for ring in shapely.get_rings(parts)]
+    # Along a row, and along a column, edges join the corners in pairs: 0 with 1, 2 with 3.
+    by_column = np.argsort(column, kind="stable")
+    above_or_below = by_column[np.argsort(by_column) ^ 1].tolist()
+    left = dict(enumerate(zip((column + x).tolist(), (row + y).tolist(), strict=True)))
+    rings = []
+    for corner in range(len(row)):
+        ring: list[float] = []
+        while corner in left:
+            ring += left.pop(corner) + left.pop(corner ^ 1)
+            corner = above_or_below[corner ^ 1]
+        if ring:
+            rings.append(ring)
+    return rings

@@ -25,10 +25,8 @@ def cautions(detections: Detections, rows_in_file: int, dataset: Dataset) -> lis
     if len(detections) > 1 and detections.score[0] == detections.score[-1]:
         found.append("All scores are equal, so detections rank by image and by their order in the file.")
     if repeats := _repeats(detections):
-        found.append(
-            f"Rows that repeat another exactly count as false alarms: {repeats:,}. "
-            "Was a label folder written to twice?"
-        )
+        cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
+        found.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
     return found
 
 

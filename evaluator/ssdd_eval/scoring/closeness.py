@@ -5,6 +5,8 @@ two covers, over the ship's perimeter. Unlike IoU it is in pixels, and so is the
 ship and on a large one, while a detector's error grows with the ship.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..arrays import Bools, Floats
@@ -42,6 +44,7 @@ def too_close_to_labels(matches: Matches, unseen_images: Bools) -> str | None:
     return None
 
 
+@lru_cache(maxsize=6)
 def _perimeters(labels: Labels) -> Floats:
     outlines = labels.polygons or [labels.shapes.outline(ship) for ship in range(len(labels.area))]
     lengths = np.zeros(len(outlines))
