@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -122,6 +123,15 @@ def test_explore_by_slider_and_keyboard(browser, site, runs, demo):
         expect(viewer).to_contain_text(names[1])
         page.keyboard.press("Escape")
         expect(first).to_be_focused()
+
+
+def test_outlines_lie_where_the_labels_say(browser, site, demo):
+    with visit(browser, site) as page:
+        page.goto("/datasets/demo/browse/?task=rbox&subset=dense_berthed")
+        bounds = "paths => paths.map(p => p.getBBox()).map(b => [b.x, b.y, b.x + b.width, b.y + b.height])"
+        drawn = np.array(page.locator("path.label").evaluate_all(bounds))
+    labels = demo.labels("rbox").of_images(demo.subsets["dense_berthed"])
+    assert drawn == pytest.approx(labels.shapes.bounds.T, abs=0.06)
 
 
 def test_compare_two_entries(browser, site, runs):

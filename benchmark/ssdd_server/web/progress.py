@@ -15,10 +15,11 @@ MARGIN = 2  # points of AP, so that noise does not fill the chart
 
 
 def progress_charts(owner: User, boards: list[Board]) -> list[Chart]:
-    scored = owner.submissions.filter(evaluation__AP__isnull=False).order_by("created_at")
+    entries = owner.submissions.order_by("created_at")
     runs = defaultdict(list)
-    for board_id, when, ap in scored.values_list("board", "created_at", "evaluation__AP"):
-        runs[board_id].append((when, ap))
+    for board_id, when, ap in entries.values_list("board", "created_at", "evaluation__AP"):
+        if ap is not None:
+            runs[board_id].append((when, ap))
     return [_chart(board, runs[board.pk]) for board in boards if len(runs[board.pk]) > 1]
 
 

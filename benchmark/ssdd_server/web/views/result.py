@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from ...models import Evaluation, Score, Status, Submission
+from ...services.datasets import labels
 from .. import badge, latex, names, scenes
 from ..boards import BoardQuery, read_board
 from ..charts import interval_axis
@@ -46,6 +47,7 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
         context |= {
             **_scores(evaluation),
             **_standing(entry, evaluation),
+            "truncated": entry.board.task == "segm" and labels(evaluation.version).truncated,
             "outcomes": scenes.OUTCOMES,
             "error_rows": _error_rows(evaluation),
             "charts": [
@@ -103,12 +105,8 @@ def _standing(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
     if rival is None or evaluation.version_id != entry.board.version_id:
         return {}
     rows = Score.objects.on_board(entry.board, "all").select_related("evaluation__result")
-    return {
-        "rival": rival,
-        "difference": difference(evaluation, score.evaluation, "all")
-        if (score := rows.filter(submission=rival.id).first())
-        else None,
-    }
+    score = rows.filter(submission=rival.id).first()
+    return {"rival": rival, "difference": difference(evaluation, score.evaluation, "all")} if score else {}
 
 
 def _error_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
