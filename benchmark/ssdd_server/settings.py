@@ -88,7 +88,8 @@ else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SSDD_HOME / "db.sqlite3"}
 if database["ENGINE"].endswith("sqlite3"):
     # SQLite has no row locks: an immediate transaction takes its one write lock up front.
-    options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
+    pragmas = f"PRAGMA journal_mode=WAL; PRAGMA mmap_size={2**30}"
+    options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": pragmas}
 else:
     # A machine that freezes or drops off the network must not keep a board's lock, or wait for hours.
     options = {

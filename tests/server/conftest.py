@@ -47,7 +47,7 @@ def labels_path(demo_path, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres() as server:
+    with Postgres("-c", "fsync=off") as server:
         yield server
 
 

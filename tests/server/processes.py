@@ -111,6 +111,10 @@ class Redis(Server):
 class Postgres(Server):
     stop_signal = signal.SIGQUIT  # without a checkpoint, as in a crash
 
+    def __init__(self, *options):
+        super().__init__()
+        self.options = options
+
     def start(self):
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
         data = self.folder / "data"
@@ -130,7 +134,7 @@ class Postgres(Server):
                 "--no-sync",
             ]
             subprocess.run(create, check=True, capture_output=True, cwd=self.folder, **user)
-        options = ["-p", str(self.port), "-h", "127.0.0.1", "-k", ""]
+        options = ["-p", str(self.port), "-h", "127.0.0.1", "-k", "", *self.options]
         self.launch([find_program("postgres"), "-D", data, *options], **user)
 
     def ready(self):

@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -117,11 +116,11 @@ def test_the_first_administrator_logs_in_without_an_address(stack):
         assert browser.get("/admin/").status_code == 200
 
 
-def test_thirty_uploads_at_once_get_exactly_the_quota(stack, sample):
-    token = stack.web.token("racer")
-    with ThreadPoolExecutor(30) as pool:
-        statuses = list(pool.map(lambda _: stack.web.upload(token, sample).status_code, range(30)))
-    assert sorted(statuses) == [202] * 20 + [429] * 10
+def test_failed_logins_are_counted_where_every_process_sees_them(stack):
+    with stack.proxy.browser() as browser:
+        pages = [post_form(browser, "/accounts/login/", login="nobody", password="guess") for _ in range(6)]
+    assert ["Too many failed login attempts" in page.text for page in pages] == [False] * 5 + [True]
+    assert any("login_failed" in key for (key,) in stack.worker.query("SELECT cache_key FROM ssdd_cache"))
 
 
 def test_every_log_line_is_json(stack):

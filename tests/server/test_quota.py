@@ -1,4 +1,4 @@
-"""What counts against which limit. The races are in test_compose.py and test_serve.py."""
+"""What counts against which limit. The races are in test_races.py."""
 
 from datetime import timedelta
 

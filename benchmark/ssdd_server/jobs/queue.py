@@ -33,8 +33,10 @@ def available(min_age: timedelta = timedelta()) -> QuerySet[Evaluation]:
 def claim(min_age: timedelta = timedelta()) -> Evaluation | None:
     """The oldest upload, or else the oldest re-score. Expired leases are taken whatever `min_age` is."""
     jobs = available(min_age).filter(version__protocol=PROTOCOL_VERSION).order_by("id")
-    jobs = jobs.select_related("submission", "version__snapshot")
-    while job := jobs.filter(rescore=None).first() or jobs.first():
+    while jobs.exists():  # all that an idle worker asks
+        whole = jobs.select_related("submission", "version__snapshot")
+        if not (job := whole.filter(rescore=None).first() or whole.first()):
+            continue
         mine = available().filter(pk=job.pk, attempts=job.attempts)
         job.attempts += 1
         if not mine.update(status=Status.RUNNING, attempts=job.attempts, lease_until=Now() + LEASE):

@@ -712,7 +712,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="score",
             index=models.Index(
-                condition=models.Q(("runs__gt", 0)), fields=["version", "subset", "-AP"], name="board_rows"
+                condition=models.Q(("runs__gt", 0)),
+                fields=["version", "subset", "-AP", "runs", "submission"],
+                name="board_rows",
             ),
         ),
         migrations.AddConstraint(

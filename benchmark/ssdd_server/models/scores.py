@@ -55,7 +55,12 @@ class Score(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["version", "subset", "-AP"], condition=Q(runs__gt=0), name="board_rows")
+            # With the last two, a board's rows are counted and joined without reading the table.
+            models.Index(
+                fields=["version", "subset", "-AP", "runs", "submission"],
+                condition=Q(runs__gt=0),
+                name="board_rows",
+            )
         ]
         constraints = [
             models.UniqueConstraint(fields=["submission", "version", "subset"], name="one_score_a_subset")
