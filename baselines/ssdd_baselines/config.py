@@ -36,35 +36,31 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 
     # Input.
     long_side: Count | None = None  # images are resized to this; None keeps their own resolution
-    canvas: Annotated[int, Meta(ge=64, multiple_of=32)] = 256
-    batch: Count = 4
+    canvas: Annotated[int, Meta(ge=64, multiple_of=32)] = 320
+    batch: Count = 3
     label_offset: tuple[float, float] | None = None  # from ships to their labels, in pixels; None measures it
-    margin: tuple[Count, Count] = (16, 80)  # pixels that a mosaic tile adds to its ship's width and height
+    margin: tuple[Count, Count] = (20, 96)  # pixels that a mosaic tile adds to its ship's width and height
     zoom: Annotated[float, Meta(ge=1)] = 1.5
-    rotated: Share = 0.5  # of tiles, turned by any angle; needs mask labels
-    unwarped: Share = 0.25  # of tiles, only flipped and quarter-turned
-    background: Share = 0.2  # of tiles, cut from land and clutter
-    upright: Share = 0.0
-    mined: Share = 0.5  # of those, cut around the network's recent false alarms
-    large_boost: float = 0.7
-    reach: float = 10
-    objectness: Positive = 2.0
+    flipped: Share = 0.4  # of tiles at the start, falling to none; quarter turns too
+    rotated: Share = 0.5  # of tiles; needs mask labels
+    unwarped: Share = 0.25  # of tiles, neither zoomed nor rotated
+    background: Share = 0.25  # of tiles, cut from land, clutter and false alarms
     calm: Share = 0.15  # of the run, at its end, with wider tiles and less warping
 
     # Optimisation.
     optimizer: Literal["muon", "sgd"] = "muon"
-    rate: Positive = 0.004
+    rate: Positive = 0.006
     momentum: Share = 0.9
-    weight_decay: NotNegative = 0.05
+    weight_decay: NotNegative = 0.08
     warmup: Count = 50
     l1: NotNegative = 1.0
-    steps: Count = 24_000
+    steps: Count = 18_000
     minutes: Positive | None = None  # if set, the schedule follows the clock and `steps` is ignored
     seed: Annotated[int, Meta(ge=0)] = 0
     holdout: Annotated[float, Meta(ge=0, lt=1)] = 0.0  # share of the training images kept for scoring
 
     # Inference.
-    nms_iou: Share = 0.5
+    nms_iou: Share = 0.6
     vote_iou: Share | None = 0.7  # a kept box is the mean of those that overlap it this much
 
     def __post_init__(self) -> None:
@@ -88,6 +84,7 @@ SIZES = {
         batch=8,
         label_offset=(0.0, 0.0),
         margin=(160, 480),
+        flipped=1.0,
         rotated=0.0,
         background=0.0,
         calm=0.05,

@@ -4,7 +4,7 @@ from .config import SIZES, Config
 from .results import Details
 
 
-def describe(config: Config, parameters: int, views: int) -> Details:
+def describe(config: Config, parameters: int, tta: bool) -> Details:
     changes = {
         "the S2D backbone": config.s2d,
         "the scale-attention neck": config.scale_attention,
@@ -12,14 +12,15 @@ def describe(config: Config, parameters: int, views: int) -> Details:
         f"the small-ship gain ({config.gain} form)": config.gain != "off",
     }
     additions = {
-        "mosaics of ship-centred tiles": True,
-        "free rotation, with boxes taken from the training masks if there are any": config.rotated > 0,
-        "extra tiles of land and clutter": config.background > 0,
+        "mosaics of ship-centred tiles, with flips that fade out": True,
+        "long ships kept off the fine levels": True,
+        "rotation, with boxes taken from the training masks if there are any": config.rotated > 0,
+        "extra tiles of land, clutter and false alarms": config.background > 0,
         "correction of the labels' sub-pixel offset": any(config.label_offset or ()),
         "the Muon optimiser": config.optimizer == "muon",
         "an L1 box loss throughout": config.l1 > 0,
         "box voting": config.vote_iou is not None,
-        f"test-time augmentation over {views} flips and turns": views > 1,
+        "test-time augmentation at three zooms": tta,
     }
     paper = SIZES["paper"]
     full = (config.widths, config.depths) == (paper.widths, paper.depths)
@@ -34,7 +35,7 @@ def describe(config: Config, parameters: int, views: int) -> Details:
         "parameters": round(parameters / 1e6, 2),
         "pretrained": False,
         "extra_data": False,
-        "tta": views > 1,
+        "tta": tta,
     }
 
 

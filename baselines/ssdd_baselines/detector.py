@@ -23,52 +23,41 @@ from .suppression import suppress
 
 WEIGHTS_FORMAT = "ssdd-baseline weights 1"
 LEAST_SCORE = 0.005
+TTA_ZOOMS = (0.8, 1.0, 1.25)  # no flips: the network learns what labels look like upright
 
 
 class Detector:
-    def __init__(self, network: Network, config: Config, device: torch.device, views: int = 1) -> None:
-        """`views` above 1 is test-time augmentation: that many of the image's 8 flips and quarter turns."""
-        self.network, self.config, self.device, self.views = (
-            network.folded().on(device),
-            config,
-            device,
-            views,
-        )
-        self.details = describe(config, sum(weight.numel() for weight in self.network.parameters()), views)
+    def __init__(self, network: Network, config: Config, device: torch.device, tta: bool = False) -> None:
+        self.network, self.config, self.device = network.folded().on(device), config, device
+        self.zooms = TTA_ZOOMS if tta else (1.0,)
+        self.details = describe(config, sum(weight.numel() for weight in self.network.parameters()), tta)
 
     @torch.inference_mode()
     def __call__(self, pixels: Grey) -> Results:
-        size = np.array(pixels.shape[::-1])
-        if self.config.long_side:
-            resized = (size * self.config.long_side / size.max()).round().clip(1).astype(int)
-            pixels = np.asarray(cv2.resize(pixels, resized.tolist()), np.uint8)
-        image = torch.from_numpy(pixels).to(self.device)
-        seen = [self._candidates(image, view) for view in range(self.views)]
-        boxes, confidence = suppress(seen, self.config, most_ships(pixels))
-        corners = boxes.double().numpy().reshape(-1, 2, 2) * size / pixels.shape[::-1]
-        corners = (corners + (self.config.label_offset or 0)).clip(0, size)
+        scale = self.config.long_side / max(pixels.shape) if self.config.long_side else 1
+        views = [self._candidates(pixels, scale * zoom) for zoom in self.zooms]
+        boxes, confidence = suppress(views, self.config, most_ships(pixels))
+        corners = boxes.double().numpy().reshape(-1, 2, 2) + (self.config.label_offset or 0)
+        corners = corners.clip(0, pixels.shape[::-1])
         xywh = np.hstack([corners[:, 0], corners[:, 1] - corners[:, 0]]).round(2).tolist()
         found = zip(xywh, confidence.tolist(), strict=True)
         return {
             "bbox": [{"score": round(score, 5), "bbox": box} for box, score in found if min(box[2:]) >= 1]
         }
 
-    def _candidates(self, image: Tensor, view: int) -> tuple[Tensor, Tensor]:
-        """The bits of `view` say whether to mirror x, mirror y and swap the axes."""
-        mirrored, swapped = [axis for axis in (0, 1) if view >> axis & 1], view >= 4
-        turned = image.flip([1 - axis for axis in mirrored])
-        turned = turned.T if swapped else turned
-        padded = F.pad(turned, (0, -turned.shape[1] % STRIDES[-1], 0, -turned.shape[0] % STRIDES[-1]))
+    def _candidates(self, pixels: Grey, scale: float) -> tuple[Tensor, Tensor]:
+        size = np.array(pixels.shape[::-1])
+        width, height = resized = (size * scale).round().clip(1).astype(int).tolist()
+        image = torch.from_numpy(cv2.resize(pixels, resized)).to(self.device)
+        padded = F.pad(image, (0, -width % STRIDES[-1], 0, -height % STRIDES[-1]))
         with mixed_precision(self.device):
             outputs = self.network(padded[None])[0]
         confidence = scores(outputs)
-        likely = confidence > LEAST_SCORE
-        cells = Cells.covering(padded.shape[0], padded.shape[1], self.device)
-        boxes = cells.take(likely).decode(outputs[likely])
-        boxes = boxes[:, [1, 0, 3, 2]] if swapped else boxes
-        for axis in mirrored:
-            boxes[:, [axis, axis + 2]] = image.shape[1 - axis] - boxes[:, [axis + 2, axis]]
-        return boxes, confidence[likely]
+        [likely] = torch.where(confidence > LEAST_SCORE)
+        boxes = (
+            Cells.covering(padded.shape[0], padded.shape[1], self.device).take(likely).decode(outputs[likely])
+        )
+        return boxes * boxes.new_tensor(np.tile(size / resized, 2)), confidence[likely]
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -37,7 +37,7 @@ detector = together(
         help="A run's folder, or its weights. Default: the shipped nano weights.",
     ),
     click.option("--cfar", is_flag=True, help="Use CFAR, which also gives rotated boxes and masks."),
-    click.option("--tta", is_flag=True, help="Merge the image's 8 flips and quarter turns."),
+    click.option("--tta", is_flag=True, help="Merge the boxes found at three zooms."),
 )
 settings = together(
     click.option("--size", type=click.Choice(list(SIZES)), default="nano", show_default=True),

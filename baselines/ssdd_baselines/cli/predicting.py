@@ -90,7 +90,7 @@ def choose_detector(
 
     weights = weights or SHIPPED / "nano"
     network, config = load_weights(weights / "weights.safetensors" if weights.is_dir() else weights)
-    detector = Detector(network, config, choose_device(device, threads), views=8 if tta else 1)
+    detector = Detector(network, config, choose_device(device, threads), tta)
     return detector, detector.details | {"hardware": device_name(detector.device)}
 
 

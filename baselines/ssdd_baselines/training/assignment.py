@@ -11,6 +11,7 @@ from ..overlap import TINY, iou, scale_iou
 
 BEST = 10  # a ship gets as many cells as its best few IoUs add up to
 IOU_COST = 3.0
+REACH = 12  # in strides; a level cannot see both ends of a longer ship
 ALARM_SCORE, ALARM_IOU = 0.2, 0.1  # a false alarm scores more, and overlaps every ship less
 
 
@@ -38,18 +39,16 @@ def nearby_cells(boxes: Tensor, side: int) -> tuple[Tensor, Tensor]:
 def assign(outputs: Tensor, cells: Cells, image: Tensor, boxes: Tensor, config: Config) -> Positives:
     """`image` is each ship's place in the batch."""
     nearby, inside = nearby_cells(boxes, config.canvas)
-    strides = cells.stride[nearby, 0]
-    inside &= ((boxes[:, 2:] - boxes[:, :2]).amax(1, keepdim=True) < config.reach * strides) | (
-        strides == STRIDES[-1]
-    )
+    stride, length = cells.stride[nearby, 0], (boxes[:, 2:] - boxes[:, :2]).amax(1, keepdim=True)
+    allowed = inside & ((length < REACH * stride) | (stride == STRIDES[-1]))
     candidates = outputs[image[:, None], nearby]
     pair = cells.take(nearby).decode(candidates), boxes[:, None]
     overlap = scale_iou(*pair, config.k1, config.k2) if config.scale_iou_in_assignment else iou(*pair)
     cost = -(scores(candidates) + TINY).log() / 2 - IOU_COST * (overlap + TINY).log()
-    cost = cost.masked_fill(~inside, torch.inf)
+    cost = cost.masked_fill(~allowed, torch.inf)
 
-    wanted = (overlap * inside).topk(BEST).values.sum(1, keepdim=True).floor().clamp(min=1)
-    ship, slot = torch.where((cost.argsort(1).argsort(1) < wanted) & inside)
+    wanted = (overlap * allowed).topk(BEST).values.sum(1, keepdim=True).floor().clamp(min=1)
+    ship, slot = torch.where((cost.argsort(1).argsort(1) < wanted) & allowed)
     cell, cost = nearby[ship, slot], cost[ship, slot]
 
     # A cell that several ships want goes to the one for which it is cheapest.

@@ -42,7 +42,7 @@ def losses(outputs: Tensor, cells: Cells, image: Tensor, boxes: Tensor, config: 
     sums = {
         "box": BOX_WEIGHT * (gains(box, area(wanted), config) * box).sum(),
         "l1": config.l1 * (chosen[:, :4] - own_cells.encode(wanted)).abs().sum(),
-        "objectness": config.objectness * cross_entropy(outputs[..., 4], positive, reduction="sum"),
+        "objectness": cross_entropy(outputs[..., 4], positive, reduction="sum"),
         "class": cross_entropy(chosen[:, 5], iou(predicted.detach(), wanted), reduction="sum"),
     }
     return {name: total / max(len(ship), 1) for name, total in sums.items()}

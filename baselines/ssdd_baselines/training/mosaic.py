@@ -20,7 +20,9 @@ LEAST_TILE = 32  # a narrower strip is joined to the tile beside it
 LEAST_VISIBLE = 0.3  # of a ship's area; a smaller piece is background
 TRIES = 4  # ships tried in a gap before it is filled with background
 INSHORE_BOOST = 1.0  # ships in the most cluttered images are drawn this much more often
+MINED = 0.5  # of background tiles, cut around the network's recent false alarms
 ALARMS_KEPT = 500
+TILT = 20  # degrees; the most that an upright tile is turned
 STRETCH = 1.15
 BRIGHTNESS = 1.3
 
@@ -49,7 +51,7 @@ class Mosaics:
         # A long ship fits few gaps, so it is drawn more often.
         self._ship_odds = np.cumsum(
             [
-                inshore[index] * max(np.ptp(outline, axis=0).max(), LEAST_TILE) ** config.large_boost
+                inshore[index] * max(np.ptp(outline, axis=0).max(), LEAST_TILE) ** 0.5
                 for index, outline in self._ships
             ]
         )
@@ -57,17 +59,19 @@ class Mosaics:
         self._patch_grids = [each.shape for each in maps]
         self._scene_odds = np.cumsum([odds[-1] for odds in self._patch_odds])
 
-    def batch(self, step: int, calm: bool) -> Batch:
+    def batch(self, step: int, progress: float) -> Batch:
         """Seeded by the step, so a resumed run sees what an unbroken one would."""
         random = np.random.default_rng([self.config.seed, step])
         side = self.config.canvas
         pixels = np.empty((self.config.batch, side, side), np.uint8)
-        tiles = [self._pack(random, calm) for _ in pixels]
+        tiles = [self._pack(random, progress) for _ in pixels]
         image, boxes = [], []
         for index, canvas in enumerate(pixels):
             for corner, tile in tiles[index]:
                 (x, y), (width, height), scene = corner, tile.size, self.scenes[tile.scene]
-                canvas[y : y + height, x : x + width] = _relit(tile_pixels(scene, tile), random, calm)
+                canvas[y : y + height, x : x + width] = _relit(
+                    tile_pixels(scene, tile), random, self._calm(progress)
+                )
                 boxes.append(tile_boxes(scene, tile) + np.tile(corner, 2))
                 image += [index] * len(boxes[-1])
         return Batch(pixels, np.array(image, np.int64), np.concatenate(boxes), tiles)
@@ -80,12 +84,15 @@ class Mosaics:
                     x, y = np.linalg.solve(tile.linear, point - corner - tile.shift).tolist()
                     self.alarms.append((tile.scene, x, y))
 
-    def _pack(self, random: np.random.Generator, calm: bool) -> list[tuple[Ints, Tile]]:
+    def _calm(self, progress: float) -> bool:
+        return progress >= 1 - self.config.calm
+
+    def _pack(self, random: np.random.Generator, progress: float) -> list[tuple[Ints, Tile]]:
         tiles = []
         gaps = [(0, 0, self.config.canvas, self.config.canvas)]
         while gaps:
             x, y, width, height = gaps.pop()
-            tile = self._tile(np.array([width, height]), random, calm)
+            tile = self._tile(np.array([width, height]), random, progress)
             tiles.append((np.array([x, y]), tile))
             across, down = tile.size.tolist()
             if width - across > height - down:
@@ -95,22 +102,25 @@ class Mosaics:
             gaps += [gap for gap in rest if gap[2] and gap[3]]
         return tiles
 
-    def _tile(self, room: Ints, random: np.random.Generator, calm: bool) -> Tile:
-        margin = random.uniform(*self.config.margin, 2) * (2 if calm else 1)
-        for _ in range(0 if random.random() < self.config.background else TRIES):
+    def _tile(self, room: Ints, random: np.random.Generator, progress: float) -> Tile:
+        margin = random.uniform(*self.config.margin, 2) * (2 if self._calm(progress) else 1)
+        size = room
+        for _ in range(TRIES):
             scene, outline = self._ships[_draw(self._ship_odds, random)]
-            linear = self._warp(self.scenes[scene], random, calm)
+            linear = self._warp(self.scenes[scene], random, progress)
             points = outline @ linear.T
             low, extent = points.min(0), np.ptp(points, axis=0)
             if (extent < room).all() or (room == self.config.canvas).all():
                 size = _within(extent + margin, room)
+                if random.random() < self.config.background:
+                    break  # background takes a ship's size, or a tile's size would give its ship away
                 return _placed(scene, linear, (size - extent) * random.uniform(0.1, 0.9, 2) - low, size)
         scene, *centre = self._background_spot(random)
-        linear, size = self._warp(self.scenes[scene], random, calm), _within(margin + 2 * LEAST_TILE, room)
+        linear = self._warp(self.scenes[scene], random, progress)
         return _placed(scene, linear, size * random.uniform(0.3, 0.7, 2) - linear @ centre, size)
 
     def _background_spot(self, random: np.random.Generator) -> tuple[int, float, float]:
-        if random.random() < self.config.mined * len(self.alarms) / ALARMS_KEPT:
+        if random.random() < MINED * len(self.alarms) / ALARMS_KEPT:
             return self.alarms[random.integers(len(self.alarms))]
         scene = _draw(self._scene_odds, random)
         grid = self._patch_grids[scene]
@@ -118,19 +128,20 @@ class Mosaics:
         y, x = (patch + random.random(2)) / grid * self.scenes[scene].pixels.shape
         return scene, x, y
 
-    def _warp(self, scene: Scene, random: np.random.Generator, calm: bool) -> Floats:
+    def _warp(self, scene: Scene, random: np.random.Generator, progress: float) -> Floats:
         config = self.config
-        linear = np.diag(np.where(random.random(2) < 0.5, -1.0, 1.0))[:: 1 if random.random() < 0.5 else -1]
-        if calm and random.random() < config.upright:
-            linear = np.eye(2)
+        linear, turn = np.eye(2), TILT
+        # Labels and sidelobes are not the same in a mirror, so the run ends on upright images.
+        if random.random() * (1 - config.calm) < config.flipped * (1 - config.calm - progress):
+            linear, turn = random.permutation(np.diag(random.choice([-1.0, 1.0], 2))), 45
         if config.long_side:
             linear = linear * config.long_side / max(scene.pixels.shape)
-        kind = random.random() * (2 if calm else 1)
+        kind = random.random() * (2 if self._calm(progress) else 1)
         if kind >= 1 - config.unwarped:
             return linear
         linear = linear * config.zoom ** random.uniform(-1, 1) * STRETCH ** random.uniform(-1, 1, 2)
         if kind < config.rotated and scene.traced:
-            angle = random.uniform(-np.pi / 4, np.pi / 4)
+            angle = np.radians(random.uniform(-turn, turn))
             linear = linear @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
         return linear
 
@@ -160,7 +171,7 @@ def tile_boxes(scene: Scene, tile: Tile) -> Floats:
     width, height = tile.size.tolist()
     for outline in scene.outlines:
         points = outline @ tile.linear.T + tile.shift
-        x1, y1, x2, y2 = *points.min(0).tolist(), *points.max(0).tolist()
+        (x1, y1), (x2, y2) = points.min(0).tolist(), points.max(0).tolist()
         if x1 >= 0 and y1 >= 0 and x2 <= width and y2 <= height:
             boxes.append((x1, y1, x2, y2))
         elif x2 > 0 and y2 > 0 and x1 < width and y1 < height:

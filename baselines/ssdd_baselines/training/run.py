@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import io
+import pickle
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -104,10 +105,14 @@ class Run:
             write_whole(self.folder / "curves.svg", plot(self.log).encode())
 
     def _resume(self) -> None:
-        state = torch.load(self.folder / "checkpoint.pt", map_location="cpu", weights_only=True)
-        if state["format"] != CHECKPOINT_FORMAT:
+        file = self.folder / "checkpoint.pt"
+        try:
+            state = torch.load(file, map_location="cpu", weights_only=True)
+        except (pickle.UnpicklingError, RuntimeError, EOFError):
+            state = None
+        if not isinstance(state, dict) or state.get("format") != CHECKPOINT_FORMAT:
             raise SSDDError(
-                f"{self.folder} holds a run from a later release. Upgrade, or choose another folder."
+                f"{file} is not a checkpoint that this release can resume. Choose another folder."
             )
         settings = msgspec.to_builtins(self.config)
         changed = [name for name, value in settings.items() if state["config"].get(name) != value]

@@ -34,7 +34,7 @@ class Trainer:
 
     def step(self, progress: float) -> dict[str, float]:
         """Returns the parts of the loss. `progress` runs from 0 to 1 over the run."""
-        batch = self.mosaics.batch(self.steps, calm=progress >= 1 - self.config.calm)
+        batch = self.mosaics.batch(self.steps, progress)
         pixels, image, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
         with mixed_precision(self.device):
             outputs = self.network(pixels)
@@ -43,9 +43,8 @@ class Trainer:
         if not total.isfinite():
             raise SSDDError(f"The loss is not finite at step {self.steps}. Start again with a lower `rate`.")
         self._scaler.scale(total).backward()
-        for optimizer in self._optimizers:
-            self._scaler.unscale_(optimizer)
-        torch.nn.utils.clip_grad_norm_(self._weights, MOST_GRADIENT, foreach=True)
+        # Clipped while still scaled: if that spreads a NaN, the scaler sees it and skips both optimisers.
+        torch.nn.utils.clip_grad_norm_(self._weights, MOST_GRADIENT * self._scaler.get_scale(), foreach=True)
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = learning_rate(self.config, self.steps, progress)
