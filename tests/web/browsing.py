@@ -21,7 +21,7 @@ def visit(browser, site, **options):
         if message.type == "error" and "status of 422" not in message.text:
             problems.append(f"{message.location['url']}: {message.text}")
 
-    context = browser.new_context(base_url=site.url, **options)
+    context = browser.new_context(base_url=site.url, reduced_motion="reduce", **options)
     page = context.new_page()
     page.on("console", on_console)
     page.on("pageerror", lambda error: problems.append(str(error)))

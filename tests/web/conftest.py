@@ -28,7 +28,12 @@ def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     need(program is not None, "Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # Emulating a GPU is most of a headless browser's work.
+        chromium = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-software-rasterizer"]
+        )
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 """Real detectors' files, through the form in Chromium, in both set-ups."""
 
 import json
+from itertools import product
 
 import pytest
 
+from ssdd_eval import TASKS
 from tests.server.processes import Postgres, Redis, Site
 from tests.web.browsing import sign_up, submit, visit
 
@@ -32,16 +34,15 @@ def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, r
         for case in cases:
             submit(page, real_predictions / case["file"], "ssdd", case["task"], case["file"], public=True)
 
-    with visit(browser, real_site, java_script_enabled=False) as page:
-        for case in cases:
-            right = json.loads((real_predictions / case["scores"]).read_text())
-            for subset in ("all", "inshore"):
-                page.goto(f"/leaderboards/ssdd/{case['task']}/?subset={subset}")
+        for task, subset in product(TASKS, ("all", "inshore")):
+            page.goto(f"/leaderboards/ssdd/{task}/?subset={subset}")
+            entries = {
+                entry["method"]: entry for entry in real_site.board("ssdd", task, subset=subset)["entries"]
+            }
+            for case in (case for case in cases if case["task"] == task):
+                right = json.loads((real_predictions / case["scores"]).read_text())[subset]
                 cells = page.locator("#board tr", has_text=case["file"]).locator("td.n").all_inner_texts()
                 shown = [cell.lstrip("≈ ") for cell in cells[: len(COLUMNS)]]
-                assert shown == [f"{100 * right[subset][name]:.1f}" for name in COLUMNS]
-
-                entries = real_site.board("ssdd", case["task"], subset=subset)["entries"]
-                (row,) = (entry for entry in entries if entry["method"] == case["file"])
+                assert shown == [f"{100 * right[name]:.1f}" for name in COLUMNS]
                 for name in COLUMNS:
-                    assert row["metrics"][name] == pytest.approx(right[subset][name], abs=1e-9)
+                    assert entries[case["file"]]["metrics"][name] == pytest.approx(right[name], abs=1e-9)
