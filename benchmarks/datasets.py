@@ -27,32 +27,40 @@ from tests.server.processes import Site
 
 TEST_IMAGES = (900, 9000)
 TRAIN_PER_TEST = 3.4
-SIDE, DETECTIONS_AN_IMAGE = 256, 10
+SIDE, SCENES, DETECTIONS_AN_IMAGE = 256, 500, 10
+
+
+def make_scene(random: np.random.Generator) -> tuple[bytes, np.ndarray]:
+    boxes = random.integers((0, 0, 12, 12), (210, 210, 40, 40), (random.geometric(0.75), 4))
+    pixels = random.rayleigh(12, (SIDE, SIDE))
+    for x, y, width, height in boxes:
+        pixels[y : y + height, x : x + width] += 170
+    jpeg = io.BytesIO()
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(jpeg, "JPEG", quality=30)
+    return jpeg.getvalue(), boxes
 
 
 def write_set(root: Path, test_images: int) -> Path:
     """Returns a prediction file for it."""
     random = np.random.default_rng(0)
-    jpeg = io.BytesIO()
-    Image.fromarray(np.full((SIDE, SIDE), 40, np.uint8)).save(jpeg, "JPEG")
+    scenes = [make_scene(random) for _ in range(SCENES)]
     (root / "images").mkdir(parents=True)
     rows = []
     for split, count in (("train", int(TRAIN_PER_TEST * test_images)), ("test", test_images)):
         images, ships = [], []
         for id_ in range(1, count + 1):
             name = f"{split}_{id_}.jpg"
-            # Bytes after a JPEG's end are ignored. They stand for each image's own pixels.
-            (root / "images" / name).write_bytes(jpeg.getvalue() + random.bytes(random.integers(5000, 9000)))
+            jpeg, boxes = scenes[id_ % SCENES]
+            # Decoders ignore what follows a JPEG's end, and it makes each file distinct.
+            (root / "images" / name).write_bytes(jpeg + random.bytes(random.integers(8, 2000)))
             images.append({"id": id_, "file_name": name, "width": SIDE, "height": SIDE})
-            boxes = random.uniform((0, 0, 12, 12), (200, 200, 56, 56), (random.geometric(0.75), 4)).round()
             for box in boxes.tolist():
                 ship = {"image_id": id_, "category_id": 1, "bbox": box, "area": box[2] * box[3], "iscrowd": 0}
                 ships.append(ship | {"id": len(ships) + 1})
             if split == "test":
                 error = random.uniform(1, 5, DETECTIONS_AN_IMAGE)
-                found = np.resize(boxes, (len(error), 4)) + error[:, None] * random.uniform(
-                    -1, 1, (len(error), 4)
-                )
+                shift = error[:, None] * random.uniform(-1, 1, (len(error), 4))
+                found = np.resize(boxes, shift.shape) + shift
                 rows += [
                     {"image_id": id_, "category_id": 1, "bbox": box, "score": score}
                     for box, score in zip(found.round(2).tolist(), (1 / error).round(5).tolist(), strict=True)
@@ -97,14 +105,13 @@ def measure(folder: Path, test_images: int) -> dict[str, float]:
     ]
     timed("export as YOLO", lambda: export_dataset(dataset, folder / "yolo", "bbox", "yolo"))
     with Site() as site:
-        timed("ssdd-server load_dataset", lambda: site.manage("load_dataset", root))
+        timed("server's load, with CFAR", lambda: site.manage("load_dataset", root))
         with ssdd_client.Client(site.url, site.token("bench")) as client:
-            scores.append(
-                timed(
-                    "submit, until scored", lambda: client.submit(file, "bbox", "Net", dataset="ships"), 2
-                ).AP
+            entry = timed(
+                "submit, until scored", lambda: client.submit(file, "bbox", "Net", dataset="ships"), 2
             )
-    np.testing.assert_allclose(scores, report.subsets["all"]["AP"], atol=1e-9, rtol=0)
+            assert [row["method"] for row in client.leaderboard("bbox", "ships")["entries"]] == ["CFAR"]
+    np.testing.assert_allclose([*scores, entry.AP], report.subsets["all"]["AP"], atol=1e-9, rtol=0)
     return seconds
 
 

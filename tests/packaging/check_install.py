@@ -16,7 +16,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-REPOSITORY = f"git+{Path(__file__).resolve().parents[2].as_uri()}"
+# With a host, since older pips take no `NAME @ git+file:///PATH`.
+REPOSITORY = Path(__file__).resolve().parents[2].as_uri().replace("file://", "git+file://localhost")
 UNWANTED = re.compile(r"django|torch|opencv|celery|scipy", re.IGNORECASE)
 SITE_VARIABLES = ("SSDD_", "DATABASE_URL", "REDIS_URL", "EMAIL_", "S3_", "PYTHONPATH")
 
@@ -101,7 +102,7 @@ def main() -> None:
         folder = Path(scratch)
         Environment(folder / "builder").pip("wheel", "--no-deps", "--wheel-dir", folder, REPOSITORY)
         (wheel,) = folder.glob("*.whl")
-        for name, source in (("wheel", wheel.as_uri()), ("git", REPOSITORY)):
+        for name, source in (("git", REPOSITORY), ("wheel", wheel.as_uri())):
             print(f"From {source}", flush=True)
             check(source, folder / name)
 
