@@ -8,6 +8,17 @@ from tests.needs import need
 from tests.server.fixtures import board, make_user, store  # noqa: F401
 from tests.server.processes import Site
 
+# An emulated GPU and each window's address bar are much of the browser's work. This list of features
+# replaces Playwright's own, so it repeats those that would use the network or upset navigation.
+LIGHT_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,RenderDocument,"
+    "MediaRouter,DialMediaRouteProvider,OptimizationHints,Translate,HttpsUpgrades,PaintHolding,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled,LensOverlay,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+]
+
 
 @pytest.fixture
 def alice(db):
@@ -28,10 +39,7 @@ def browser():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     need(program is not None, "Chromium is not installed")
     with sync_playwright() as playwright:
-        # Emulating a GPU is most of a headless browser's work.
-        chromium = playwright.chromium.launch(
-            executable_path=program, args=["--disable-gpu", "--disable-software-rasterizer"]
-        )
+        chromium = playwright.chromium.launch(executable_path=program, args=LIGHT_CHROMIUM)
         yield chromium
         chromium.close()
 
