@@ -36,6 +36,7 @@ def main(scratch: Path) -> None:
         seconds = site.recovery_seconds
         show("from the last fault to the last score", f"{seconds:.1f} s", seconds < 60, "60 s")
         if site.frozen_uploads:
+            show("restarts of a Celery that had stalled", str(site.stalls))
             seconds = max(site.frozen_uploads)
             show("slowest upload with Redis frozen", f"{seconds:.2f} s", seconds < 2, "2 s")
             show("slowest board page with Redis frozen", f"{max(site.frozen_boards):.2f} s")

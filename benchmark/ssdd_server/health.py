@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from .jobs.broker import broker_answers
+from .jobs.broker import waiting_wake_ups
 from .models import Evaluation
 from .models.evaluations import UNFINISHED
 
@@ -24,7 +24,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 def examine() -> dict[str, str | int | None]:
     """Failing when uploads are not being scored. Without its broker the site is only slower: degraded."""
-    broker = ("ok" if broker_answers() else "down") if settings.REDIS_URL else "unused"
+    broker = ("down" if waiting_wake_ups() is None else "ok") if settings.REDIS_URL else "unused"
     try:
         database, age = "ok", seconds_waited()
     except DatabaseError:

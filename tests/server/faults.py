@@ -75,6 +75,7 @@ class FaultRun:
         self.check_scores()
         self.check_files()
         self.check_that_the_worker_is_back()
+        self.stalls = len(self.worker.events("Celery has stopped taking wake-ups"))
 
     def upload(self, number):
         """As the client does: again under the same key, until the server has answered."""

@@ -10,7 +10,7 @@ from ssdd_server import manage
 
 
 def poison():
-    from ssdd_server.jobs import queue, scoring
+    from ssdd_server.jobs import queue, scoring, watchdog
     from ssdd_server.serving import supervisor
 
     score_file = scoring.score_file
@@ -24,6 +24,7 @@ def poison():
 
     scoring.score_file = misbehave
     queue.LEASE = timedelta(seconds=0.6)
+    watchdog.IDLE_SECONDS = float(os.environ.get("IDLE_SECONDS", watchdog.IDLE_SECONDS))
     supervisor.RESTART_SECONDS = 0.1
 
 

@@ -1,14 +1,21 @@
+import os
+import signal
 import sys
 
+import redis
+
+from ssdd_server.jobs.broker import SCORE_NEXT, app
 from tests.needs import need
 from tests.server import poisoned
-from tests.server.processes import Site
+from tests.server.faults import children
+from tests.server.processes import Redis, Site, wait_for
+
+PROGRAM = (sys.executable, poisoned.__file__)
 
 
 def test_a_job_that_kills_its_worker_or_takes_all_memory_fails_alone(services, labels_path, sample):
     need(sys.platform == "linux", "the memory limit needs Linux")
-    program = (sys.executable, poisoned.__file__)
-    with Site(program=program, SSDD_DATA=labels_path, SSDD_JOB_MEMORY_MB=2000, **services) as site:
+    with Site(program=PROGRAM, SSDD_DATA=labels_path, SSDD_JOB_MEMORY_MB=2000, **services) as site:
         token = site.token("alice")
         methods = ("kills its worker", "takes all memory", "MyNet")
         ids = [site.upload(token, sample, method=method).json()["id"] for method in methods]
@@ -21,3 +28,23 @@ def test_a_job_that_kills_its_worker_or_takes_all_memory_fails_alone(services, l
         assert site.submit(token, sample)["status"] == "scored"
         account = site.http.get("/api/v1/me", headers={"Authorization": f"Bearer {token}"}).json()
         assert account["quota_remaining"] == 18
+
+
+def test_a_celery_that_has_stopped_consuming_is_restarted():
+    need(sys.platform == "linux", "finding the pool's processes needs /proc")
+    with Redis() as broker, Site("worker", program=PROGRAM, REDIS_URL=broker.url, IDLE_SECONDS=1) as worker:
+
+        def wake_and_wait(then):
+            with (
+                app.connection_for_write(broker.url) as connection,
+                redis.Redis.from_url(broker.url) as client,
+            ):
+                for _ in range(10):
+                    app.send_task(SCORE_NEXT, connection=connection, ignore_result=True)
+                wait_for(lambda: client.llen("celery") == 0, what=then)
+
+        wake_and_wait("Celery to start")
+        for child in children(worker.events("started")[-1]["child"]):
+            os.kill(child, signal.SIGSTOP)
+        wake_and_wait("Celery to start again")
+        assert worker.events("Celery has stopped taking wake-ups")

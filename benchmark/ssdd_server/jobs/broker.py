@@ -46,9 +46,10 @@ def wake_workers(count: int = 1) -> None:
         log.warning("could not reach the broker; the sweep will score", extra={"error": str(error)})
 
 
-def broker_answers() -> bool:
+def waiting_wake_ups() -> int | None:
+    """None if Redis does not answer."""
     try:
         with impatient_connection() as connection:
-            return bool(connection.default_channel.client.ping())
+            return connection.default_channel.client.llen(app.conf.task_default_queue)
     except Exception:
-        return False
+        return None

@@ -1,5 +1,6 @@
 """Scoring under Celery."""
 
+import threading
 from typing import Any
 
 from celery import signals
@@ -10,6 +11,7 @@ from . import queue
 from .broker import SCORE_NEXT, app, wake_workers
 from .limits import limit_memory
 from .scoring import score_next
+from .watchdog import watch
 
 
 @app.task(name=SCORE_NEXT)
@@ -28,6 +30,11 @@ def prepare_pool_process(**_: Any) -> None:
 @signals.setup_logging.connect
 def keep_our_logging(**_: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
+
+
+@signals.worker_ready.connect
+def start_watchdog(**_: Any) -> None:
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def run() -> None:
