@@ -33,7 +33,7 @@ MOST_KB = 200
 def fill_board(scored: list[str]) -> None:
     """Weaker copies of the weakest entry, each a method of its own, with resamples of `all` alone."""
     from django.contrib.auth.models import User
-    from django.db import transaction
+    from django.db import connection, transaction
     from django.db.models import OuterRef, Subquery
 
     from ssdd_server.models import SCORE_METRICS, Evaluation, Resamples, Submission
@@ -90,6 +90,8 @@ def fill_board(scored: list[str]) -> None:
             ),
             batch_size=500,
         )
+    if connection.vendor == "postgresql":  # as autovacuum would have, while the board grew
+        connection.cursor().execute("VACUUM ANALYZE")
 
 
 def enter_two(site: Site, dataset: Dataset) -> list[str]:

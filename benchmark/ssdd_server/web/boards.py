@@ -10,7 +10,7 @@ from operator import or_
 from typing import Any, TypeVar
 
 from django.core.cache import caches
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, OrderBy, Q, QuerySet
 from django.db.models.functions import Lower
 
 from ssdd_eval import paired_difference
@@ -133,11 +133,13 @@ def _conditions(query: BoardQuery) -> Q:
 
 
 def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, int]:
-    column = SORTS[query.sort]
-    order = column.desc(nulls_last=True) if query.descending else column.asc(nulls_last=True)
-    # The earlier entry wins a tie in AP. Other columns do without that join, which triples their time.
-    ties = ("submission__created_at", "pk") if query.sort == "AP" else ("pk",)
-    return scores.order_by(order, *ties).values_list("pk", flat=True)
+    if query.sort == "AP":
+        # Every row of a subset has an AP or none has, and NULLS LAST would keep PostgreSQL off the index.
+        ordered = scores.order_by("-AP" if query.descending else "AP", "submission__created_at", "pk")
+    else:
+        # Ties fall by the row alone: joining for the entry's date would triple the time.
+        ordered = scores.order_by(OrderBy(SORTS[query.sort], query.descending, nulls_last=True), "pk")
+    return ordered.values_list("pk", flat=True)
 
 
 def _parts(items: list[T]) -> list[list[T]]:
