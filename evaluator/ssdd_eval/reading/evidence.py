@@ -49,13 +49,13 @@ def check_convention(detections: Detections, numbers: Floats, scale: Floats | No
     }
     for name in sorted(rivals, key=found.__getitem__, reverse=True):
         if needed is not None and found[name] >= needed:
-            why = f"read so they find {found[name]} ships, and as written {_found(detections.overlaps)}"
+            why = f"As {name} they find {found[name]} ships, and as {used} {_found(detections.overlaps)}"
         elif _impossible(astray, len(numbers)) and 10 * _centres_outside(rivals[name].bounds, size) < astray:
-            why = f"as written, {astray} boxes have their centres outside the image"
+            why = f"As {used}, {astray} boxes have their centres outside the image"
         else:
             continue
         raise Refusal(
-            f"The numbers look like {MEANINGS[name]}, not {MEANINGS[used]}: {why}. "
+            f"The numbers look like {name} ({MEANINGS[name]}), not {used} ({MEANINGS[used]}). {why}. "
             f"Give {option} {name}, or {option} {used} to have them scored as they stand."
         )
 
