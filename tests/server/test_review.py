@@ -48,3 +48,10 @@ def test_a_rejection_needs_a_reason_which_the_owner_sees(held, api, staff):
     mine = api.get(f"/api/v1/submissions/{held.pk}").json()
     assert (mine["hold"], mine["hold_reason"].endswith("These are the labels.")) == ("rejected", True)
     assert board_rows() == []
+
+
+def test_staff_can_hold_any_entry(board, alice, api, staff):
+    entry = enter(alice, board)
+    staff.post("/admin/ssdd/submission/", {"action": "hold_for_review", "_selected_action": [entry.pk]})
+    assert (api.change(entry.pk, public=True).json()["hold"], board_rows()) == ("held", [])
+    assert LogEntry.objects.get().change_message == "Held for review."

@@ -55,7 +55,7 @@ class SubmissionAdmin(EntryAdmin):
     readonly_fields = [*FACTS, "review_note"]
     fields = [*readonly_fields, "public", *DETAIL_FIELDS]
     inlines = [History]
-    actions = ["rescore"]
+    actions = ["rescore", "hold_for_review"]
 
     def save_model(self, request: HttpRequest, obj: Submission, form: Any, change: bool) -> None:
         entries.update(obj, {name: form.cleaned_data[name] for name in form.changed_data})
@@ -66,3 +66,10 @@ class SubmissionAdmin(EntryAdmin):
     @admin.action(description="Re-score selected submissions", permissions=["rescore"])
     def rescore(self, request: HttpRequest, submissions: QuerySet[Submission]) -> HttpResponse | None:
         return start_rescore(self, request, submissions, "chosen entries")
+
+    @admin.action(description="Hold selected submissions for review", permissions=["change"])
+    def hold_for_review(self, request: HttpRequest, submissions: QuerySet[Submission]) -> None:
+        for submission in submissions:
+            entries.hold(submission)
+            self.log_change(request, submission, "Held for review.")
+        self.message_user(request, "They are off the boards, and wait under Held submissions.")

@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from ssdd_eval.protocol import PROTOCOL_VERSION
@@ -32,15 +32,15 @@ def available(min_age: timedelta = timedelta()) -> QuerySet[Evaluation]:
 
 def claim(min_age: timedelta = timedelta()) -> Evaluation | None:
     """The oldest upload, or else the oldest re-score. Expired leases are taken whatever `min_age` is."""
-    jobs = available(min_age).filter(version__protocol=PROTOCOL_VERSION).order_by("id")
-    while jobs.exists():  # all that an idle worker asks
-        whole = jobs.select_related("submission", "version__snapshot")
-        if not (job := whole.filter(rescore=None).first() or whole.first()):
+    jobs = available(min_age).filter(version__protocol=PROTOCOL_VERSION)
+    jobs = jobs.order_by(F("rescore").asc(nulls_first=True), "id")
+    while found := jobs.values_list("pk", "attempts").first():
+        pk, attempts = found
+        job = Evaluation.objects.select_related("submission", "version__snapshot").filter(pk=pk).first()
+        mine = available().filter(pk=pk, attempts=attempts)
+        if not (job and mine.update(status=Status.RUNNING, attempts=attempts + 1, lease_until=Now() + LEASE)):
             continue
-        mine = available().filter(pk=job.pk, attempts=job.attempts)
-        job.attempts += 1
-        if not mine.update(status=Status.RUNNING, attempts=job.attempts, lease_until=Now() + LEASE):
-            continue
+        job.attempts = attempts + 1
         if job.attempts <= MAX_ATTEMPTS:
             return job
         fail(job, GAVE_UP)

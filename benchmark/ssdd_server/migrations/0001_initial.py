@@ -120,6 +120,7 @@ class Migration(migrations.Migration):
             model_name="evaluation",
             name="version",
             field=models.ForeignKey(
+                db_index=False,
                 on_delete=django.db.models.deletion.RESTRICT,
                 related_name="evaluations",
                 to="ssdd.labelversion",
@@ -346,6 +347,7 @@ class Migration(migrations.Migration):
             name="rescore",
             field=models.ForeignKey(
                 blank=True,
+                db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.RESTRICT,
                 related_name="evaluations",
@@ -564,7 +566,10 @@ class Migration(migrations.Migration):
             model_name="evaluation",
             name="submission",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="evaluations", to="ssdd.submission"
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="evaluations",
+                to="ssdd.submission",
             ),
         ),
         migrations.CreateModel(
@@ -726,6 +731,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="evaluation",
             index=models.Index(fields=["status", "rescore", "id"], name="job_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="evaluation",
+            index=models.Index(fields=["submission", "version"], name="history"),
+        ),
+        migrations.AddIndex(
+            model_name="evaluation",
+            index=models.Index(fields=["rescore", "submission"], name="jobs_of_a_run"),
         ),
         migrations.AddIndex(
             model_name="usage",

@@ -21,9 +21,11 @@ UNFINISHED = Q(status__in=[Status.QUEUED, Status.RUNNING])
 class Evaluation(models.Model):
     """One scoring of a submission on one label version. The row is the job, and afterwards its history."""
 
-    submission = models.ForeignKey("Submission", models.CASCADE, related_name="evaluations")
-    version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="evaluations")
-    rescore = models.ForeignKey("Rescore", models.RESTRICT, null=True, blank=True, related_name="evaluations")
+    submission = models.ForeignKey("Submission", models.CASCADE, related_name="evaluations", db_index=False)
+    version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="evaluations", db_index=False)
+    rescore = models.ForeignKey(
+        "Rescore", models.RESTRICT, null=True, blank=True, related_name="evaluations", db_index=False
+    )
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     attempts = models.PositiveSmallIntegerField(default=0)
     lease_until = models.DateTimeField(null=True, blank=True)
@@ -33,7 +35,11 @@ class Evaluation(models.Model):
     AP = models.FloatField("AP", null=True, blank=True)  # on `all`
 
     class Meta:
-        indexes = [models.Index(fields=["status", "rescore", "id"], name="job_queue")]
+        indexes = [
+            models.Index(fields=["status", "rescore", "id"], name="job_queue"),
+            models.Index(fields=["submission", "version"], name="history"),
+            models.Index(fields=["rescore", "submission"], name="jobs_of_a_run"),
+        ]
 
     def __str__(self) -> str:
         return f"evaluation {self.pk} of {self.submission_id}"

@@ -36,6 +36,14 @@ def update(submission: Submission, changes: Mapping[str, Any]) -> Submission:
     return current
 
 
+def hold(submission: Submission) -> None:
+    """For what the evaluator's rule cannot see. Unlike unpublishing, the owner cannot undo it."""
+    with changing(submission) as current:
+        current.hold, current.review_note = Hold.HELD, ""
+        current.hold_reason = current.hold_reason or "The staff took this entry up for review."
+        current.save(update_fields=["hold", "hold_reason", "review_note"])
+
+
 def review(submission: Submission, *, release: bool, note: str) -> None:
     with changing(submission) as current:
         validate(current, {"review_note": note})

@@ -5,7 +5,7 @@ from collections import Counter
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -74,13 +74,17 @@ def close(run: Rescore) -> None:
     ranks: dict[str, int] = {}
     for board in Board.objects.filter(pk__in=run.changes.values("submission__board")):
         ranks |= boards.ranks(board)
-    outcomes = {pk: (ap, error) for pk, ap, error in run.evaluations.values_list("submission", "AP", "error")}
-    changes = [change for change in run.changes.all() if change.submission_id in outcomes]
-    for change in changes:
-        change.new_ap, change.error = outcomes[change.submission_id]
-        change.new_rank = ranks.get(change.submission_id)
-    Change.objects.bulk_update(changes, ["new_ap", "new_rank", "error"], batch_size=200)
-    log.info("re-score finished", extra={"rescore": run.pk, "entries": len(changes)})
+    outcome = Evaluation.objects.filter(submission=OuterRef("submission"), rescore=run)
+    count = run.changes.update(
+        new_ap=Subquery(outcome.values("AP")), error=Subquery(outcome.values("error")), new_rank=F("old_rank")
+    )
+    moved = [
+        Change(pk=pk, new_rank=ranks.get(submission))
+        for pk, submission, old_rank in run.changes.values_list("pk", "submission", "old_rank")
+        if ranks.get(submission) != old_rank
+    ]
+    Change.objects.bulk_update(moved, ["new_rank"], batch_size=200)
+    log.info("re-score finished", extra={"rescore": run.pk, "entries": count})
 
 
 def differences(run: Rescore) -> list[Change]:

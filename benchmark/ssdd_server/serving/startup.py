@@ -41,11 +41,11 @@ def alone() -> Iterator[None]:
             yield
 
 
-@alone()
 def migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        with alone():
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
 def load_data() -> None:

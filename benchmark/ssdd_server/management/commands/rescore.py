@@ -1,3 +1,4 @@
+import logging
 import time
 from argparse import ArgumentParser
 from typing import Any
@@ -62,6 +63,7 @@ class Command(SiteCommand):
 def follow(run: Rescore) -> None:
     """Also scores, so that a run ends on a site whose workers are stopped."""
     limit_memory()
+    logging.getLogger("ssdd_server.jobs").setLevel(logging.WARNING)  # a line a job would bury the bar
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True)) as bar:
         task = bar.add_task("Re-scoring")
