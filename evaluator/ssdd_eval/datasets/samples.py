@@ -24,7 +24,7 @@ def sample_predictions(dataset: Dataset, task: str, seed: int = 0) -> bytes:
 
     for ship, image in enumerate(labels.image.tolist()):
         outline = labels.polygons[ship] if labels.polygons else labels.shapes.outline(ship)
-        rings = [np.reshape(ring, (-1, 2)) for ring in outline]
+        rings: list[Floats] = [np.reshape(ring, (-1, 2)) for ring in outline]
         if random.rand() < FOUND:
             error = random.exponential(0.5)
             add(image, _disturb(rings, 1 + error, random), random.uniform(0.7, 0.98) / (1 + error / 3))

@@ -36,7 +36,7 @@ RULES = {
 def own_subsets(source: Source, files: Files) -> tuple[dict[str, Bools], dict[str, str]]:
     """The subsets that the source allows, and what each of the others needs."""
     test = source.test
-    subsets = {"all": np.ones(len(test.names), dtype=bool)}
+    subsets: dict[str, Bools] = {"all": np.ones(len(test.names), dtype=bool)}
     for subset, names in source.lists.items():
         subsets[subset] = choose(names, test.names, f"The {subset} list of {files.where()}", "test")
     lacking = {}

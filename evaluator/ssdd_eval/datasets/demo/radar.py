@@ -19,7 +19,7 @@ def render(scene: Scene, seed: int) -> Image.Image:
     if scene.coast:
         x, y = np.arange(scene.width, dtype=np.float32), np.arange(scene.height, dtype=np.float32)[:, None]
         grain = _texture(scene, 3, random)
-        land = np.clip((scene.coast.inland(x, y) + grain) / 2, 0, 1)  # type: ignore[arg-type]
+        land = ((scene.coast.inland(x, y) + grain) / 2).clip(0, 1)
         relief, town = _texture(scene, 11, random), _texture(scene, 60, random)
         buildings = np.clip(grain + 0.7 * town - 1.3, 0, 1)
         amplitude += land * (

@@ -33,7 +33,7 @@ class Coast:
     heading: float
     phases: Floats
 
-    def inland(self, x: Floats, y: Floats) -> Floats:
+    def inland(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Roughly the distance behind the shore; negative at sea."""
         cos, sin = float(np.cos(self.heading)), float(np.sin(self.heading))
         x, y = x - float(self.quay[0]), y - float(self.quay[1])
