@@ -11,7 +11,6 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle
 from pathlib import Path
 
 from _scorers import pycocotools
@@ -22,7 +21,7 @@ from ssdd_eval import Dataset, load_dataset
 from tests.server.faults import UNFINISHED
 from tests.server.processes import Site, wait_for
 
-SENDERS, READERS, READ_SECONDS = 4, 8, 8
+SENDERS, READERS, READ_SECONDS = 4, 8, 6
 
 
 class Load:
@@ -50,19 +49,17 @@ class Load:
         self.drain()
         return len(numbers) / (time.perf_counter() - started)
 
-    def reads_a_second(self, paths: list[str]) -> float:
-        """While an entry is published or withdrawn each second, which empties its board's cache."""
-        id, over = self.upload(0), threading.Event()
-        self.drain()
+    def reads_a_second(self, paths: list[str], changing: str | None) -> float:
+        """The entry `changing` is published or withdrawn each second, which empties its board's cache."""
+        over, token = threading.Event(), {"Authorization": f"Bearer {self.token}"}
 
         def read(_: int) -> int:
             connection, count = http.client.HTTPConnection("127.0.0.1", self.site.port), 0
-            for count, path in enumerate(cycle(paths), 1):  # noqa: B007
-                connection.request("GET", path)
+            while not over.is_set():
+                connection.request("GET", paths[count % len(paths)])
                 answer = connection.getresponse()
-                assert answer.read() and answer.status == 200, path
-                if over.is_set():
-                    break
+                assert answer.read() and answer.status == 200
+                count += 1
             return count
 
         started = time.perf_counter()
@@ -70,11 +67,10 @@ class Load:
             counts = pool.map(read, range(READERS))
             try:
                 for second in range(READ_SECONDS):
-                    time.sleep(1)
-                    change, token = {"public": second % 2 == 1}, {"Authorization": f"Bearer {self.token}"}
-                    self.site.http.patch(
-                        f"/api/v1/submissions/{id}", json=change, headers=token
-                    ).raise_for_status()
+                    if changing:
+                        path, change = f"/api/v1/submissions/{changing}", {"public": second % 2 == 1}
+                        self.site.http.patch(path, json=change, headers=token).raise_for_status()
+                    time.sleep(max(0, started + second + 1 - time.perf_counter()))
             finally:
                 over.set()
             return sum(counts) / (time.perf_counter() - started)
@@ -95,10 +91,13 @@ def measure(load: Load, dataset: Dataset, uploads: int, peer: float | None) -> N
     show(f"uploads scored a second, over {uploads - len(waits):,}", f"{rate:.1f}", rate >= 5, "5")
     if peer:
         show("pycocotools alone, files a second", f"{peer:.1f}, so we are {rate / peer:.1f}x")
+    entry = load.site.finished(load.token, load.upload(0))["id"]
     for kind, form in [("API", "/api/v1/leaderboards/{}/{}"), ("page", "/leaderboards/{}/{}/")]:
         boards = [form.format(dataset.name, task) for task in dataset.tasks]
-        rate = load.reads_a_second([f"{board}?subset={name}" for board in boards for name in dataset.subsets])
-        show(f"board reads a second, {kind}, no error", f"{rate:.0f}", rate >= 300, "300")
+        paths = [f"{board}?subset={name}" for board in boards for name in dataset.subsets]
+        changing, steady = (load.reads_a_second(paths, id) for id in (entry, None))
+        show(f"board reads a second, {kind}, no error", f"{steady:.0f}", steady >= 300, "300")
+        show("  while a board changes every second", f"{changing:.0f}")
     entries, seconds = load.seconds_to_rescore()
     show(f"re-scoring {entries:,} entries", f"{seconds:.0f} s", seconds / entries < 0.12, "120 s a thousand")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import redis
 
-from tests.server.processes import Site, wait_for
+from tests.server.processes import SSDD_SERVER, Site, wait_for
 
 UNFINISHED = "SELECT id, attempts FROM ssdd_evaluation WHERE status IN ('queued', 'running')"
 RUNNING = "SELECT id, attempts FROM ssdd_evaluation WHERE status = 'running'"
@@ -221,8 +221,8 @@ class FaultRun:
 
 
 @contextmanager
-def fault_run(data, files, broker=None, database=None):
-    variables = {"SSDD_DATA": data, "SSDD_DAILY_QUOTA": 10_000}
+def fault_run(data, files, broker=None, database=None, program=SSDD_SERVER):
+    variables = {"program": program, "SSDD_DATA": data, "SSDD_DAILY_QUOTA": 10_000}
     if broker:
         variables |= {"REDIS_URL": broker.url, "DATABASE_URL": database.new_database()}
     with (

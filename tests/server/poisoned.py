@@ -1,7 +1,8 @@
-"""`ssdd-server` with short leases, on which an entry's method name can make its job misbehave."""
+"""`ssdd-server` with shorter waits, on which an entry's method name can make its job misbehave."""
 
 import os
 import signal
+import sys
 from datetime import timedelta
 
 import django
@@ -9,7 +10,11 @@ import django
 from ssdd_server import manage
 
 
-def poison():
+def program(lease, watchdog=10):
+    return (sys.executable, __file__, str(lease), str(watchdog))
+
+
+def poison(lease, idle):
     from ssdd_server.jobs import queue, scoring, watchdog
     from ssdd_server.serving import supervisor
 
@@ -23,13 +28,13 @@ def poison():
         return score_file(job, resamples)
 
     scoring.score_file = misbehave
-    queue.LEASE = timedelta(seconds=0.6)
-    watchdog.IDLE_SECONDS = float(os.environ.get("IDLE_SECONDS", watchdog.IDLE_SECONDS))
+    queue.LEASE = timedelta(seconds=lease)
+    watchdog.IDLE_SECONDS = idle
     supervisor.RESTART_SECONDS = 0.1
 
 
 if __name__ == "__main__":
     manage.use_settings()
     django.setup()
-    poison()
+    poison(float(sys.argv.pop(1)), float(sys.argv.pop(1)))
     manage.main()

@@ -1,4 +1,4 @@
-"""Each fault once. benchmarks/server_faults.py is the long form, and holds the timings."""
+"""Each fault once, with shorter leases. benchmarks/server_faults.py is the long form."""
 
 import sys
 from contextlib import nullcontext
@@ -8,6 +8,7 @@ import pytest
 from ssdd_eval import TASKS, evaluate, load_dataset
 from ssdd_eval.datasets import sample_predictions
 from tests.needs import need
+from tests.server import poisoned
 from tests.server.faults import fault_run
 from tests.server.processes import Redis
 
@@ -21,7 +22,7 @@ def test_every_accepted_upload_gets_one_right_score(celery, request, labels_path
     database = request.getfixturevalue("postgres") if celery else None
     with (
         Redis() if celery else nullcontext() as broker,
-        fault_run(labels_path, files, broker, database) as site,
+        fault_run(labels_path, files, broker, database, poisoned.program(lease=3, watchdog=3)) as site,
     ):
         kinds = site.kinds()
         site.run(kinds, rounds=len(kinds), batch=5, hold=0)

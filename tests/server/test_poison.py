@@ -10,12 +10,12 @@ from tests.server import poisoned
 from tests.server.faults import children
 from tests.server.processes import Redis, Site, wait_for
 
-PROGRAM = (sys.executable, poisoned.__file__)
-
 
 def test_a_job_that_kills_its_worker_or_takes_all_memory_fails_alone(services, labels_path, sample):
     need(sys.platform == "linux", "the memory limit needs Linux")
-    with Site(program=PROGRAM, SSDD_DATA=labels_path, SSDD_JOB_MEMORY_MB=2000, **services) as site:
+    with Site(
+        program=poisoned.program(lease=0.6), SSDD_DATA=labels_path, SSDD_JOB_MEMORY_MB=2000, **services
+    ) as site:
         token = site.token("alice")
         methods = ("kills its worker", "takes all memory", "MyNet")
         ids = [site.upload(token, sample, method=method).json()["id"] for method in methods]
@@ -32,7 +32,10 @@ def test_a_job_that_kills_its_worker_or_takes_all_memory_fails_alone(services, l
 
 def test_a_celery_that_has_stopped_consuming_is_restarted():
     need(sys.platform == "linux", "finding the pool's processes needs /proc")
-    with Redis() as broker, Site("worker", program=PROGRAM, REDIS_URL=broker.url, IDLE_SECONDS=1) as worker:
+    with (
+        Redis() as broker,
+        Site("worker", program=poisoned.program(lease=10, watchdog=1), REDIS_URL=broker.url) as worker,
+    ):
 
         def wake_and_wait(then):
             with (
