@@ -85,7 +85,7 @@ def _widened(window: tuple[slice, ...], by: int) -> tuple[slice, ...]:
 def _sea(blocks: Plane) -> tuple[Plane, Plane]:
     """The local mean and deviation, found twice: each pass leaves out what the one before finds bright."""
     mean = np.full_like(blocks, np.median(blocks))
-    deviation = np.maximum(1.48 * np.median(np.abs(blocks - mean)), LEAST_DEVIATION)
+    deviation = np.full_like(blocks, np.maximum(1.48 * np.median(np.abs(blocks - mean)), LEAST_DEVIATION))
     for _ in range(2):
         sea = (blocks < mean + CENSORED * deviation) + np.float32(1e-3)
         count, total, squares = (ndimage.uniform_filter(sea * blocks**power, WINDOW) for power in range(3))

@@ -84,7 +84,7 @@ def clutter(scene: Scene) -> Floats:
     height, width = scene.pixels.shape
     rows, columns = max(height // PATCH, 1), max(width // PATCH, 1)
     smooth = cv2.resize(scene.pixels, (columns * 8, rows * 8), interpolation=cv2.INTER_AREA)
-    spread = smooth.reshape(rows, 8, columns, 8).std(axis=(1, 3))
+    spread: np.ndarray = smooth.reshape(rows, 8, columns, 8).std(axis=(1, 3))
     for x1, y1, x2, y2 in (
         scene.boxes.clip(0) / [width, height, width, height] * ([columns, rows] * 2)
     ).astype(int):
