@@ -121,7 +121,7 @@ def test_the_commands_options_and_links_that_a_page_names_exist(page):
         assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= known | {"--help"}, f"ssdd {name}{rest}"
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
-        assert target.exists()
+        assert target.exists(), f"the link to {file} is broken"
         if anchor:
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text(encoding="utf-8"))
             assert anchor in [
