@@ -43,7 +43,7 @@ class Axis:
     def share(self, values: ArrayLike) -> Floats:
         """How far along the axis each value lies, from 0 to 1."""
         scale = np.log if self.log else np.asarray
-        return (scale(values) - scale(self.low)) / (scale(self.high) - scale(self.low))
+        return (scale(np.asarray(values, float)) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
     @property
     def ticks(self) -> list[dict[str, str]]:

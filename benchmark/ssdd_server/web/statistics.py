@@ -145,7 +145,8 @@ def _chart(title: str, keys: tuple[str, ...], measures: Mapping[str, Measures]) 
         return Chart(title, x, y, series, caption)
 
     (x,) = axes
-    edges = (np.geomspace if x.log else np.linspace)(x.low, x.high, BINS + 1)
+    span = (x.low, x.high, BINS + 1)
+    edges: np.ndarray = np.geomspace(*span) if x.log else np.linspace(*span)
     shares = {name: 100 * np.histogram(row, edges)[0] / row.size for name, (row,) in values.items()}
     y = Axis.linear("Share of the split, %", 0, max(share.max() for share in shares.values()), 4)
     series = [

@@ -28,7 +28,7 @@ def checked_areas(counts: Sequence[bytes], pixels: Ints) -> Floats:
     areas = np.zeros(len(counts))
     for part in batches(lengths, CHARACTERS_IN_CACHE):
         numbers, per_mask = _numbers(b"".join(counts[part]), lengths[part], part.start)
-        background, areas[part] = _totals(numbers, per_mask, pixels[part].max(), part.start)
+        background, areas[part] = _totals(numbers, per_mask, int(pixels[part].max()), part.start)
         _require(background + areas[part] == pixels[part], part.start, "do not add up to the image's pixels")
     return areas
 
@@ -75,9 +75,7 @@ def _totals(numbers: Ints, per_mask: Ints, longest_run: int, first_mask: int) ->
         runs = np.zeros(edges[-1] + 1, np.int64)
         np.cumsum(numbers[parity::2], out=runs[1:])
         runs[1:] -= np.repeat(runs[edges[:-1]], np.diff(edges))
-        _require(
-            runs[1:].view(np.uint64) <= int(longest_run), first_mask, "hold an impossible run", edges[1:]
-        )
+        _require(runs[1:].view(np.uint64) <= longest_run, first_mask, "hold an impossible run", edges[1:])
         totals[parity] = np.diff(np.cumsum(runs)[edges])
     mask = np.arange(len(starts))
     return first_runs + totals[starts % 2, mask], totals[1 - starts % 2, mask]

@@ -47,7 +47,7 @@ def match(detections: Detections) -> Matches:
 def _in_range(area: Floats, task: str) -> Bools:
     """An area exactly on an edge is in both of COCO's ranges, as in pycocotools, but is medium for SSDD."""
     small, large = COCO_SIZE_EDGES
-    limits = [(0, LARGEST_AREA), (0, small), (small, large), (large, LARGEST_AREA)]
+    limits = [(0.0, LARGEST_AREA), (0, small), (small, large), (large, LARGEST_AREA)]
     small, large = TASKS[task].ssdd_size_edges
     limits += [(0, np.nextafter(small, 0)), (small, large), (np.nextafter(large, np.inf), LARGEST_AREA)]
     return np.stack([(area >= low) & (area <= high) for low, high in limits])

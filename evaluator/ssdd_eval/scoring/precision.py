@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, group_starts, ranges
 
 
-def precision_table(hit: Bools, counted: Ints, ships: Ints, recall_points: Floats) -> Floats:
+def precision_table(hit: Bools, counted: Ints, ships: Ints, recall_points: np.ndarray) -> Floats:
     """The best precision at or past each recall, as [group, curve, recall point].
 
     `hit` and `counted` (detections so far) are [group, curve, step]. The curves of a group have the same

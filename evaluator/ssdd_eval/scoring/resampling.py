@@ -43,7 +43,7 @@ def resampled_ap(curve: SubsetCurve, images: Bools, label_hash: str, resamples: 
     position = np.cumsum(curve.has_detection) - 1
     hits = [position[curve.hits(takers)] for takers in curve.matches.taker[0]]
 
-    narrowest = np.min_scalar_type(len(drawn) * max(MAX_PER_IMAGE, ships.max()))
+    narrowest = np.min_scalar_type(len(drawn) * max(MAX_PER_IMAGE, int(ships.max())))
     width = max(1, CELLS_AT_ONCE // curve.ships)
     blocks = (drawn[:, start : start + width].astype(narrowest) for start in range(0, resamples, width))
     return np.concatenate([weighted_ap(weights, image, hits, ships) for weights in blocks])
