@@ -18,6 +18,7 @@ from ssdd_eval import paired_difference
 from ..errors import Invalid
 from ..models import DETAIL_FIELDS, SCORE_METRICS, Board, Score
 from ..services.results import resampled_ap
+from ..services.turns import turn
 
 PAGE_SIZE = 50
 LONGEST_SEARCH = 100
@@ -80,10 +81,11 @@ def read_board(board: Board, query: BoardQuery, page: int = 1, page_size: int = 
     if page < 1 or page_size < 1:
         raise Invalid("Pages and their sizes count from 1.")
     key = cache_key(board, query, page, page_size)
-    if (found := caches["process"].get(key)) is None:
-        found = _read(board, query, (page - 1) * page_size, page_size)
-        if len(found.rows) <= ROWS_AT_ONCE:
-            caches["process"].set(key, found)
+    with turn(key):
+        if (found := caches["process"].get(key)) is None:
+            found = _read(board, query, (page - 1) * page_size, page_size)
+            if len(found.rows) <= ROWS_AT_ONCE:
+                caches["process"].set(key, found)
     return found
 
 

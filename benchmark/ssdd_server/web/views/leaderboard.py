@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from ...models import Board
 from ...services.datasets import labels
+from ...services.turns import turn
 from .. import exports, names
 from ..boards import FLAGS, PAGE_SIZE, BoardQuery, cache_key, read_board
 from ..charts import interval_axis
@@ -54,7 +55,7 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
     metrics = names.board_metrics(task, sizes)
     titles = {"method": "Method", **{name: name for name in ("AP", *metrics)}, "runs": "Runs", "date": "Date"}
     headings = [_heading(query, name, title) for name, title in titles.items()]
-    context = {
+    context: dict[str, Any] = {
         "section": "boards",
         "synthetic": board.dataset.synthetic,
         "board": board,
@@ -75,7 +76,8 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
         "page_key": cache_key(board, request.GET.urlencode(), [other.version_id for other in boards]),
         **describe_labels(board, query.subset),
     }
-    return render(request, "web/leaderboard.html", context)
+    with turn(context["page_key"]):
+        return render(request, "web/leaderboard.html", context)
 
 
 @require_safe
