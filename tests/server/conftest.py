@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -7,7 +8,11 @@ from ssdd_server.services import tokens
 from tests.server import compose
 from tests.server.fixtures import board, make_user, store  # noqa: F401
 from tests.server.helpers import Api
-from tests.server.processes import Postgres, Redis
+from tests.server.processes import Postgres, Redis, Site
+
+# On a disk, syncing and then deleting their many small files takes longer than the tests do.
+if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2**31:
+    Postgres.scratch = Site.scratch = "/dev/shm"
 
 
 @pytest.fixture

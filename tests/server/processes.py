@@ -49,9 +49,10 @@ def find_program(name):
 
 class Server:
     stop_signal = signal.SIGTERM
+    scratch = None  # where its folder is made; by default the temporary folder
 
     def __init__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="ssdd-test-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="ssdd-test-", dir=self.scratch))
         self.port = free_port()
         self.process = None
 
