@@ -61,7 +61,8 @@ def test_boxes_come_back_in_the_images_own_pixels(one_ship, tta, long_side):
     network, config = load_weights(WEIGHTS)
     rows = Detector(network, replace(config, long_side=long_side), CPU, tta)(one_ship)["bbox"]
     [ship] = [row for row in rows if row["score"] > 0.4]
-    assert ship["bbox"] == approx([40, 93, 40, 14], abs=4)
+    x, y, width, height = ship["bbox"]
+    assert [x, y, x + width, y + height] == approx([40, 93, 80, 107], abs=3.5)
 
 
 def test_suppression_keeps_one_voted_box_for_each_ship():
