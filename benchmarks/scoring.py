@@ -66,7 +66,7 @@ def whole_process(data: Path, task: str, file: Path) -> float:
     seconds, cache_bytecode = [], {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package has it
     for _ in range(5):
         start = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | cache_bytecode)
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | cache_bytecode)
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds)
 
