@@ -2,8 +2,10 @@ import math
 import sys
 from typing import Any
 
+from django.core.cache import caches
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
@@ -46,6 +48,14 @@ def query_from(request: HttpRequest) -> BoardQuery:
 def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
     boards = all_boards()
     board = pick_board(boards, dataset, task)
+    key = cache_key(board, request.GET.urlencode(), [other.version_id for other in boards])
+    body = caches["process"].get(key) or _make_body(request, board, boards, key)
+    context = {"section": "boards", "synthetic": board.dataset.synthetic, "board": board, "body": body}
+    return render(request, "web/leaderboard.html", context)
+
+
+def _make_body(request: HttpRequest, board: Board, boards: list[Board], key: str) -> str | None:
+    dataset, task = board.dataset.name, board.task
     query, sizes, number = (
         query_from(request),
         choice(request, "sizes", names.SIZE_STANDARDS),
@@ -56,7 +66,6 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
     titles = {"method": "Method", **{name: name for name in ("AP", *metrics)}, "runs": "Runs", "date": "Date"}
     headings = [_heading(query, name, title) for name, title in titles.items()]
     context: dict[str, Any] = {
-        "section": "boards",
         "synthetic": board.dataset.synthetic,
         "board": board,
         "tasks": boards_of(boards, dataset),
@@ -73,11 +82,12 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
         "axis": interval_axis(row.metrics["AP_ci"] for row in page.rows),
         "rows": [(row, [row.metrics[name] for name in metrics]) for row in page.rows],
         "formats": [("csv", "CSV"), ("json", "JSON"), ("tex", "LaTeX")],
-        "page_key": cache_key(board, request.GET.urlencode(), [other.version_id for other in boards]),
         **describe_labels(board, query.subset),
     }
-    with turn(context["page_key"]):
-        return render(request, "web/leaderboard.html", context)
+    with turn(key):
+        return caches["process"].get_or_set(
+            key, lambda: render_to_string("web/parts/board_body.html", context, request)
+        )
 
 
 @require_safe
