@@ -162,6 +162,12 @@ def test_a_merely_bad_detector_is_scored(demo, task, noise):
     assert report.subsets["all"]["AP"] < 0.3
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_huge_score_in_yolo_labels_is_only_a_score(demo):
+    file = zipped({"000001.txt": LABEL.replace("0.9", "1e308"), "000009.txt": LABEL})
+    assert evaluate(file, demo, bootstrap=0).score_range == (0.9, 1e308)
+
+
 def test_warnings(demo):
     found = detections(demo, "bbox", 0)
     good = rows(found, lambda d: {"bbox": d.box})

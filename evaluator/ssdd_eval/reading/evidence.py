@@ -11,6 +11,7 @@ from ..datasets.model import Labels
 from ..detections import Detections, overlaps_with
 from ..errors import Refusal
 from ..geometry import Boxes, Overlaps
+from .checks import LARGEST_NUMBER
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, sides, to_shapes
 
 EVIDENT_IOU = 0.75
@@ -62,6 +63,7 @@ def check_convention(detections: Detections, numbers: Floats, scale: Floats | No
 
 def check_rival(detections: Detections, numbers: Floats, scale: Floats | None, message: str) -> None:
     if (needed := _needed_to_win(detections)) is not None:
+        numbers = numbers.clip(-LARGEST_NUMBER, LARGEST_NUMBER)  # one is a score, which has no limit
         rival = to_shapes(numbers, detections.reading.convention, scale)
         if _found(overlaps_with(detections.labels, rival, detections.image)) >= needed:
             raise Refusal(message)
