@@ -13,7 +13,7 @@ from ssdd_eval.geometry.quads import rotated_corners
 
 
 def data_path(scratch: Path) -> Path:
-    if "SSDD_DATA" in os.environ:
+    if os.environ.get("SSDD_DATA"):
         return Path(os.environ["SSDD_DATA"])
     print("SSDD_DATA is not set, so this runs on the small demo set.")
     return write_demo(scratch)

@@ -17,13 +17,14 @@ from statistics import median
 import cv2
 import numpy as np
 import torch
+from _scoring_inputs import data_path
 
 from ssdd_baselines import cfar
 from ssdd_baselines.detector import Detector, load_weights
 from ssdd_baselines.pixels import images_of_test_split
 from ssdd_baselines.processor import processor_name
 from ssdd_baselines.results import SHIPPED
-from ssdd_eval.datasets import load_dataset, write_demo
+from ssdd_eval.datasets import load_dataset
 
 SIZES = {(512, 352): 24, (640, 640): 10, (1600, 1120): 3}  # and how many images of each
 
@@ -38,7 +39,7 @@ def main() -> None:
     detector = Detector(*load_weights(SHIPPED / "nano/weights.safetensors"), torch.device("cpu"))
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        dataset = load_dataset(os.environ.get("SSDD_DATA") or write_demo(folder))
+        dataset = load_dataset(data_path(folder))
         peer = None
         if python := os.environ.get("ULTRALYTICS_PYTHON"):
             command = [python, Path(__file__).with_name("detector") / "yolo11n.py"]
