@@ -12,6 +12,7 @@ from .views import (
     reported,
     result,
     rules,
+    samples,
     submit,
 )
 
@@ -30,7 +31,7 @@ urlpatterns = [
     path("datasets/<slug:dataset>/browse/", dataset.browse, name="browse"),
     path("datasets/<slug:dataset>/images/<slug:sha256>", dataset.image, name="image"),
     path("submit/", submit.submit_form, name="submit"),
-    path("samples/<slug:dataset>/<slug:task>.json", submit.sample, name="sample"),
+    path("samples/<slug:dataset>/<slug:task>.json", samples.sample, name="sample"),
     path("submissions/", mine.my_submissions, name="my_submissions"),
     path(ENTRY, result.result, name="submission"),
     path(ENTRY + "status/", result.status, name="submission_status"),

@@ -1,17 +1,12 @@
-from io import BytesIO
-
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_safe
 
 from ssdd_eval import MAX_BYTES, SSDDError
-from ssdd_eval.datasets import sample_predictions
 
 from ...errors import http_status
 from ...services import quota
-from ...services.datasets import labels
 from ...services.submit import submit
 from ..forms import READING_FIELDS, SubmitForm
 from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board, with_retry_after
@@ -49,10 +44,3 @@ def submit_form(request: SignedIn) -> HttpResponse:
     }
     page = render(request, "web/submit.html", context, status=status)
     return with_retry_after(page, refusal) if refusal else page
-
-
-@require_safe
-def sample(request: HttpRequest, dataset: str, task: str) -> FileResponse:
-    board = pick_board(all_boards(), dataset, task)
-    contents = sample_predictions(labels(board.version), task)
-    return FileResponse(BytesIO(contents), as_attachment=True, filename=f"sample-{dataset}-{task}.json")
