@@ -8,7 +8,7 @@ from django.core import mail
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ssdd_server.models import Evaluation, Token, Usage
-from ssdd_server.services import accounts
+from ssdd_server.services import account_export, accounts
 from tests.server.fixtures import enter
 from tests.server.helpers import board_rows, uploads
 from tests.server.processes import free_port
@@ -35,7 +35,7 @@ def test_a_mail_server_that_is_down_is_named(client, board, settings):
 def test_an_export_holds_the_owners_files_and_scores_and_nobody_elses(board, alice, bob, sample):
     mine = enter(alice, board, sample, public=False)
     enter(bob, board)
-    with accounts.export(alice) as file, zipfile.ZipFile(file) as archive:
+    with account_export.export(alice) as file, zipfile.ZipFile(file) as archive:
         folder = f"submissions/{mine.pk}"
         names = ["account.json", f"{folder}/submission.json", f"{folder}/upload-predictions.json"]
         assert archive.namelist() == names

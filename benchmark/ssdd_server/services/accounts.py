@@ -1,25 +1,12 @@
 """An account as a whole."""
 
-import json
-import shutil
-import tempfile
-import zipfile
-from typing import IO, Any
-
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
-from django.utils.text import get_valid_filename
 
-from ..models import DETAIL_FIELDS, Status, Submission
 from . import entries
 
 REFERENCE_USERNAME = "SSDD reference"  # nobody can sign up with a space
-EXPORTED_FIELDS = (
-    "id", "created_at", "public", "status", "hold", "hold_reason", "review_note", "file_name", "reading",
-    *DETAIL_FIELDS,
-)  # fmt: skip
 
 
 def reference_owner() -> User:
@@ -28,56 +15,6 @@ def reference_owner() -> User:
 
 def stand_in(username: str) -> User:
     return User.objects.get_or_create(username=username, defaults={"is_active": False, "password": "!"})[0]
-
-
-def export(user: User) -> IO[bytes]:
-    """A zip of all that the site keeps about the user. Closing the file removes it."""
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.writestr("account.json", as_json(describe_account(user)))
-        for submission in user.submissions.select_related("board__dataset", "evaluation"):
-            folder = f"submissions/{submission.pk}"
-            archive.writestr(f"{folder}/submission.json", as_json(describe_submission(submission)))
-            uploads = {get_valid_filename(f"upload-{submission.file_name}"): submission.file}
-            if submission.id_map:
-                uploads["id-map.json"] = submission.id_map
-            for name, upload in uploads.items():
-                with upload.open() as source, archive.open(f"{folder}/{name}", "w") as target:
-                    shutil.copyfileobj(source, target)
-    file.seek(0)
-    return file
-
-
-def describe_account(user: User) -> dict[str, Any]:
-    return {
-        "format": 1,
-        **{name: getattr(user, name) for name in ("username", "email", "date_joined", "last_login")},
-        "tokens": list(user.tokens.values("name", "created_at", "last_used_at")),
-    }
-
-
-def describe_submission(submission: Submission) -> dict[str, Any]:
-    history = [
-        {
-            "version": evaluation.version.number,
-            "status": evaluation.status,
-            "finished_at": evaluation.finished_at,
-            "error": evaluation.error,
-            "report": evaluation.result.report if evaluation.status == Status.SCORED else None,
-        }
-        for evaluation in submission.evaluations.select_related("version", "result").order_by("id")
-    ]
-    fields = {name: getattr(submission, name) for name in EXPORTED_FIELDS}
-    return {
-        "dataset": submission.board.dataset.name,
-        "task": submission.board.task,
-        **fields,
-        "evaluations": history,
-    }
-
-
-def as_json(value: dict[str, Any]) -> str:
-    return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
-from ...services import accounts, tokens
+from ...services import account_export, accounts, tokens
 from ..forms import DeleteAccountForm, TokenForm
 from .lookups import SignedIn
 
@@ -45,7 +45,7 @@ def account_data(request: SignedIn) -> HttpResponse:
 @login_required
 @require_POST
 def export_account(request: SignedIn) -> FileResponse:
-    return FileResponse(accounts.export(request.user), as_attachment=True, filename="ssdd-account.zip")
+    return FileResponse(account_export.export(request.user), as_attachment=True, filename="ssdd-account.zip")
 
 
 @login_required
