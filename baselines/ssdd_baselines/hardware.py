@@ -17,6 +17,13 @@ def choose_device(name: str, threads: int | None) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def training_precision(device: torch.device) -> torch.autocast:
+    """Half precision where it is faster. A CPU without bf16 instructions would emulate them, slowly."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.float16)
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)

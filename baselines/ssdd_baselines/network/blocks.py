@@ -30,6 +30,14 @@ def cbl(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Seque
     return nn.Sequential(ConvNorm(inputs, outputs, kernel, stride), activation())
 
 
+class ExactConv(nn.Conv2d):
+    """Stays in fp32 under autocast: bf16 would round a large ship's edges by half a pixel."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, enabled=False):
+            return super().forward(x.float())
+
+
 class SpaceToDepth(nn.Module):
     """Moves each square of pixels into the channels, so that resolution falls and no value is dropped."""
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..config import STRIDES
-from .blocks import cbl
+from .blocks import ExactConv, cbl
 
 PRIOR = 0.01  # the score that every cell starts with
 MAX_LOG_SIZE = 6.0  # keeps exp() finite while the weights are still random
@@ -18,7 +18,7 @@ class Head(nn.Module):
         super().__init__()
 
         def branch(biases: list[float]) -> nn.Sequential:
-            last = nn.Conv2d(width, len(biases), 1)
+            last = ExactConv(width, len(biases), 1)
             last.bias = nn.Parameter(torch.tensor(biases))
             nn.init.normal_(last.weight, std=0.01)
             return nn.Sequential(*(cbl(width, width, 3) for _ in range(depth)), last)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..config import Config
+from ..hardware import training_precision
 from ..network import Network
 
 QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al., "Muon", 2024
@@ -21,14 +22,15 @@ def orthogonalised(matrices: Tensor) -> Tensor:
         return orthogonalised(matrices.mT).mT
     a, b, c = QUINTIC
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(5):
-        gram = x @ x.mT
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    with training_precision(x.device):
+        for _ in range(5):
+            gram = x @ x.mT
+            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.float()
 
 
 class Muon(torch.optim.Optimizer):
-    """Nesterov momentum, orthogonalised. Torch's own takes no convolutions, and works in bf16."""
+    """Nesterov momentum, orthogonalised. Torch's own takes no convolutions, and always works in bf16."""
 
     def __init__(self, weights: list[nn.Parameter], rate: float, momentum: float, decay: float) -> None:
         by_shape = defaultdict(list)

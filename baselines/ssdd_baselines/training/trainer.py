@@ -7,7 +7,7 @@ import torch
 from ssdd_eval import SSDDError
 
 from ..config import Config
-from ..detector import mixed_precision
+from ..hardware import training_precision
 from ..network import Network
 from ..network.head import Cells
 from .assignment import worst_false_alarms
@@ -36,7 +36,7 @@ class Trainer:
         """Returns the parts of the loss. `progress` runs from 0 to 1 over the run."""
         batch = self.mosaics.batch(self.steps, progress)
         pixels, image, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
-        with mixed_precision(self.device):
+        with training_precision(self.device):
             outputs = self.network(pixels)
         parts = losses(outputs, self._cells, image, boxes.float(), self.config)
         total = torch.stack(list(parts.values())).sum()
