@@ -21,7 +21,8 @@ def training_precision(device: torch.device) -> torch.autocast:
     """Half precision where it is faster. A CPU without bf16 instructions would emulate them, slowly."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.float16)
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+    return torch.autocast("cpu", torch.bfloat16, enabled=native)
 
 
 def device_name(device: torch.device) -> str:

@@ -1,7 +1,8 @@
 """Images as the detectors see them: one grey channel of bytes."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,19 @@ class Picture(NamedTuple):
     pixels: Grey
 
 
+class ImageFile(NamedTuple):
+    name: str
+    id: int | str
+    read: Callable[[], bytes]
+
+    def picture(self) -> Picture:
+        try:
+            data = self.read()
+        except OSError as error:
+            raise SSDDError(f"{self.name} cannot be read: {error.strerror}.") from error
+        return Picture(self.name, self.id, decode(data, self.name))
+
+
 def decode(data: bytes, name: str) -> Grey:
     too_large = SSDDError(f"{name} has more than {MOST_PIXELS:,} pixels. Cut it into tiles.")
     try:
@@ -40,13 +54,18 @@ def decode(data: bytes, name: str) -> Grey:
         raise SSDDError(f"{name} cannot be read as an image.") from error
 
 
+def files_of_test_split(dataset: Dataset) -> list[ImageFile]:
+    return [
+        ImageFile(dataset.image_file_name(name), number, partial(dataset.read_image, name))
+        for name, number in zip(dataset.test.names, dataset.test.ids.tolist(), strict=True)
+    ]
+
+
 def images_of_test_split(dataset: Dataset) -> Iterator[Picture]:
-    for name, number in zip(dataset.test.names, dataset.test.ids.tolist(), strict=True):
-        file_name = dataset.image_file_name(name)
-        yield Picture(file_name, number, decode(dataset.read_image(name), file_name))
+    return (file.picture() for file in files_of_test_split(dataset))
 
 
-def images_at(path: Path, skipping: Path) -> Iterator[Picture]:
+def files_at(path: Path, skipping: Path) -> list[ImageFile]:
     """One image, or those in a folder and the folders within."""
     if path.is_file():
         files = {path.name: path}
@@ -60,4 +79,4 @@ def images_at(path: Path, skipping: Path) -> Iterator[Picture]:
         }
     if not files:
         raise SSDDError(f"{path} holds no image ({', '.join(SUFFIXES)}).")
-    return (Picture(name, name, decode(file.read_bytes(), name)) for name, file in files.items())
+    return [ImageFile(name, name, file.read_bytes) for name, file in files.items()]

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from ssdd_eval.export.coco import CATEGORY
+from ssdd_eval.protocol import TASKS
+
 from .files import write_whole
 from .pixels import Grey, Picture
 
@@ -28,8 +31,9 @@ def predict(detect: Detect, pictures: Iterable[Picture]) -> Results:
 
 
 def gather(results: Results, picture: Picture, found: Results) -> None:
+    place = {"image_id": picture.id, "category_id": CATEGORY}  # as in the labels that `ssdd export` writes
     for task, rows in found.items():
-        results.setdefault(task, []).extend({"image_id": picture.id, "category_id": 0, **row} for row in rows)
+        results.setdefault(task, []).extend(place | row for row in rows)
 
 
 def as_json(rows: list[dict[str, Any]]) -> bytes:
@@ -38,6 +42,9 @@ def as_json(rows: list[dict[str, Any]]) -> bytes:
 
 def save(folder: Path, results: Results, details: Details) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for task, rows in results.items():
-        write_whole(folder / f"{task}.json", as_json(rows))
+    for task in TASKS:
+        if task in results:
+            write_whole(folder / f"{task}.json", as_json(results[task]))
+        else:  # an earlier detector's file would pass for this one's
+            (folder / f"{task}.json").unlink(missing_ok=True)
     write_whole(folder / "details.json", json.dumps(details, indent=2).encode() + b"\n")

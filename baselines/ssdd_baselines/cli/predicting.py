@@ -1,18 +1,19 @@
 """`predict` and `submit`."""
 
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ssdd_client.cli import options as client_options
+from ssdd_client.cli.output import printable
+from ssdd_eval import SSDDError
 
 from . import options
 
 if TYPE_CHECKING:
-    from ..pixels import Picture
+    from ..pixels import ImageFile
     from ..results import Details, Detect, Results
 
 
@@ -34,18 +35,17 @@ def predict(
     **choice: Any,
 ) -> None:
     """Find ships in IMAGES, a folder or a file. Without it, in the dataset's test split."""
-    from ..pixels import images_at, images_of_test_split
+    from ..pixels import files_at, files_of_test_split
     from ..results import save
 
-    pictures = (
-        images_at(images, skipping=out / "drawn")
-        if images
-        else images_of_test_split(options.load(data, name))
-    )
+    files = files_at(images, out / "drawn") if images else files_of_test_split(options.load(data, name))
     out.mkdir(parents=True, exist_ok=True)
-    results, details = run(*choose_detector(**choice), pictures, out / "drawn" if draw else None, draw_above)
+    drawings = out / "drawn" if draw else None
+    results, details, unread = run(*choose_detector(**choice), files, drawings, draw_above)
     save(out, results, details)
     click.echo(f"Wrote {', '.join(str(out / f'{task}.json') for task in results)}")
+    if unread:
+        raise SSDDError(f"{unread} of {len(files)} images could not be read. The results are of the others.")
 
 
 @click.command()
@@ -62,11 +62,13 @@ def submit(
     from ssdd_client import Client
     from ssdd_client.cli.entries import print_entry
 
-    from ..pixels import images_of_test_split
+    from ..pixels import files_of_test_split
 
     dataset = options.load(data, name)
     with Client(url) as client:
-        results, details = run(*choose_detector(**choice), images_of_test_split(dataset))
+        results, details, unread = run(*choose_detector(**choice), files_of_test_split(dataset))
+        if unread:
+            raise SSDDError("Nothing was submitted, because an entry needs every test image.")
         details["method"] = method or details["method"]
         for task in filter(results.__contains__, dataset.tasks):
             entry = client.submit(results[task], task, public=public, dataset=dataset.name, **details)
@@ -97,25 +99,35 @@ def choose_detector(
 def run(
     detect: "Detect",
     details: "Details",
-    pictures: Iterable["Picture"],
+    files: list["ImageFile"],
     drawings: Path | None = None,
     draw_above: float = 0,
-) -> tuple["Results", "Details"]:
-    """The speed is from pixels to final boxes, one image at a time, and leaves out reading the files."""
+) -> tuple["Results", "Details", int]:
+    """Also returns how many files could not be read.
+
+    The speed is from pixels to final boxes, one image at a time, and leaves out reading the files.
+    """
     from ..drawing import draw
     from ..results import gather
 
     results: Results = {}
     seconds = []
-    for picture in pictures:
+    for file in files:
+        try:
+            picture = file.picture()
+        except SSDDError as error:
+            click.echo(printable(f"Skipped: {error}"), err=True)
+            continue
         start = time.perf_counter()
         found = detect(picture.pixels)
         seconds.append(time.perf_counter() - start)
         gather(results, picture, found)
         if drawings:
             draw(picture, found, draw_above, drawings)
+    if not seconds:
+        raise SSDDError("No image could be read.")
     fps = round(len(seconds) / sum(seconds), 1)
     click.echo(
         f"{len(results['bbox'])} detections in {len(seconds)} images; {fps} FPS on {details['hardware']}"
     )
-    return results, details | {"fps": fps}
+    return results, details | {"fps": fps}, len(files) - len(seconds)

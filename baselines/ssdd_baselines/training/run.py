@@ -24,6 +24,7 @@ from .holdout import held_out
 from .scenes import label_offset, load_scenes
 from .trainer import Trainer
 
+RESULTS = ("weights.safetensors", "config.json", "log.csv", "curves.svg")
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 30
 LOG_ROWS = 100
@@ -46,6 +47,10 @@ class Run:
         folder.mkdir(parents=True, exist_ok=True)
         if (folder / "checkpoint.pt").exists():
             self._resume()
+        elif taken := [name for name in RESULTS if (folder / name).exists()]:
+            raise SSDDError(
+                f"{folder} holds {', '.join(taken)}, but no checkpoint to resume. Choose another folder."
+            )
 
     @property
     def progress(self) -> float:
