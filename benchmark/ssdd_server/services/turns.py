@@ -1,11 +1,15 @@
 """When a cached thing changes, one thread makes it again while the others that want it wait."""
 
 import threading
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
+from weakref import WeakValueDictionary
 
-LOCKS = [threading.Lock() for _ in range(256)]
+locks: WeakValueDictionary[Hashable, AbstractContextManager] = WeakValueDictionary()
+adding = threading.Lock()
 
 
-def turn(key: str) -> AbstractContextManager:
-    """Keys may share a lock, so never take one turn inside another."""
-    return LOCKS[hash(key) % len(LOCKS)]
+def turn(key: Hashable) -> AbstractContextManager:
+    """The key's own lock, which exists for as long as a thread holds it or waits for it."""
+    with adding:
+        return locks.setdefault(key, threading.Lock())
