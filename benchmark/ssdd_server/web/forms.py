@@ -4,6 +4,7 @@ from django import forms
 
 from ssdd_eval import ANGLES, BOX_FORMATS
 
+from ..forms import ChangesOnly
 from ..models import DETAIL_FIELDS, Board, Submission, Token
 from .boards import FLAGS
 
@@ -31,7 +32,7 @@ class LinkField(forms.URLField):
         super().__init__(assume_scheme="https", **kwargs)
 
 
-class DetailsForm(forms.ModelForm):
+class DetailsForm(ChangesOnly):
     class Meta:
         model = Submission
         fields = DETAIL_FIELDS

@@ -1,5 +1,7 @@
 """What an owner does with an entry."""
 
+from copy import copy
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, Http404, HttpResponse
@@ -8,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
-from ...models import DETAIL_FIELDS
+from ...models import Submission
 from ...services import entries
 from ..forms import DetailsForm
 from .lookups import SignedIn, choice, explained, own_entry, visible_entry
@@ -16,17 +18,23 @@ from .result import about
 
 
 @login_required
+@explained
 def edit(request: SignedIn, id: str) -> HttpResponse:
     entry = own_entry(request, id)
-    initial = {name: getattr(entry, name) for name in DETAIL_FIELDS}
-    form = DetailsForm(request.POST if request.method == "POST" else None, initial=initial)
-    if form.is_valid():
-        try:
-            entries.update(entry, form.details())
-        except Invalid as error:
-            form.add_error(None, str(error))
-        else:
+    if request.method != "POST":
+        form = DetailsForm(instance=entry)
+    else:
+        with entries.changing(entry) as current:
+            form = DetailsForm(request.POST, instance=copy(current))  # a form writes on its instance
+            if form.is_valid():
+                try:
+                    entry = entries.update(current, form.changes() | visibility(request))
+                except Invalid as error:
+                    form.add_error(None, str(error))
+        if not form.errors:
             messages.success(request, "The details are saved.")
+            if visibility(request):
+                tell_visibility(request, entry)
             return redirect(entry)
     context = about(request, entry) | {"form": form}
     return render(request, "web/edit_entry.html", context, status=422 if form.errors else 200)
@@ -36,14 +44,23 @@ def edit(request: SignedIn, id: str) -> HttpResponse:
 @require_POST
 @explained
 def publish(request: SignedIn, id: str) -> HttpResponse:
-    entry = entries.update(own_entry(request, id), {"public": request.POST.get("public") == "yes"})
+    entry = entries.update(own_entry(request, id), visibility(request))
+    tell_visibility(request, entry)
+    return redirect(entry)
+
+
+def visibility(request: SignedIn) -> dict[str, bool]:
+    """The change that a Publish or Unpublish button asks for, if one was pressed."""
+    return {"public": request.POST["public"] == "yes"} if "public" in request.POST else {}
+
+
+def tell_visibility(request: SignedIn, entry: Submission) -> None:
     if not entry.public:
         messages.success(request, "The entry is private.")
     elif entry.listed:
         messages.success(request, "The entry is public.")
     else:
         messages.info(request, "The entry will be public once it is scored and not held.")
-    return redirect(entry)
 
 
 @login_required
