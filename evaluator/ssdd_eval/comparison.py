@@ -12,6 +12,9 @@ class Comparison:
     a: Report
     b: Report
 
+    def __post_init__(self) -> None:
+        self.a.check_comparable(self.b)
+
     def to_dict(self) -> dict[str, Any]:
         subsets = {name: self._difference(name) for name in self.a.subsets}
         return {"task": self.a.task, "a": self.a.to_dict(), "b": self.b.to_dict(), "subsets": subsets}

@@ -7,6 +7,7 @@ from typing import Any
 from .arrays import Floats, Ints
 from .datasets.model import Dataset
 from .detections import Detections
+from .errors import SSDDError
 from .protocol import PROTOCOL_VERSION
 from .scoring.closeness import too_close_to_labels
 from .scoring.coco_metrics import AT_75, CocoCurves
@@ -51,9 +52,9 @@ class Report:
 
     @property
     def score_range(self) -> tuple[float, float]:
-        """The lowest and the highest score."""
+        """The lowest and the highest score, or 0 and 1 if there is no detection."""
         score = self._matches.detections.score
-        return float(score[-1]), float(score[0])
+        return (float(score[-1]), float(score[0])) if len(score) else (0.0, 1.0)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -98,8 +99,23 @@ class Report:
 
     def too_close_to_labels(self) -> str | None:
         """Why these predictions cannot have come from a detector, or None if they can."""
-        subsets = self._dataset.subsets
-        return too_close_to_labels(self._matches, subsets.get("unseen", subsets["all"]))
+        judged = "unseen" if "unseen" in self.subsets else "all"
+        return too_close_to_labels(self._matches, self._dataset.subsets[judged], self.subsets[judged])
+
+    def check_comparable(self, other: "Report") -> None:
+        """Raises SSDDError unless the two were scored on the same ships, subsets and resamples."""
+        if self.task != other.task:
+            raise SSDDError(f"The reports are of different tasks, {self.task} and {other.task}.")
+        if self._label_hash != other._label_hash:
+            raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
+        if self._dataset.version(self.task) != other._dataset.version(self.task):
+            raise SSDDError("The reports have different subsets. Score both on one dataset.")
+        counts = [len(report.resampled_ap.get("all", ())) for report in (self, other)]
+        if counts[0] != counts[1] or not counts[0]:
+            raise SSDDError(
+                f"The reports have {counts[0]} and {counts[1]} resamples. "
+                "Score both with the same bootstrap, of 1 or more."
+            )
 
     @cached_property
     def _outcomes(self) -> Outcomes:

@@ -5,7 +5,9 @@ two covers, over the ship's perimeter. Unlike IoU it is in pixels, and so is the
 ship and on a large one, while a detector's error grows with the ship.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +22,7 @@ NOISY_PIXELS = {"bbox": 0.455, "rbox": 0.375, "segm": 0.35}
 FEWEST_SHIPS = 10
 
 
-def too_close_to_labels(matches: Matches, unseen_images: Bools) -> str | None:
+def too_close_to_labels(matches: Matches, unseen_images: Bools, metrics: Mapping[str, Any]) -> str | None:
     """The reason to hold the entry, judged on the images that no model can have been trained on."""
     detections, labels = matches.detections, matches.detections.labels
     judged = unseen_images[labels.image]
