@@ -22,6 +22,7 @@ class Submission(msgspec.Struct, frozen=True):
     hold_reason: str | None  # why it is kept off the public board
     details: dict[str, Any]
     report: dict[str, Any] | None = None  # as `Report.to_dict()`; lists leave it out
+    review_note: str | None = None  # what staff told the owner when they decided on it
 
     def __repr__(self) -> str:
         state = self.status if self.AP is None else f"AP {self.AP:.4f}"

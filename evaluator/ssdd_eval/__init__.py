@@ -5,6 +5,7 @@ from .datasets import Dataset, load_dataset
 from .detections import Detections, Reading
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
 from .evaluation import compare, evaluate
+from .options import with_flags, with_labels
 from .protocol import PROTOCOL_VERSION, TASKS
 from .reading import read_predictions, to_file
 from .reading.conventions import ANGLES, BOX_FORMATS
@@ -33,4 +34,6 @@ __all__ = [
     "paired_difference",
     "read_predictions",
     "to_file",
+    "with_flags",
+    "with_labels",
 ]

@@ -19,13 +19,14 @@ class Reading:
     format: str
     convention: str | None  # a box format or an angle, where the file's numbers need one
     description: str
+    image_rules: int = 2  # by which names and ids are tied to images; see `FirstRulesIndex`
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Reading":
-        return cls(**stored)
+        return cls(**{"image_rules": 1, **stored})
 
 
 @dataclass(frozen=True, eq=False)

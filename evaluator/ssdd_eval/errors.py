@@ -10,5 +10,9 @@ class Refusal(SSDDError):
     """The prediction file cannot be scored."""
 
 
+class NoDetections(Refusal):
+    """The prediction file is empty."""
+
+
 class TooLarge(Refusal):
     """The prediction file is past the size limit."""

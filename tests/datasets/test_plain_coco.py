@@ -97,5 +97,5 @@ def test_a_path_that_is_nearly_right_loads_or_says_what_to_give(tmp_path, demo_p
     assert load_dataset(demo_path / "BBox_RBox_PSeg_SSDD/coco_style/annotations").name == "demo"
     with pytest.raises(DatasetError, match="Give its folder"):
         load_dataset(tmp_path / "ships/annotations/test.json")
-    with pytest.raises(DatasetError, match="--name"):
+    with pytest.raises(DatasetError, match="`name`"):
         load_dataset((tmp_path / "ships").rename(tmp_path / "船舶"))

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ssdd_eval import Refusal, evaluate
+from ssdd_eval import Refusal, evaluate, with_flags
 
 
 @pytest.fixture(scope="module")
@@ -37,5 +37,6 @@ def test_bad_files_are_refused_with_their_cause(cases, real_predictions, ssdd):
     bad = [case for case in cases if "refused" in case]
     assert bad
     for case in bad:
-        with pytest.raises(Refusal, match=re.compile(case["refused"], re.IGNORECASE)):
+        with pytest.raises(Refusal) as refusal:
             score(case, real_predictions, ssdd)
+        assert re.search(case["refused"], with_flags(str(refusal.value)), re.IGNORECASE), case["file"]

@@ -49,7 +49,7 @@ REFUSED_BOXES = {
     "several categories": zipped({"000001.txt": LABEL, "000009.txt": "1" + LABEL[1:]}),
     "Row 2 names an image outside the test split.*another split": boxes(image_id="000042.jpg"),
     "'P0003'.*named like '000001'": boxes(image_id="P0003"),
-    "sequential.*--id-map": [BOX | {"image_id": id} for id in range(30)],
+    "sequential.*`id_map`": [BOX | {"image_id": id} for id in range(30)],
     "JSON is truncated": JSON[:-5].encode(),
     "Line 1 is not valid JSON": str([BOX]).encode(),
     "without `annotations`": b'{"000001": []}',
@@ -101,7 +101,7 @@ def test_the_wrong_task_names_the_right_one(demo, task):
             continue
         files, options = write(found)
         for other in set(TASKS) - {task}:
-            with pytest.raises(Refusal, match=f"--task {task}"):
+            with pytest.raises(Refusal, match=f'task="{task}"'):
                 evaluate(plain(files), demo, other, **options)
 
 
@@ -113,17 +113,17 @@ def letterboxed(d, side=640):
 
 
 OTHER_CONVENTIONS = {
-    "--box-format xyxy": ("bbox", lambda d: {"bbox": d.xyxy}),
-    "--box-format cxcywh": ("bbox", lambda d: {"bbox": d.cxcywh}),
+    'box_format="xyxy"': ("bbox", lambda d: {"bbox": d.xyxy}),
+    'box_format="cxcywh"': ("bbox", lambda d: {"bbox": d.cxcywh}),
     "normalised": ("bbox", lambda d: {"bbox": d.scaled(d.box)}),
     "look normalised": ("segm", lambda d: {"segmentation": [d.scaled(d.corners)]}),
-    "resized to 512×512.*--id-map": ("bbox", lambda d: {"bbox": d.scaled(d.box, 512)}),
+    "resized to 512×512.*`id_map`": ("bbox", lambda d: {"bbox": d.scaled(d.box, 512)}),
     "resized to 640×640 with padding": ("bbox", lambda d: {"bbox": letterboxed(d)}),
     "resized to 800×800": ("rbox", lambda d: {"poly": d.scaled(d.corners, 800)}),
     "resized to 416×416": ("segm", lambda d: {"segmentation": [d.scaled(d.corners, 416)]}),
     "resized images": ("bbox", lambda d: {"bbox": [value * 6 for value in d.box]}),
-    "--angle rad-ccw": ("rbox", lambda d: {"bbox": [*d.cxcywh, -d.angle]}),
-    "--angle deg-cw": ("rbox", lambda d: {"bbox": [*d.cxcywh, d.angle * DEGREES]}),
+    'angle="rad-ccw"': ("rbox", lambda d: {"bbox": [*d.cxcywh, -d.angle]}),
+    'angle="deg-cw"': ("rbox", lambda d: {"bbox": [*d.cxcywh, d.angle * DEGREES]}),
 }
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from . import options
-from .output import percent, print_json, print_table, printable
+from .output import percent, print_json, print_table, print_warning, printable
 from .reports import print_report
 
 if TYPE_CHECKING:
@@ -81,7 +81,9 @@ def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None
         click.echo()
     click.echo(printable(f"{entry.method} is {entry.status} and {_visibility(entry)}: {entry.url}"))
     for reason in filter(None, (entry.error, entry.hold_reason)):
-        click.secho(printable(reason), fg="yellow")
+        print_warning(reason)
+    if entry.review_note:
+        click.echo(printable(f"From the site's staff: {entry.review_note}"))
 
 
 def _visibility(entry: "Submission") -> str:

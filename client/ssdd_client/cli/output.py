@@ -17,6 +17,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def print_warning(message: str) -> None:
+    """A message of the evaluator or the site, with its options named as flags."""
+    from ssdd_eval import with_flags
+
+    click.secho(printable(with_flags(message)), fg="yellow")
+
+
 def percent(value: float | None, sign: str = "") -> str:
     return "-" if value is None else f"{100 * value:{sign}.1f}"
 

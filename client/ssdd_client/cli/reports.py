@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .output import interval, percent, print_table, printable
+from .output import interval, percent, print_table, print_warning, printable
 
 METRIC_TABLES = (
     ("AP", "AP_ci", "AP50", "AP75", "APS", "APM", "APL"),
@@ -68,4 +68,4 @@ def _verdict(row: dict[str, Any]) -> str:
 def _print_reading(report: dict[str, Any]) -> None:
     click.echo(f"Read as: {printable(report['read_as'])}")
     for warning in report["warnings"]:
-        click.secho(f"Warning: {printable(warning)}", fg="yellow")
+        print_warning(f"Warning: {warning}")

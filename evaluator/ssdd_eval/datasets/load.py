@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ..errors import DatasetError
+from ..options import option
 from . import official
 from .about import read_about
 from .files import Files, Folder, open_files
@@ -37,7 +38,9 @@ def load_dataset(
     about = read_about(files)
     source = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
     if not (name := name or about.name or source.name):
-        raise DatasetError(f"{files.where()} has no Latin letters to name it by. Give it a name (--name).")
+        raise DatasetError(
+            f"{files.where()} has no Latin letters to name it by. Give it a name ({option('name')})."
+        )
     slug(name, "dataset")
     correction = (correction or about.correction).strip()
     _check_splits(source, files)

@@ -76,6 +76,8 @@ class Dataset:
     subset_rules: Mapping[str, str] = field(default_factory=dict, repr=False)  # how each was chosen
     image_paths: Mapping[str, str] = field(default_factory=dict, repr=False)  # by name, within `files`
     files: Files | None = field(default=None, repr=False)
+    # The id, by name, of each test image that earlier labels had and these lack. In no hash or snapshot.
+    withdrawn: Mapping[str, int] = field(default_factory=dict, repr=False)
 
     @cached_property
     def train(self) -> Split:
@@ -135,6 +137,7 @@ class Dataset:
             load_train=partial(self.train.of_images, ~chosen),
             subsets={"all": np.ones(chosen.sum(), dtype=bool)},
             subset_rules={"all": "The held-out training images."},
+            withdrawn={},
         )
 
     @cached_property

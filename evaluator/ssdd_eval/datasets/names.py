@@ -1,12 +1,16 @@
 """Names of datasets, subsets and images, and lists of them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Bools
 from ..errors import DatasetError
+
+Key = TypeVar("Key")
 
 IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)$", re.IGNORECASE)
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
@@ -27,6 +31,12 @@ def number_in(name: str) -> int | None:
     return int(name) if re.fullmatch(r"[0-9]{1,15}", name) else None
 
 
+def where_unique(keys: Sequence[Key]) -> dict[Key, int]:
+    """The position of each key that occurs once. One that occurs twice tells no image from the other."""
+    counts = Counter(keys)
+    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
+
+
 def some(names: Iterable[object], shown: int = 5) -> str:
     """The first few, for a message."""
     listed = [str(name)[:80] for name in names]
@@ -45,12 +55,12 @@ def parse_list(data: bytes, where: str) -> list[str]:
 
 def choose(wanted: Iterable[str | int], names: Sequence[str], what: str, split: str) -> Bools:
     """Marks the wanted images, each given as a name, a file name, or the number that is its name."""
-    index: dict[str | int | None, int] = {name: row for row, name in enumerate(names)}
-    index |= {number: row for row, name in enumerate(names) if (number := number_in(name)) is not None}
+    by_name, by_number = where_unique(names), where_unique([number_in(name) for name in names])
+    by_number.pop(None, None)
     chosen = np.zeros(len(names), dtype=bool)
     unknown = []
     for name in (image_name(str(entry)) for entry in wanted):
-        row = index.get(name, index.get(number_in(name)))
+        row = by_name.get(name, by_number.get(number_in(name)))
         if row is None:
             unknown.append(name)
         else:

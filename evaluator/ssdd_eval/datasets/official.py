@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Bools
 from ..errors import DatasetError
+from ..options import option
 from .model import Split
 from .names import some
 
@@ -93,6 +94,6 @@ def _count_faults(name: str, split: Split, ships: int) -> list[str]:
 def _refuse(faults: list[str]) -> None:
     if faults:
         raise DatasetError(
-            f"This is not the official SSDD release: {'; '.join(faults)}. Download it again, "
-            "or load it as another dataset (--name) or as a named correction (--correction)."
+            f"This is not the official SSDD release: {'; '.join(faults)}. Download it again, or load it as "
+            f"another dataset ({option('name')}) or as a named correction ({option('correction')})."
         )

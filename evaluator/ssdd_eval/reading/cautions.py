@@ -1,11 +1,20 @@
 """Warnings: what is scored as it stands, but may not be what the researcher meant."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ..arrays import first_of_each
+from ..arrays import Ints, first_of_each
 from ..datasets.model import Dataset
 from ..detections import Detections
 from ..protocol import MAX_PER_IMAGE
+from .wording import a_few
+
+NOTHING_FOUND = "There are no detections, so every ship counts as missed."
+OTHER_IMAGES = (
+    "Some rows may be scored against the wrong images. This file was accepted when letter case was ignored "
+    "and a name could pass for an id, and is still read so. Upload it again to have it checked."
+)
 
 
 def cautions(detections: Detections, rows_in_file: int, dataset: Dataset) -> list[str]:
@@ -28,6 +37,11 @@ def cautions(detections: Detections, rows_in_file: int, dataset: Dataset) -> lis
         cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
         found.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
     return found
+
+
+def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
+    which = a_few(names[index] for index in np.unique(image))
+    return f"Detections on images withdrawn from the test split ({which}) were dropped: {len(image):,}."
 
 
 def _repeats(detections: Detections) -> int:

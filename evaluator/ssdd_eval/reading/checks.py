@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import Refusal
+from ..options import option
 from .conventions import BOX_FORMATS, MEANINGS, sides
 from .limits import MAX_IMAGE_SIZES_AWAY
 from .rows import Rows
@@ -37,9 +38,9 @@ def check_sides(numbers: Floats, convention: str, place: Place) -> None:
     negative = sides(numbers, convention) < 0
     if negative.any():
         rows = np.flatnonzero(negative.any(axis=1))
-        advice = " If the numbers mean something else, say so with --box-format." * (
-            convention in BOX_FORMATS
-        )
+        advice = ""
+        if convention in BOX_FORMATS:
+            advice = f" If the numbers mean something else, say so with {option('box_format')}."
         raise Refusal(
             f"{place(int(rows[0]))} has a negative width or height, read as {MEANINGS[convention]} "
             f"({len(rows):,} of {len(numbers):,} rows do). Clip sizes to 0 before saving.{advice}"

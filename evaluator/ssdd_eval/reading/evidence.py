@@ -11,6 +11,8 @@ from ..datasets.model import Labels
 from ..detections import Detections, overlaps_with
 from ..errors import Refusal
 from ..geometry import Boxes, Overlaps
+from ..options import option
+from ..protocol import IOU_THRESHOLDS
 from .checks import LARGEST_NUMBER
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, sides, to_shapes
 
@@ -34,7 +36,7 @@ def check_not_normalised(bounds: Floats) -> None:
 def check_convention(detections: Detections, numbers: Floats, scale: Floats | None, size: Ints) -> None:
     """`numbers`, `scale` and `size` have a row for each detection."""
     used = detections.reading.convention
-    option, choices = ("--box-format", BOX_FORMATS) if used in BOX_FORMATS else ("--angle", ANGLES)
+    setting, choices = ("box_format", BOX_FORMATS) if used in BOX_FORMATS else ("angle", ANGLES)
     needed = _needed_to_win(detections)
     astray = _centres_outside(detections.shapes.bounds, size) if used in BOX_FORMATS else 0
     if used is None or (needed is None and not _impossible(astray, len(numbers))):
@@ -57,7 +59,7 @@ def check_convention(detections: Detections, numbers: Floats, scale: Floats | No
             continue
         raise Refusal(
             f"The numbers look like {name} ({MEANINGS[name]}), not {used} ({MEANINGS[used]}). {why}. "
-            f"Give {option} {name}, or {option} {used} to have them scored as they stand."
+            f"Give {option(setting, name)}, or {option(setting, used)} to have them scored as they stand."
         )
 
 
@@ -69,11 +71,31 @@ def check_rival(detections: Detections, numbers: Floats, scale: Floats | None, m
             raise Refusal(message)
 
 
+def check_images(detections: Detections, other_image: Ints, message: str) -> None:
+    """Refuses if the detections evidently belong to `other_image`, which has a row for each.
+
+    Only the best detection of each image in doubt counts. Chance almost never puts it on a ship, so a few
+    are evidence, and two swapped images are enough.
+    """
+    rows = np.flatnonzero((detections.place == 0) & (other_image != detections.image))
+    if not len(rows):
+        return
+    ships, boxes = _bounding_boxes(detections.labels), _boxes(detections.shapes.bounds[:, rows])
+
+    def hits(image: Ints) -> int:
+        pairs = overlaps_with(ships, boxes, image[rows])
+        return len(np.unique(pairs.detection[pairs.iou >= IOU_THRESHOLDS[0]]))
+
+    as_read, margin = hits(detections.image), np.clip(len(rows) // 10, 2, EVIDENT_MARGIN)
+    if hits(other_image) >= max(2 * as_read, as_read + margin):
+        raise Refusal(message)
+
+
 def check_not_resized(detections: Detections, bounds: Floats, size: Ints) -> None:
     """Tries stretched and padded squares on bounding boxes, which serve for every task."""
     advice = (
         "Scale the predictions back to each original image or, if the images were stretched, add the COCO "
-        "annotation file that has the stretched sizes (--id-map)."
+        f"annotation file that has the stretched sizes ({option('id_map')})."
     )
     if _needed_to_win(detections) is not None and (square := _evident_square(detections, bounds, size)):
         raise Refusal(f"The coordinates look like pixels of images resized to {square}. {advice}")
@@ -86,8 +108,7 @@ def check_not_resized(detections: Detections, bounds: Floats, size: Ints) -> Non
 
 
 def _evident_square(detections: Detections, bounds: Floats, size: Ints) -> str | None:
-    labels = detections.labels
-    ships = Labels(labels.image, _boxes(labels.shapes.bounds), labels.area)
+    ships = _bounding_boxes(detections.labels)
 
     # All the squares are screened on a few confident rows. Only the best is tried on the whole file.
     few = np.flatnonzero(detections.place == 0)[:SCREENED_ROWS]
@@ -112,6 +133,10 @@ def _from_squares(bounds: Floats, size: Ints, squares: Ints) -> Floats:
     longest = size.max(axis=1)
     share = bounds[:, None] / squares[:, None]
     return np.stack([share * full, share * longest, share * longest - (longest - full) / 2], axis=1)
+
+
+def _bounding_boxes(labels: Labels) -> Labels:
+    return Labels(labels.image, _boxes(labels.shapes.bounds), labels.area)
 
 
 def _boxes(bounds: Floats) -> Boxes:

@@ -57,9 +57,9 @@ def _rows(name: Any, outputs: Any) -> list[dict[str, Any]]:
             f"The outputs for the image {quote(name)} cannot be read: {error}. "
             'Give {"boxes": N×4, "scores": N, "masks": N×height×width}, with boxes or masks or both.'
         ) from None
+    key = "file_name" if isinstance(name, str | bytes | PurePath) else "image_id"
     return [
-        {"image_id": name, **dict(zip(columns, row, strict=True))}
-        for row in zip(*columns.values(), strict=True)
+        {key: name, **dict(zip(columns, row, strict=True))} for row in zip(*columns.values(), strict=True)
     ]
 
 

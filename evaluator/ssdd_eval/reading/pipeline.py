@@ -1,23 +1,25 @@
 """The steps from bytes to detections, the same behind the command, the form and the API."""
 
+import numpy as np
+
 from ..arrays import Floats
 from ..datasets.model import Dataset
 from ..detections import Detections, Reading, rank
-from ..errors import Refusal
+from ..errors import NoDetections, Refusal
 from ..geometry import Shapes
 from ..protocol import TASKS
 from . import evidence
 from .archives import Member, unpack
-from .cautions import cautions
+from .cautions import NOTHING_FOUND, OTHER_IMAGES, cautions, dropped_as_withdrawn
 from .checks import check_nearby, check_numbers, check_rows, check_sides
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, to_shapes, usual_angle
-from .formats import recognise
-from .formats.coco_json import read_id_map
-from .images import ImageIndex, locate
+from .formats import coco_json, recognise
+from .image_index import FirstRulesIndex, ImageIndex
+from .images import locate, same_by_current_rules
 from .limits import MAX_MEMBERS
 from .masks import read_masks
 from .rows import Rows
-from .sources import File, Source, to_file
+from .sources import File, Source, is_in_memory, to_file
 from .wording import quote
 
 
@@ -34,6 +36,7 @@ def read_predictions(
     """Reads and checks predictions, or raises `Refusal` with the cause, the place and the fix.
 
     With the `reading` of an earlier call, the file is read that way again and no other is considered.
+    An empty file is refused, since it is usually a mistake. Empty outputs in memory are a result.
     """
     for option, value, choices in (
         ("task", task, TASKS),
@@ -42,15 +45,46 @@ def read_predictions(
     ):
         if value and value not in choices:
             raise Refusal(f"The {option} {quote(value)} is not one of {', '.join(choices)}.")
-    labels, index = dataset.labels(task), ImageIndex(dataset.test)
+    try:
+        return _read(source, dataset, task, {4: box_format, 5: angle}, id_map, reading)
+    except NoDetections:
+        if not is_in_memory(source):
+            raise
+    nothing = Reading(coco_json.NAME, None, f"A model's outputs: no {TASKS[task].shapes}")
+    return _no_detections(dataset, task, nothing, [NOTHING_FOUND])
+
+
+def _read(
+    source: Source,
+    dataset: Dataset,
+    task: str,
+    stated: dict[int, str | None],
+    id_map: File | None,
+    reading: Reading | None,
+) -> Detections:
+    """`stated` has the convention that the user gave for rows of four numbers, and of five."""
+    labels = dataset.labels(task)
+    index = (FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex).of_test_split(dataset)
     # A label folder has a file an image, and macOS zips a shadow beside each.
     members = unpack(to_file(source), max(MAX_MEMBERS, 3 * len(dataset.test.names)))
     form, members = recognise(members, index, reading.format if reading else None)
     rows = form.parse(members, task)
     check_rows(rows)
-    listed = rows.listed_images if id_map is None else read_id_map(unpack(to_file(id_map), MAX_MEMBERS))
-    image, image_scale = locate(rows, dataset, index, listed)
-    kept, place = rank(image, rows.score)
+    listed = (
+        rows.listed_images if id_map is None else coco_json.read_id_map(unpack(to_file(id_map), MAX_MEMBERS))
+    )
+    image, image_scale, mixed_up = locate(rows, dataset, index, listed)
+    withdrawn = image >= len(dataset.test.names)
+    current = np.flatnonzero(~withdrawn)
+    warnings = [dropped_as_withdrawn(image[withdrawn], index.names)] if withdrawn.any() else []
+    if isinstance(index, FirstRulesIndex) and not same_by_current_rules(image, rows, dataset, listed):
+        warnings.append(OTHER_IMAGES)
+    if not len(current):
+        if reading:
+            return _no_detections(dataset, task, reading, [*warnings, NOTHING_FOUND])
+        raise Refusal("All of the file's detections are on images that were withdrawn from the test split.")
+    ranked, place = rank(image[current], rows.score[current])
+    kept = current[ranked]
     size = dataset.test.size.take(image[kept], axis=0)
     scale = None if image_scale is None else image_scale.take(image[kept], axis=0)
 
@@ -60,7 +94,7 @@ def read_predictions(
         shapes, bounds = read_masks(rows, rows.geometry, kept, size, scale)
     else:
         check_numbers(rows.geometry, rows.place)
-        told = {4: box_format, 5: angle}.get(rows.geometry.shape[1])
+        told = stated.get(rows.geometry.shape[1])
         convention = reading.convention if reading else told or _usual_convention(rows, rows.geometry)
         if convention:
             check_sides(rows.geometry, convention, rows.place)
@@ -76,6 +110,8 @@ def read_predictions(
     detections = Detections(
         task, labels, dataset.label_hash(task), image[kept], rows.score[kept], place, shapes, read_as
     )
+    if reading is None and mixed_up:
+        evidence.check_images(detections, mixed_up[0][kept], mixed_up[1])
     if reading is None and bounds is not None:
         if not rows.normalised:
             evidence.check_not_normalised(bounds)
@@ -85,8 +121,16 @@ def read_predictions(
             evidence.check_rival(detections, rows.rival[0][kept], scale, rows.rival[1])
         if scale is None:
             evidence.check_not_resized(detections, bounds, size)
-    detections.warnings.extend(cautions(detections, len(rows.score), dataset))
+    detections.warnings.extend(warnings + cautions(detections, len(current), dataset))
     return detections
+
+
+def _no_detections(dataset: Dataset, task: str, reading: Reading, warnings: list[str]) -> Detections:
+    labels, none = dataset.labels(task), np.zeros(0, np.int64)
+    shapes = labels.shapes.take(none)
+    return Detections(
+        task, labels, dataset.label_hash(task), none, np.zeros(0), none, shapes, reading, warnings
+    )
 
 
 def _usual_convention(rows: Rows, numbers: Floats) -> str | None:

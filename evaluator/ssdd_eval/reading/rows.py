@@ -40,4 +40,6 @@ class Rows:
     box_format: str = "xywh"
     normalised: bool = False  # also means that polygons run through the centres of edge pixels
     listed_images: Sequence[ListedImage] = ()
+    file_names: Collection[str | None] = ()  # the texts in `image` that were written as a file_name
+    text_ids: Collection[str] = ()  # those that were written as an image_id, and may be names or ids
     rival: tuple[Floats, str] | None = None  # the numbers under a known mix-up, and what to say of it

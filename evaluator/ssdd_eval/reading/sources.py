@@ -5,7 +5,7 @@ import os
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from ..errors import Refusal, SSDDError
 from .archives import is_clutter
@@ -26,7 +26,7 @@ def to_file(source: Source) -> bytes:
             raise SSDDError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
     elif isinstance(source, bytes):
         data = source
-    elif isinstance(source, Mapping | list | tuple):
+    elif is_in_memory(source):
         data = to_json(source)
     else:
         raise Refusal(
@@ -35,6 +35,10 @@ def to_file(source: Source) -> bytes:
         )
     check_size(len(data))
     return data
+
+
+def is_in_memory(source: Source) -> TypeGuard[Sequence[Any] | Mapping[Any, Any]]:
+    return isinstance(source, Mapping | list | tuple)
 
 
 def _read(path: Path) -> bytes:

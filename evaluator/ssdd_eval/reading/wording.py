@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from ..errors import Refusal
+from ..errors import NoDetections, Refusal
+from ..options import option
 from ..protocol import TASKS
 
 
@@ -12,7 +13,8 @@ def quote(text: object, length: int = 80) -> str:
     if isinstance(text, bytes):
         text = text[: length + 1].decode(errors="replace")
     if isinstance(text, str):
-        return repr(text if len(text) <= length else f"{text[:length]}…")
+        quoted = repr(text if len(text) <= length else f"{text[:length]}…")
+        return quoted.replace("`", r"\x60")  # or it could pass for the name of an option
     return str(text)[:length]
 
 
@@ -22,13 +24,15 @@ def a_few(items: Iterable[object], shown: int = 5) -> str:
 
 
 def no_detections() -> Refusal:
-    return Refusal("The file holds no detections. Check that the model ran, and lower its score threshold.")
+    return NoDetections(
+        "The file holds no detections. Check that the model ran, and lower its score threshold."
+    )
 
 
 def wrong_task(holds: str, asked: str) -> Refusal:
     return Refusal(
         f"The file holds {TASKS[holds].shapes}, but the task {asked} scores {TASKS[asked].shapes}. "
-        f"Submit it to the task {holds} (--task {holds})."
+        f"Submit it to the task {holds} ({option('task', holds)})."
     )
 
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from ...errors import Refusal
 from ..archives import Member, is_pickle
-from ..images import ImageIndex
+from ..image_index import ImageIndex
 from ..rows import Rows
 from ..wording import a_few, no_detections, quote
 from . import coco_json, task_text, yolo_labels

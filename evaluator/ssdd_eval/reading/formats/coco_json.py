@@ -12,8 +12,9 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import Refusal
+from ...options import option
 from ..archives import Member
-from ..images import ImageIndex
+from ..image_index import ImageIndex
 from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
 from ..rows import ListedImage, Mask, MaskParser, Rle, Rows
 from ..wording import a_few, no_detections, not_finite, wrong_task
@@ -96,9 +97,13 @@ def parse(members: list[Member], task: str) -> Rows:
         geometry = numbers.reshape(len(rows), -1)
     else:
         geometry = partial(_parse_masks, list(cells), place)
+    image = [row.file_name or row.image_id for row in rows]
+    file_names = {row.file_name for row in rows}
     return Rows(
         title=title,
-        image=[row.file_name or row.image_id for row in rows],
+        image=image,
+        file_names=file_names,
+        text_ids={key for key in set(image) - file_names if isinstance(key, str)},
         score=np.fromiter([row.score for row in rows], float, len(rows)),
         categories={row.category_id for row in rows} - {None},
         geometry=geometry,
@@ -115,8 +120,10 @@ def read_id_map(members: list[Member]) -> list[ListedImage]:
             if any(entry.file_name for entry in listed):
                 return listed
     except Refusal as refusal:
-        raise Refusal(f"The id map (--id-map) cannot be read. {refusal}") from None
-    raise Refusal("The id map (--id-map) must be a COCO annotation file: `images` with `id` and `file_name`.")
+        raise Refusal(f"The id map ({option('id_map')}) cannot be read. {refusal}") from None
+    raise Refusal(
+        f"The id map ({option('id_map')}) must be a COCO annotation file: `images` with `id` and `file_name`."
+    )
 
 
 def _is_object(data: bytes) -> bool:

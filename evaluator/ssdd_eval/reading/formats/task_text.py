@@ -4,7 +4,7 @@ import re
 
 from ...errors import Refusal
 from ..archives import Member
-from ..images import ImageIndex
+from ..image_index import ImageIndex
 from ..rows import Rows
 from ..wording import wrong_task
 from .lines import Lines, as_numbers, first_fields

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import Refusal
 from ..archives import Member
-from ..images import ImageIndex
+from ..image_index import ImageIndex
 from ..limits import MAX_POLYGON_POINTS
 from ..rows import Mask, Rows
 from ..wording import no_detections, wrong_task
@@ -24,7 +24,8 @@ MOST_FIELDS = 2 * MAX_POLYGON_POINTS + 2
 
 def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
     named = [
-        member.name.lower().endswith(".txt") and images.find(_stem(member)) is not None for member in members
+        member.name.lower().endswith(".txt") and images.by_name(_stem(member)) is not None
+        for member in members
     ]
     # Only their names tell label files in pixels from DOTA text, and a single name may be chance.
     sure = [
@@ -35,7 +36,8 @@ def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
         return []
     # A damaged file among the labels must be refused, not passed over.
     labels = [member for member, *signs in zip(members, named, sure, strict=True) if any(signs)]
-    if len({images.find(_stem(member)) or _stem(member) for member in labels}) == len(labels):
+    stems = map(_stem, labels)
+    if len({stem if (image := images.by_name(stem)) is None else image for stem in stems}) == len(labels):
         return [labels]
     by_folder = defaultdict(list)
     for member in labels:
