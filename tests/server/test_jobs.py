@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from botocore.exceptions import EndpointConnectionError
 from django.utils import timezone
+from s3transfer.exceptions import RetriesExceededError
 
 from ssdd_server.jobs import queue, scoring
 from ssdd_server.models import Evaluation, Result, Submission
@@ -55,25 +56,31 @@ def test_five_lost_attempts_fail_the_job_and_refund_it(entry, board, alice):
     assert quota.remaining(alice) == 19
 
 
-def test_an_outage_uses_up_no_attempts(entry, monkeypatch):
+@pytest.mark.parametrize(
+    "error", [EndpointConnectionError(endpoint_url="bucket"), RetriesExceededError(TimeoutError())]
+)
+def test_an_outage_uses_up_no_attempts(entry, monkeypatch, api, error):
     def unreachable(name):
-        raise EndpointConnectionError(endpoint_url=name)
+        raise error
 
     with monkeypatch.context() as patch:
         patch.setattr(files, "read", unreachable)
         for _ in range(8):
             score_all()
             expire_leases()
+    waiting = api.get(f"/api/v1/submissions/{entry.pk}").json()
+    assert (waiting["status"], waiting["error"]) == ("queued", None)
     score_all()
-    assert (state(entry).status, state(entry).attempts) == ("scored", 1)
+    assert (state(entry).status, state(entry).attempts, state(entry).error) == ("scored", 1, "")
 
 
-def test_a_missing_file_is_tried_again(entry, store):
+def test_a_missing_file_fails_at_once_with_its_reason_and_can_be_scored_again(entry, store, alice):
     (store / "uploads").rename(store / "away")
     score_all()
-    assert (state(entry).status, state(entry).attempts) == ("queued", 1)
+    assert (state(entry).status, quota.remaining(alice)) == ("failed", 20)
+    assert f"uploads/{entry.pk} is missing" in state(entry).error
     (store / "away").rename(store / "uploads")
-    expire_leases()
+    rescoring.start(rescoring.stale(), "stale")
     score_all()
     assert state(entry).status == "scored"
 

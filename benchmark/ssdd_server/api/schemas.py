@@ -72,6 +72,7 @@ class Entry(Schema):
     error: str | None = Field(description="Why it failed")
     hold: Literal["none", "held", "released", "rejected"]
     hold_reason: str | None = Field(description="Why it is off the public board, if it is held or rejected")
+    review_note: str | None = Field(description="Why staff released or rejected it; for its owner and staff")
     details: Details
 
 

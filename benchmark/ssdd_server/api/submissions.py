@@ -88,6 +88,8 @@ def find(submissions: QuerySet[Submission], id: str) -> Submission:
 def describe(request: HttpRequest, submission: Submission) -> dict[str, Any]:
     evaluation = submission.evaluation
     kept_off = submission.hold in (Hold.HELD, Hold.REJECTED)
+    user = caller(request)
+    may_read_note = user.is_staff or user.pk == submission.owner_id
     return {
         **{
             name: getattr(submission, name)
@@ -98,9 +100,10 @@ def describe(request: HttpRequest, submission: Submission) -> dict[str, Any]:
         "task": submission.board.task,
         "owner": submission.owner.username,
         "AP": evaluation and evaluation.AP,
-        "error": (evaluation and evaluation.error) or None,
+        "error": evaluation.error if evaluation and evaluation.status == JobStatus.FAILED else None,
         "hold": submission.hold,
         "hold_reason": f"{submission.hold_reason} {submission.review_note}".strip() if kept_off else None,
+        "review_note": (submission.review_note or None) if may_read_note else None,
         "details": {name: getattr(submission, name) for name in DETAIL_FIELDS},
     }
 

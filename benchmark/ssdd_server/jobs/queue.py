@@ -56,15 +56,18 @@ def renew(job: Evaluation) -> None:
     held(job).update(lease_until=Now() + LEASE)
 
 
-def put_back(job: Evaluation, delay: timedelta, *, counted: bool = True) -> None:
+def put_back(job: Evaluation, delay: timedelta, reason: str, *, counted: bool = True) -> None:
+    """The reason is the job's error while it waits, for the staff to see."""
     attempts = job.attempts if counted else job.attempts - 1
-    held(job).update(status=Status.QUEUED, attempts=attempts, lease_until=Now() + delay)
+    held(job).update(status=Status.QUEUED, attempts=attempts, lease_until=Now() + delay, error=reason)
 
 
 @transaction.atomic
 def complete(job: Evaluation, outcome: Outcome) -> bool:
     board = boards.lock(job.submission.board_id)
-    if not held(job).update(status=Status.SCORED, AP=outcome.ap, finished_at=Now(), lease_until=None):
+    if not held(job).update(
+        status=Status.SCORED, AP=outcome.ap, error="", finished_at=Now(), lease_until=None
+    ):
         return False
     outcome.result.save(force_insert=True)
     Resamples.objects.bulk_create(outcome.resamples)

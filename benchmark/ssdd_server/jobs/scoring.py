@@ -15,7 +15,7 @@ from ssdd_eval import SSDDError
 from ssdd_eval.protocol import RESAMPLES
 
 from ..models import Evaluation
-from ..services.files import OUTAGES
+from ..services.files import OUTAGES, LostFile
 from ..services.results import Outcome, score_file
 from ..services.validation import storable
 from . import queue
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = (1, 10, 60, 600)  # after each attempt but the last
 OUTAGE_PAUSE = timedelta(seconds=10)
 OUR_FAULT = "No quota was used, and the staff can score it again."
+OUTAGE = "The server cannot reach its database or its files."
+UNEXPECTED = "Scoring met an unexpected error, which is in the server's log."
 
 
 def score_next(min_age: timedelta = timedelta()) -> bool:
@@ -44,6 +46,8 @@ def attempt(job: Evaluation) -> None:
             outcome = Outcome(job, score_file(job, RESAMPLES))
         if queue.complete(job, outcome):
             log.info("scored", extra=context | {"seconds": round(time.monotonic() - started, 3)})
+    except LostFile as error:
+        queue.fail(job, f"{error} {OUR_FAULT}")
     except SSDDError as error:
         queue.fail(job, storable(str(error)))
     except OutOfTime:
@@ -54,16 +58,12 @@ def attempt(job: Evaluation) -> None:
         )
     except Exception as error:
         log.exception("attempt failed", extra=context)
-        if is_outage(error):  # however long it lasts, it must fail no entry and drop none from a board
-            queue.put_back(job, OUTAGE_PAUSE, counted=False)
+        if isinstance(error, OUTAGES):  # however long it lasts, it must fail no entry
+            queue.put_back(job, OUTAGE_PAUSE, OUTAGE, counted=False)
         elif job.attempts < queue.MAX_ATTEMPTS:
-            queue.put_back(job, timedelta(seconds=RETRY_SECONDS[job.attempts - 1]))
+            queue.put_back(job, timedelta(seconds=RETRY_SECONDS[job.attempts - 1]), UNEXPECTED)
         else:
             queue.fail(job, queue.GAVE_UP)
-
-
-def is_outage(error: Exception) -> bool:
-    return isinstance(error, OUTAGES) and not isinstance(error, FileNotFoundError)
 
 
 @contextmanager

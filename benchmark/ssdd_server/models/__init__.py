@@ -2,6 +2,7 @@ from .accounts import Token, Usage
 from .datasets import Board, Dataset, Image, LabelVersion, Snapshot
 from .evaluations import Evaluation, Resamples, Result, Status
 from .files import LooseFile
+from .references import ReferenceDetector
 from .reported import ReportedResult
 from .rescores import Change, Rescore
 from .scores import SCORE_METRICS, Score
@@ -19,6 +20,7 @@ __all__ = [
     "Image",
     "LabelVersion",
     "LooseFile",
+    "ReferenceDetector",
     "ReportedResult",
     "Resamples",
     "Rescore",

@@ -38,6 +38,8 @@ class Snapshot(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="snapshots")
     file = models.FileField(max_length=255)
     correction = models.CharField(max_length=300, blank=True)  # the operator's name for the change
+    # The test images that only the dataset's other snapshots have: each one's id, by name.
+    withdrawn = models.JSONField(default=dict, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

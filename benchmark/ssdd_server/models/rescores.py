@@ -11,6 +11,7 @@ class Rescore(models.Model):
     description = models.CharField(max_length=200)
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True, blank=True)
+    cancelled = models.BooleanField(default=False)
 
     class Meta:
         verbose_name = "re-score"
@@ -29,6 +30,7 @@ class Change(models.Model):
     old_rank = models.PositiveIntegerField(null=True)
     new_rank = models.PositiveIntegerField(null=True)
     error = models.TextField(blank=True)
+    by_move = models.BooleanField(default=False)  # taken as the board moved to a new version, and final
 
     def __str__(self) -> str:
         return f"change of {self.submission_id}"

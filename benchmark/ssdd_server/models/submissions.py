@@ -4,6 +4,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from .datasets import Board
 from .evaluations import Evaluation, Status
@@ -47,6 +48,8 @@ class Submission(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="submissions")
     board = models.ForeignKey(Board, models.PROTECT, related_name="submissions")
     created_at = models.DateTimeField(auto_now_add=True)
+    # When it was last edited or reviewed: staff may not act on an entry from a page that is older.
+    changed_at = models.DateTimeField(default=timezone.now, editable=False)
     public = models.BooleanField(default=False)
     reference = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=200, blank=True)
@@ -86,6 +89,8 @@ class Submission(models.Model):
     file_size = models.PositiveBigIntegerField()
     id_map = models.FileField(max_length=255, blank=True)
     reading = models.JSONField()
+    # Its file takes long to read, so its jobs must leave a worker free.
+    costly = models.BooleanField(default=False)
 
     hold = models.CharField(max_length=10, choices=Hold, default=Hold.NONE)
     hold_reason = models.TextField(blank=True)  # the evaluator's

@@ -51,7 +51,13 @@ def choose_rows(board: Board, submissions: QuerySet[Submission]) -> None:
     scores.filter(submission__in=submissions, runs__gt=0).update(runs=0)
     for count, best in best_by_count.items():
         scores.filter(submission__in=best).update(runs=count)
-    Board.objects.filter(pk=board.pk).update(revision=F("revision") + 1)
+    raise_revision(Board.objects.filter(pk=board.pk))
+
+
+def raise_revision(changed: QuerySet[Board]) -> None:
+    """Ends what is cached of these boards. One at a time, to take their locks in the usual order."""
+    for pk in changed.order_by("pk").values_list("pk", flat=True):
+        Board.objects.filter(pk=pk).update(revision=F("revision") + 1)
 
 
 def ranks(board: Board) -> dict[str, int]:

@@ -6,23 +6,46 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
+from boto3.exceptions import Boto3Error  # type: ignore[import-untyped]
 from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import OperationalError, transaction
 from django.utils import timezone
+from s3transfer.exceptions import RetriesExceededError  # type: ignore[import-untyped]
 
-from ..models import LooseFile
+from ssdd_eval import SSDDError
+
+from ..models import LooseFile, Submission
 
 log = logging.getLogger(__name__)
 ABANDONED_AFTER = timedelta(hours=1)
-STORAGE_ERRORS = (OSError, BotoCoreError, ClientError)
+# The last comes when a download breaks off again and again.
+STORAGE_ERRORS = (OSError, BotoCoreError, ClientError, Boto3Error, RetriesExceededError)
 OUTAGES = (OperationalError, *STORAGE_ERRORS)
 
 
+class LostFile(SSDDError, FileNotFoundError):
+    """The storage answers, but does not have the file whole. Waiting will not help."""
+
+
 def read(name: str) -> bytes:
-    with default_storage.open(name) as file:
-        return file.read()
+    try:
+        with default_storage.open(name) as file:
+            return file.read()
+    except FileNotFoundError:
+        raise LostFile(f"The stored file {name} is missing from the server.") from None
+
+
+def read_upload(submission: Submission) -> bytes:
+    """A file of lines that was cut short would still be read, and get a wrong score."""
+    data = read(str(submission.file))
+    if len(data) != submission.file_size:
+        raise LostFile(
+            f"The stored file {submission.file} is damaged: "
+            f"it has {len(data):,} bytes, and {submission.file_size:,} were uploaded."
+        )
+    return data
 
 
 def for_each(action: Callable[[str], None], names: Iterable[str]) -> None:

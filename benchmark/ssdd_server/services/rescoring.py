@@ -31,6 +31,7 @@ def start(submissions: QuerySet[Submission], description: str, user: User | None
     run = Rescore.objects.create(description=description, started_by=user)
     for board_id in sorted(set(submissions.values_list("board", flat=True))):
         board = boards.lock(board_id)
+        boards.raise_revision(Board.objects.filter(pk=board_id))
         ranks = boards.ranks(board)
         chosen = list(
             submissions.filter(board=board).order_by("created_at").values_list("pk", "evaluation__AP")
@@ -45,6 +46,17 @@ def start(submissions: QuerySet[Submission], description: str, user: User | None
     transaction.on_commit(lambda: wake_workers(min(count, WAKE_UPS)))
     log.info("re-score started", extra={"rescore": run.pk, "entries": count, "user": user and user.pk})
     return run
+
+
+def under_way(board: Board) -> bool:
+    """Whether a run is scoring entries on the board's next version. The board's revision follows it."""
+    if board.next_version_id is None:
+        return False
+    return Evaluation.objects.filter(rescore__in=open_runs(), version=board.next_version_id).exists()
+
+
+def open_runs() -> QuerySet[Rescore]:
+    return Rescore.objects.filter(finished_at=None)
 
 
 def progress(run: Rescore) -> tuple[int, int]:
@@ -69,6 +81,7 @@ def settle() -> None:
 
 @transaction.atomic
 def close(run: Rescore) -> None:
+    boards.raise_revision(Board.objects.exclude(next_version=None))
     if not Rescore.objects.filter(pk=run.pk, finished_at=None).update(finished_at=timezone.now()):
         return
     ranks: dict[str, int] = {}
