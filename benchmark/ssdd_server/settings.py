@@ -9,9 +9,18 @@ import environ
 
 from .home import default_home, secret_key
 
-env = environ.Env()
-# Compose and make pass an unset variable as an empty one.
-env.ENVIRON = {name: value for name, value in os.environ.items() if value}
+
+class Environment(environ.Env):
+    """Takes each value as it stands. django-environ reads one that starts with `$` as a variable's name."""
+
+    def get_value(self, var: str, cast: Any = None, default: Any = None, parse_default: bool = False) -> Any:
+        # Compose and make pass an unset variable as an empty one.
+        if value := os.environ.get(var):
+            return self.parse_value(value, cast)
+        return default
+
+
+env = Environment()
 
 SSDD_HOME = Path(env.str("SSDD_HOME", str(default_home()))).expanduser().resolve()
 SSDD_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -57,6 +66,7 @@ MIDDLEWARE = [
     "ssdd_server.middleware.api_errors_as_json",
     "ssdd_server.middleware.limit_body",
     "ssdd_server.middleware.OutageMessage",
+    "ssdd_server.second_clicks.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -82,7 +92,7 @@ TEMPLATES = [
 # Database
 
 database: dict[str, Any]
-if "DATABASE_URL" in env.ENVIRON:
+if env.str("DATABASE_URL", ""):
     database = env.db_url("DATABASE_URL")
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SSDD_HOME / "db.sqlite3"}
@@ -108,6 +118,13 @@ CACHES = {
         "LOCATION": "ssdd_cache",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
+    # Answers and drafts. In a table of their own, a flood of them cannot push the rate limits out.
+    "forms": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "ssdd_forms",
+        "TIMEOUT": 600,
+        "OPTIONS": {"MAX_ENTRIES": 2000},
+    },
     "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
@@ -125,7 +142,7 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-if "S3_BUCKET" in env.ENVIRON:  # boto3 itself reads AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+if env.str("S3_BUCKET", ""):  # boto3 itself reads AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
     STORAGES["default"] = {
         "BACKEND": "ssdd_server.storage.bucket.BucketStorage",
         "OPTIONS": {"bucket_name": env.str("S3_BUCKET"), "endpoint_url": env.str("S3_ENDPOINT_URL", None)},
@@ -143,7 +160,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "my_submissions"
-SSDD_SENDS_MAIL = "EMAIL_URL" in env.ENVIRON
+SSDD_SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
 vars().update(env.email_url("EMAIL_URL", "dummymail://"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"ssdd@{SITE_HOST}")

@@ -27,7 +27,7 @@ SITE = {
     **dict.fromkeys(["api:list_my_submissions", "api:who_am_i"], (401, 200, 200, 200)),
     "api:create_submission": (401, 202, 202, 202),
     "api:api-root": (404,) * 4,
-    "revoke_token": (302, 404, 302, 404),
+    "revoke_token": LEADS_ON,
     **dict.fromkeys(["account_login", "account_signup"], SIGNED_OUT),
     **dict.fromkeys(["account_logout", "account_email", "account_change_password"], SIGNED_IN),
     **dict.fromkeys(["account_reauthenticate"], SIGNED_IN),

@@ -55,7 +55,7 @@ def test_my_submissions_plots_each_run(owner, board, alice):
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(owner, alice):
-    secret = parse(owner.post("/accounts/tokens/", {"name": "lab server"})).one(id="secret").text
+    secret = parse(owner.post("/accounts/tokens/", {"name": "lab server"}, follow=True)).one(id="secret").text
     assert tokens.authenticate(secret) == alice
     page = read(owner, "/accounts/tokens/")
     assert secret not in page.text

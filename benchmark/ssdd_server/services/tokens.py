@@ -1,5 +1,6 @@
 """API tokens. Only a hash is stored; a token has 256 random bits, so a fast hash is enough."""
 
+import base64
 import hashlib
 import secrets
 from contextlib import suppress
@@ -8,6 +9,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.db import OperationalError
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from ..errors import Invalid
 from ..models import Token
@@ -17,14 +19,20 @@ MAX_TOKENS = 50
 USE_RESOLUTION = timedelta(minutes=10)  # spares a write on each request
 
 
-def create(user: User, name: str) -> str:
+def create(user: User, name: str, secret: str = "") -> str:
     if user.tokens.count() >= MAX_TOKENS:
         raise Invalid(f"An account may have {MAX_TOKENS} tokens. Revoke one first.")
-    secret = "ssdd_" + secrets.token_urlsafe(32)
+    secret = secret or derive(secrets.token_hex(32))
     token = Token(user=user, prefix=secret[:10], sha256=digest(secret))
     validate(token, {"name": name})
     token.save()
     return secret
+
+
+def derive(*random_parts: str) -> str:
+    """The same parts give the same secret, and it cannot be found with one of them missing."""
+    bits = salted_hmac(__name__, ":".join(random_parts), algorithm="sha256").digest()
+    return "ssdd_" + base64.urlsafe_b64encode(bits).decode().rstrip("=")
 
 
 def revoke(user: User, token_id: int) -> None:

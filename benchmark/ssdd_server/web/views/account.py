@@ -1,9 +1,12 @@
+import secrets
+
 from allauth.account.decorators import reauthentication_required
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.middleware.csrf import get_token
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -12,27 +15,58 @@ from ...services import account_export, accounts, tokens
 from ..forms import DeleteAccountForm, TokenForm
 from .lookups import SignedIn
 
+SEED_COOKIE = "token_seed"
+
 
 @login_required
 @never_cache
 def token_list(request: SignedIn) -> HttpResponse:
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), ""
+    """A new token is shown after a redirect, so that reloading makes no other."""
+    form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
+        seed = secrets.token_hex(32)
         try:
-            # Shown in this answer and not after a redirect, which would have to store it.
-            secret, form = tokens.create(request.user, form.cleaned_data["name"]), TokenForm()
+            tokens.create(request.user, form.cleaned_data["name"], secret_from(request, seed))
         except Invalid as error:
             form.add_error(None, str(error))
-    context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
-    return render(request, "web/tokens.html", context)
+        else:
+            onward = redirect("tokens")
+            onward.set_cookie(
+                SEED_COOKIE,
+                seed,
+                600,
+                path=request.path,
+                secure=request.is_secure(),
+                httponly=True,
+                samesite="Lax",
+            )
+            return onward
+    context = {"form": form, "secret": new_secret(request), "tokens": request.user.tokens.all()}
+    page = render(request, "web/tokens.html", context)
+    if SEED_COOKIE in request.COOKIES:
+        page.delete_cookie(SEED_COOKIE, request.path)
+    return page
+
+
+def secret_from(request: SignedIn, seed: str) -> str:
+    """The site remembers its answer, with the seed, for a second click. It never stores the CSRF secret."""
+    get_token(request)
+    return tokens.derive(seed, request.META["CSRF_COOKIE"])
+
+
+def new_secret(request: SignedIn) -> str:
+    secret = secret_from(request, request.COOKIES.get(SEED_COOKIE, ""))
+    return secret if request.user.tokens.filter(sha256=tokens.digest(secret)).exists() else ""
 
 
 @login_required
 @require_POST
 def revoke_token(request: SignedIn, id: int) -> HttpResponse:
-    token = get_object_or_404(request.user.tokens, pk=id)
-    tokens.revoke(request.user, token.pk)
-    messages.success(request, f"The token “{token.name}” no longer works.")
+    if token := request.user.tokens.filter(pk=id).first():
+        tokens.revoke(request.user, token.pk)
+        messages.success(request, f"The token “{token.name}” no longer works.")
+    else:
+        messages.info(request, "That token is not among yours any more.")
     return redirect("tokens")
 
 
