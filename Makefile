@@ -1,7 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
+# PyTorch has no builds for Intel Macs. Without it, the detector is not installed, typed or tested.
+ifneq ($(shell uname -sm),Darwin x86_64)
 TORCH ?= torch==2.13.0
+endif
 # Many tests wait on servers. Files keep their order, as database tests must come before a browser starts.
 IN_PARALLEL := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
@@ -13,7 +16,7 @@ run: .venv/.server
 test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy $(if $(TORCH),,-p ssdd_eval -p ssdd_server -p ssdd_client)
 	$(BIN)/pytest $(IN_PARALLEL)
 
 install: .venv/.bench
@@ -22,7 +25,7 @@ bench: .venv/.bench
 	@for script in benchmarks/[a-z]*.py; do echo "== $$script"; $(BIN)/python $$script || exit; done
 
 check-install:
-	$(PYTHON) tests/packaging/check_install.py
+	$(PYTHON) tests/packaging/check_install.py $(TORCH)
 
 # Run after changing the dependencies in pyproject.toml. Pins that still fit are kept.
 requirements: .venv/.server
@@ -41,7 +44,7 @@ $(BIN)/pip:
 
 .venv/.test: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing the server, the detector and the test tools into .venv"
-	@$(INSTALL) --editable '.[server,baselines,test]' '$(TORCH)'
+	@$(INSTALL) --editable $(if $(TORCH),'.[baselines,test]' '$(TORCH)','.[test]')
 	@touch .venv/.server $@
 
 .venv/.bench: .venv/.test

@@ -9,4 +9,4 @@ def need(condition, reason):
         return
     if os.environ.get("SSDD_TEST_NO_SKIPS"):
         pytest.fail(f"SSDD_TEST_NO_SKIPS is set, but: {reason}", pytrace=False)
-    pytest.skip(reason)
+    pytest.skip(reason, allow_module_level=True)

@@ -18,6 +18,8 @@ jobs:
         python: ["3.10", "3.13"]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test runs the last release's code
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
@@ -30,10 +32,10 @@ jobs:
 
   install:
     runs-on: ubuntu-24.04
-    timeout-minutes: 15
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version: "3.11" # the lowest versions have no builds for a later one
       - run: make check-install

@@ -1,7 +1,9 @@
-"""Installs the last commit into new environments, from a wheel and from a git URL, and uses it.
+"""Installs the last commit into new environments, and uses it: each extra alone, with the newest versions
+of its dependencies and with the lowest that pyproject.toml allows, and from a git URL as well as a wheel.
 
 It downloads the dependencies, so it is not among the tests: `make check-install` runs it.
 With SSDD_TEST_DATA and SSDD_TEST_PREDICTIONS it scores a real file, and otherwise the demo's sample.
+The arguments are what to install for PyTorch. With none, the detector's extra is left out.
 """
 
 import json
@@ -9,17 +11,21 @@ import os
 import re
 import socket
 import subprocess
+import sys
 import tempfile
 import venv
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+ROOT = Path(__file__).resolve().parents[2]
 # With a host, since older pips take no `NAME @ git+file:///PATH`.
-REPOSITORY = Path(__file__).resolve().parents[2].as_uri().replace("file://", "git+file://localhost")
+REPOSITORY = ROOT.as_uri().replace("file://", "git+file://localhost")
 UNWANTED = re.compile(r"django|torch|opencv|celery|scipy", re.IGNORECASE)
 SITE_VARIABLES = ("SSDD_", "DATABASE_URL", "REDIS_URL", "EMAIL_", "S3_", "PYTHONPATH")
+WRITE_DEMO = "from ssdd_eval.datasets import write_demo; print(write_demo('.').resolve())"
 
 
 class Environment:
@@ -64,17 +70,13 @@ def serving(server: Environment, data: str) -> Iterator[str]:
             process.terminate()
 
 
-def check(source: str, folder: Path) -> None:
-    base, server = Environment(folder / "base"), Environment(folder / "server")
-    base.pip("install", f"ssdd-benchmark @ {source}")
-    server.pip("install", f"ssdd-benchmark[server] @ {source}")
+def check_base_and_server(base: Environment, server: Environment) -> None:
     installed = [package["name"] for package in json.loads(base.pip("list", "--format", "json"))]
     assert not list(filter(UNWANTED.search, installed)), installed
     print("  the base install:", ", ".join(installed))
 
     real = os.environ.get("SSDD_TEST_DATA") and os.environ.get("SSDD_TEST_PREDICTIONS")
-    demo = "from ssdd_eval.datasets import write_demo; print(write_demo('.').resolve())"
-    data = os.environ["SSDD_TEST_DATA"] if real else base.run("python", "-c", demo).strip()
+    data = os.environ["SSDD_TEST_DATA"] if real else base.run("python", "-c", WRITE_DEMO).strip()
     with serving(server, data) as url:
         for page in ("/", "/admin/login/", "/api/v1/docs"):
             styles = re.findall(r'href="(/static/[^"]+\.css)[?"]', get(url + page).decode())
@@ -82,7 +84,7 @@ def check(source: str, folder: Path) -> None:
         if real:
             file = Path(real, "real/json/bbox_ultralytics.json")
         else:
-            file = folder / "sample.json"
+            file = base.folder / "sample.json"
             file.write_bytes(get(f"{url}/samples/demo/bbox.json"))
         given = [file, "--task", "bbox", "--json"]
         report = json.loads(base.run("ssdd", "score", *given, "--data", data))
@@ -97,15 +99,70 @@ def check(source: str, folder: Path) -> None:
         print("  the board:", ", ".join(row["method"] for row in board))
 
 
-def main() -> None:
+def check_baselines(detector: Environment) -> None:
+    data = ["--data", detector.run("python", "-c", WRITE_DEMO).strip()]
+    detector.run("ssdd-baseline", "train", *data, "--out", "run", "--steps", 3)
+    detector.run("ssdd-baseline", "predict", *data, "--weights", "run", "--out", "run")
+    detector.run("ssdd-baseline", "predict", *data, "--out", "shipped", "--draw")
+    report = json.loads(detector.run("ssdd", "score", "shipped/bbox.json", "--task", "bbox", *data, "--json"))
+    print(f"  [baselines] trains, and the shipped weights score AP {report['subsets']['all']['AP']:.4f}")
+
+
+def check_test(tester: Environment) -> None:
+    pytest = ["pytest", "--quiet", "-p", "no:cacheprovider"]
+    tester.run(*pytest, "--collect-only", ROOT / "tests")
+    summary = tester.run(
+        *pytest, ROOT / "tests/server/test_upload.py", ROOT / "tests/evaluator/test_geometry.py"
+    )
+    print("  [test] collects every test; of two files,", summary.splitlines()[-1])
+
+
+def check_bench(timer: Environment) -> None:
+    assert "hotcoco" in timer.run("python", ROOT / "benchmarks/scoring.py", "bbox")
+    print("  [bench] times the scorer beside its peers")
+
+
+def lowest_versions(wheel: Path) -> list[str]:
+    with zipfile.ZipFile(wheel) as archive:
+        (name,) = (name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
+        metadata = archive.read(name).decode()
+    bounds = re.findall(r"^Requires-Dist: ([\w.-]+).*?>=([\d.]+)", metadata, re.MULTILINE)
+    return [f"{package}=={version}" for package, version in sorted(set(bounds))]
+
+
+def check(source: str, pins: list[str], extras: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        Environment(folder / "builder").pip("wheel", "--no-deps", "--wheel-dir", folder, REPOSITORY)
-        (wheel,) = folder.glob("*.whl")
-        for name, source in (("git", REPOSITORY), ("wheel", wheel.as_uri())):
-            print(f"From {source}", flush=True)
-            check(source, folder / name)
+        constraints = Path(scratch, "constraints.txt")
+        constraints.write_text("\n".join(pins))
+
+        def install(extra: str) -> Environment:
+            environment = Environment(Path(scratch, extra or "base"))
+            environment.pip("install", "--constraint", constraints, f"ssdd-benchmark[{extra}] @ {source}")
+            return environment
+
+        check_base_and_server(install(""), install("server"))
+        checks = {"baselines": check_baselines, "test": check_test, "bench": check_bench}
+        for extra in extras:
+            checks[extra](install(extra))
+
+
+def main(torch: list[str]) -> None:
+    detector = ["baselines"] if torch else []
+    with tempfile.TemporaryDirectory() as scratch:
+        Environment(Path(scratch, "builder")).pip("wheel", "--no-deps", "--wheel-dir", scratch, REPOSITORY)
+        (wheel,) = Path(scratch).glob("*.whl")
+        print("From a git URL", flush=True)
+        check(REPOSITORY, [], [])
+        print("From the wheel, with the newest versions", flush=True)
+        check(wheel.as_uri(), torch, [*detector, "test", "bench"])
+        if sys.version_info >= (3, 12):
+            sys.exit(
+                "The lowest versions were not tried: some have no builds for this Python. Use 3.10 or 3.11."
+            )
+        lowest = lowest_versions(wheel)
+        print("From the wheel, with", ", ".join(lowest), flush=True)
+        check(wheel.as_uri(), lowest, detector)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
