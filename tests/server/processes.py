@@ -183,8 +183,9 @@ class Minio(Server):
 class Site(Server):
     """`ssdd-server serve` on a new home. Keywords are its environment: Site(SSDD_DATA=path, REDIS_URL=…)."""
 
-    def __init__(self, *arguments, program=SSDD_SERVER, **variables):
+    def __init__(self, *arguments, program=SSDD_SERVER, port=None, **variables):
         super().__init__()
+        self.port = port or self.port
         self.program = program
         self.arguments = arguments or ("serve",)
         self.url = f"http://127.0.0.1:{self.port}"

@@ -1,0 +1,157 @@
+"""What a released version stored opens whole. The release's own code, taken from git, does the storing."""
+
+import gzip
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import pytest
+
+from ssdd_eval import load_dataset
+from ssdd_eval.datasets import sample_predictions
+from tests.needs import need
+from tests.server.faults import UNFINISHED
+from tests.server.helpers import labels_as_predictions
+from tests.server.processes import Site, wait_for
+
+RELEASES = ["d60ccf5"]
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("evaluator", "benchmark", "baselines", "client")
+WHICH_CODE = "import ssdd_server; print(ssdd_server.__file__)"
+DETAILS = {"authors": "Émile 张", "code_url": "https://example.org/net", "parameters": 2.5, "tta": True}
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    """The PYTHONPATH of a release's code."""
+    folder = tmp_path_factory.mktemp("release")
+    command = ["git", "-C", ROOT, "archive", "--output", folder / "code.zip", request.param, *PACKAGES]
+    found = shutil.which("git") and subprocess.run(command, capture_output=True).returncode == 0
+    need(found, f"the release {request.param} is not in this copy's git history")
+    with zipfile.ZipFile(folder / "code.zip") as archive:
+        archive.extractall(folder)
+    return os.pathsep.join(str(folder / package) for package in PACKAGES)
+
+
+@pytest.fixture(scope="module")
+def data(demo_path, tmp_path_factory):
+    """The demo set, and a list of images for a subset of the operator's."""
+    harbour = tmp_path_factory.mktemp("subset") / "harbour.txt"
+    dataset = load_dataset(demo_path)
+    harbour.write_text("\n".join(dataset.test.names[:12]))
+    return SimpleNamespace(path=demo_path, dataset=dataset, harbour=harbour)
+
+
+@contextmanager
+def signed_in(site, password):
+    with httpx.Client(base_url=site.url, trust_env=False, timeout=60) as browser:
+        browser.get("/accounts/login/")
+        form = {"login": "admin", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        assert browser.post("/accounts/login/", data=form).status_code == 302
+        yield browser
+
+
+def ssdd(site, logins, *arguments, typed=""):
+    command = [sys.executable, "-c", "import sys, ssdd_client.cli as cli; sys.exit(cli.main())", *arguments]
+    env = site.env | {"SSDD_LOGINS": str(logins)}
+    return subprocess.run(command, env=env, input=typed, capture_output=True, text=True, check=True).stdout
+
+
+def fill(site, data):
+    """Entries of every kind, on a board that has moved to a second version. Returns how to look at them."""
+    dataset, (ada, bo) = data.dataset, map(site.token, ("ada", "bo"))
+    boxes = sample_predictions(dataset, "bbox")
+    ids = dataset.test.ids.tolist()
+    renumbered = json.dumps([row | {"image_id": ids.index(row["image_id"])} for row in json.loads(boxes)])
+    images = [{"id": at, "file_name": f"{name}.jpg"} for at, name in enumerate(dataset.test.names)]
+    uploads = {
+        "Public": (ada, {"file": boxes}, {"public": True, **DETAILS}),
+        "Private": (ada, {"file": gzip.compress(sample_predictions(dataset, "segm"))}, {"task": "segm"}),
+        "Rotated": (bo, {"file": sample_predictions(dataset, "rbox")}, {"task": "rbox", "public": True}),
+        "Mapped": (bo, {"file": renumbered.encode(), "id_map": json.dumps({"images": images}).encode()}, {}),
+        "Held": (bo, {"file": labels_as_predictions(dataset)}, {"public": True}),
+    }
+    entries = {}
+    for method, (token, files, fields) in uploads.items():
+        headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": method}
+        form = {"task": "bbox", "method": method, **fields}
+        answer = site.http.post("/api/v1/submissions", data=form, files=files, headers=headers)
+        entries[method] = SimpleNamespace(id=answer.raise_for_status().json()["id"], token=token, files=files)
+    site.manage("load_dataset", data.path, "--subset", f"harbour={data.harbour}", "--correction", "A harbour")
+    site.manage("rescore")
+    wait_for(lambda: not site.query(UNFINISHED))
+    password = re.search(r"Password: (\S+)", site.log)[1]
+    return SimpleNamespace(entries=entries, ada=ada, bo=bo, password=password)
+
+
+def look(site, stored):
+    """All that users can see of the entries."""
+    seen = {"users": site.query("SELECT username, password FROM auth_user ORDER BY id")}
+    for task in ("bbox", "rbox", "segm"):
+        board = site.board(task=task, subset="harbour")
+        rows = {row["method"]: row for row in board.pop("entries") if not row["reference"]}
+        # A new release may bring other reference entries, which move the ranks.
+        kept = ("id", "owner", "runs", "created_at", "metrics", "details")
+        seen[task] = {method: {key: row[key] for key in kept} for method, row in rows.items()}
+        seen[task, "labels"] = board["labels"], board["label_version"]
+    for token in (stored.ada, stored.bo):
+        seen[token] = site.http.get("/api/v1/me", headers={"Authorization": f"Bearer {token}"}).json()
+    with signed_in(site, stored.password) as admin:
+        for method, entry in stored.entries.items():
+            page = f"/submissions/{entry.id}/"
+            seen[method] = site.entry(entry.token, entry.id) | {"url": None}
+            stranger = stored.bo if entry.token == stored.ada else stored.ada
+            seen[method, "visible"] = site.http.get(page).is_success, "id" in site.entry(stranger, entry.id)
+            assert admin.get(page).is_success and admin.get(page + "images/").is_success
+            assert admin.get(page + "download/").content == entry.files["file"]
+            if "id_map" in entry.files:
+                assert admin.get(page + "download/?file=id_map").content == entry.files["id_map"]
+    image = re.search(r"/datasets/demo/images/\w+", site.http.get("/datasets/demo/browse/").text)[0]
+    return seen | {"image": site.http.get(image).raise_for_status().content}
+
+
+def like(new, old):
+    """`new` without the keys that `old` lacks, as a later release may say more."""
+    both = isinstance(new, dict) and isinstance(old, dict)
+    return {key: like(new[key], old[key]) for key in old if key in new} if both else new
+
+
+@pytest.mark.parametrize("made_on", ["sqlite", "postgres"])
+def test_a_home_and_a_backup_of_a_release_open_whole(made_on, release, data, request, tmp_path):
+    def database(kind):
+        url = request.getfixturevalue("postgres").new_database() if kind == "postgres" else ""
+        return {"DATABASE_URL": url, "SSDD_PROCESSES": 1}
+
+    home = {"SSDD_HOME": tmp_path / "home", "SSDD_DATA": data.path, **database(made_on)}
+    logins, backup = tmp_path / "logins.json", tmp_path / "backup.zip"
+    with Site(PYTHONPATH=release, **home) as old:
+        stored = fill(old, data)
+        before = look(old, stored)
+        assert release.split(os.pathsep)[1] in old.manage("shell", "-c", WHICH_CODE).stdout
+        old.manage("backup", backup)
+        ssdd(old, logins, "login", old.url, typed=stored.ada)
+    visible = {method: before[method, "visible"] for method in stored.entries}
+    assert {method for method, by in visible.items() if any(by)} == {"Public", "Rotated"}
+    assert (before["Held"]["hold"], before["bbox", "labels"][1]) == ("held", 2)
+
+    with Site(port=old.port, **home) as upgraded:
+        assert like(look(upgraded, stored), before) == before
+        assert stored.entries["Private"].id in ssdd(upgraded, logins, "list")
+        public = stored.entries["Public"]
+        again = upgraded.upload(public.token, public.files["file"], key="Public")
+        assert again.json()["id"] == public.id
+        upgraded.manage("rescore", *(entry.id for entry in stored.entries.values()))
+        assert like(look(upgraded, stored), before) == before
+
+    restored = Site(**database(made_on))
+    restored.manage("restore", backup)
+    with restored:
+        assert like(look(restored, stored), before) == before
