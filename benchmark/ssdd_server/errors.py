@@ -7,6 +7,10 @@ class Invalid(SSDDError):
     """A detail or an option is not acceptable."""
 
 
+class CutShort(SSDDError):
+    """The client stopped sending before the end of its request."""
+
+
 class TryLater(SSDDError):
     def __init__(self, message: str, retry_after: int) -> None:
         super().__init__(message)
@@ -28,5 +32,5 @@ class Unavailable(TryLater):
 
 
 def http_status(error: SSDDError) -> int:
-    statuses = {TooLarge: 413, LimitReached: 429, Unavailable: 503}
+    statuses = {CutShort: 408, TooLarge: 413, LimitReached: 429, Unavailable: 503}
     return next((status for kind, status in statuses.items() if isinstance(error, kind)), 422)

@@ -2,18 +2,18 @@ import json
 import logging
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from ssdd_eval import MAX_BYTES
+from ssdd_eval import Refusal, SSDDError
 
-from .errors import Unavailable
+from .errors import TryLater, Unavailable, http_status
 from .services.files import OUTAGES
 
 log = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
 
-MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # with room for an id map
 POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
@@ -30,16 +30,11 @@ def content_security_policy(get_response: Handler) -> Handler:
 
 
 def limit_body(get_response: Handler) -> Handler:
-    """Django limits everything in a request but its files, which it would write to disk whole."""
+    """Gives the reason when the body of a request did not arrive whole, or was not taken."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            message = f"The upload is larger than the limit of {MAX_BYTES >> 20} MB."
-            return plain_error(request, message, 413, refused=True)
-        if not length and "Transfer-Encoding" in request.headers:  # Django would read it as empty
-            return plain_error(request, "Send the request with a Content-Length, not in chunks.", 411)
-        return get_response(request)
+        refusal = request.META.get("ssdd.body_refusal")
+        return error_answer(request, refusal) if refusal else get_response(request)
 
     return middleware
 
@@ -71,22 +66,26 @@ class OutageMessage(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, UnreadablePostError):
-            return plain_error(request, "The request was cut short. Nothing was saved.", 400)
         if not isinstance(error, OUTAGES):
             return None
         log.error("storage or database failed", exc_info=error)
-        outage = Unavailable.because_of(error)
-        response = plain_error(request, str(outage), 503)
-        response["Retry-After"] = outage.retry_after
-        return response
+        return error_answer(request, Unavailable.because_of(error))
 
 
 def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
-def plain_error(request: HttpRequest, message: str, status: int, **more: object) -> HttpResponse:
+def error_answer(request: HttpRequest, error: SSDDError) -> HttpResponse:
+    status = http_status(error)
+    response: HttpResponse
     if is_api(request):
-        return JsonResponse({"detail": message, **more}, status=status)
-    return HttpResponse(message, "text/plain; charset=utf-8", status)
+        more = {"refused": True} if isinstance(error, Refusal) else {}
+        response = JsonResponse({"detail": str(error), **more}, status=status)
+    else:
+        # Without the request, whose user would have to be read from a database that may be down.
+        page = render_to_string("400.html", {"reason": str(error), "status": status})
+        response = HttpResponse(page, status=status)
+    if isinstance(error, TryLater):
+        response["Retry-After"] = error.retry_after
+    return response

@@ -3,7 +3,9 @@
 import os
 import signal
 import sys
+import time
 from datetime import timedelta
+from pathlib import Path
 
 import django
 
@@ -25,6 +27,8 @@ def poison(lease, idle):
             os.kill(os.getpid(), signal.SIGKILL)
         if job.submission.method == "takes all memory":
             bytearray(3 * 2**30)
+        while job.submission.method == "waits" and not Path(job.submission.description).exists():
+            time.sleep(0.05)
         return score_file(job, resamples)
 
     scoring.score_file = misbehave

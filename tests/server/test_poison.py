@@ -47,7 +47,8 @@ def test_a_celery_that_has_stopped_consuming_is_restarted():
                 wait_for(lambda: client.llen("celery") == 0, what=then)
 
         wake_and_wait("Celery to start")
-        for child in children(worker.events("started")[-1]["child"]):
+        celery = [event["child"] for event in worker.events("started") if event["role"] == "celery"]
+        for child in children(celery[-1]):
             os.kill(child, signal.SIGSTOP)
         wake_and_wait("Celery to start again")
         assert worker.events("Celery has stopped taking wake-ups")

@@ -6,9 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.middleware import MAX_BODY_BYTES
 from ssdd_server.models import Evaluation, LooseFile, Submission, Usage
-from ssdd_server.services import lanes, tokens
+from ssdd_server.services import tokens
 from ssdd_server.storage.disk import DurableStorage
 from tests.server.fixtures import score_all
 from tests.server.helpers import Api, board_rows, uploads
@@ -132,14 +131,6 @@ def test_a_bad_field_is_named(api, sample, store, fields, cause):
     assert_nothing_kept(store)
 
 
-def test_an_oversized_request_is_refused_unread(api):
-    response = api.post("/api/v1/submissions", {}, CONTENT_LENGTH=str(MAX_BODY_BYTES + 1))
-    assert (response.status_code, response.json()) == (
-        413,
-        {"detail": "The upload is larger than the limit of 128 MB.", "refused": True},
-    )
-
-
 def test_a_write_that_fails_halfway_leaves_nothing(api, sample, store, monkeypatch):
     save = DurableStorage.save
 
@@ -152,10 +143,3 @@ def test_a_write_that_fails_halfway_leaves_nothing(api, sample, store, monkeypat
     assert (response.status_code, response["Retry-After"]) == (503, "60")
     assert "disk is full" in response.json()["detail"]
     assert_nothing_kept(store)
-
-
-def test_a_crowd_of_large_files_is_turned_away_while_small_ones_pass(api, sample, monkeypatch):
-    monkeypatch.setattr(lanes, "LARGE", lanes.Lane(places=0))
-    response = api.upload(sample + b" " * lanes.LARGE_BYTES)
-    assert (response.status_code, response["Retry-After"]) == (503, "5")
-    assert api.upload(sample).status_code == 202

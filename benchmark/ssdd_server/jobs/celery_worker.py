@@ -18,7 +18,7 @@ from .watchdog import watch
 def score_next_task() -> None:
     close_old_connections()
     # Passing the wake-up on drains a backlog whose own messages were lost.
-    if score_next() and queue.available().exists():
+    if score_next(kind=queue.ORDINARY) and queue.available(kind=queue.ORDINARY).exists():
         wake_workers()
 
 

@@ -1,13 +1,13 @@
 """What one job may take."""
 
 import faulthandler
-import resource
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+
+from ..isolation.limits import cap_memory
 
 GRACE_SECONDS = 10
 
@@ -17,12 +17,8 @@ class OutOfTime(BaseException):
 
 
 def limit_memory() -> None:
-    """For a process that does nothing but score. Only Linux counts mapped memory against this limit."""
-    if sys.platform == "linux":
-        _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-        wanted = settings.SSDD_JOB_MEMORY_MB * 2**20
-        limit = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(resource.RLIMIT_DATA, (limit, ceiling))
+    """For a process that does nothing but score."""
+    cap_memory(settings.SSDD_JOB_MEMORY_MB)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Scoring straight off the database: the worker when there is no Redis, and the sweep when there is."""
+"""Scoring straight off the database: the workers that do not use Redis, and the sweep."""
 
 import logging
 import math
@@ -25,7 +25,11 @@ FORGOTTEN_AFTER = timedelta(seconds=5)
 
 def work() -> None:
     # Each process looks less often when there are more, so an idle site costs the same.
-    poll(score_next, pause=0.07 * settings.SSDD_PROCESSES)
+    poll(lambda: score_next(kind=queue.ORDINARY), pause=0.07 * settings.SSDD_PROCESSES)
+
+
+def work_on_costly_files() -> None:
+    poll(lambda: score_next(kind=queue.COSTLY), pause=0.5)
 
 
 def sweep() -> None:
@@ -35,10 +39,10 @@ def sweep() -> None:
     def step() -> bool:
         for chore in chores:
             chore.run_if_due()
-        if not settings.REDIS_URL or not queue.available(FORGOTTEN_AFTER).exists():
+        if not settings.REDIS_URL or not queue.available(FORGOTTEN_AFTER, queue.ORDINARY).exists():
             return False
         wake_workers()
-        return score_next(FORGOTTEN_AFTER)
+        return score_next(FORGOTTEN_AFTER, queue.ORDINARY)
 
     poll(step, pause=0.5)
 

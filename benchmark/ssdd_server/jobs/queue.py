@@ -24,15 +24,19 @@ GAVE_UP = (
 )
 
 
-def available(min_age: timedelta = timedelta()) -> QuerySet[Evaluation]:
+# Costly files have a worker of their own, so that they never keep an ordinary upload waiting.
+ANY, ORDINARY, COSTLY = Q(), Q(submission__costly=False), Q(submission__costly=True)
+
+
+def available(min_age: timedelta = timedelta(), kind: Q = ANY) -> QuerySet[Evaluation]:
     """Jobs that nobody holds. Times are the database's, as the workers' clocks may differ."""
     waiting = Q(lease_until=None, created_at__lte=Now() - min_age) if min_age else Q(lease_until=None)
-    return Evaluation.objects.filter(UNFINISHED, waiting | Q(lease_until__lt=Now()))
+    return Evaluation.objects.filter(UNFINISHED, kind, waiting | Q(lease_until__lt=Now()))
 
 
-def claim(min_age: timedelta = timedelta()) -> Evaluation | None:
+def claim(min_age: timedelta = timedelta(), kind: Q = ANY) -> Evaluation | None:
     """The oldest upload, or else the oldest re-score. Expired leases are taken whatever `min_age` is."""
-    jobs = available(min_age).filter(version__protocol=PROTOCOL_VERSION)
+    jobs = available(min_age, kind).filter(version__protocol=PROTOCOL_VERSION)
     jobs = jobs.order_by(F("rescore").asc(nulls_first=True), "id")
     while found := jobs.values_list("pk", "attempts").first():
         pk, attempts = found

@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.db.models import Q
 
 from ssdd_eval import SSDDError
 from ssdd_eval.protocol import RESAMPLES
@@ -30,9 +31,9 @@ OUTAGE = "The server cannot reach its database or its files."
 UNEXPECTED = "Scoring met an unexpected error, which is in the server's log."
 
 
-def score_next(min_age: timedelta = timedelta()) -> bool:
+def score_next(min_age: timedelta = timedelta(), kind: Q = queue.ANY) -> bool:
     """Whether there was a job."""
-    job = queue.claim(min_age)
+    job = queue.claim(min_age, kind)
     if job is not None:
         attempt(job)
     return job is not None

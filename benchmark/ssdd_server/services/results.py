@@ -2,37 +2,61 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
-from ssdd_eval import Reading, Report, evaluate, read_predictions
+from ssdd_eval import Reading, Report
 from ssdd_eval.arrays import Floats
 
+from ..isolation.reading import PredictionFile
 from ..models import SCORE_METRICS, Evaluation, Resamples, Result, Score
-from . import datasets, files
-from .lanes import reading_turn
+from . import datasets, files, workload
+from .turns import turn
 
 RESAMPLE_TYPE = "<f8"
 
 
 def rebuild_report(evaluation: Evaluation) -> Report:
-    """For a page that needs more than was stored: no intervals, and under the bound on reading."""
-    with reading_turn(evaluation.submission.file_size):
-        return score_file(evaluation, bootstrap=0)
+    """For a page that needs more than was stored. It has no intervals.
+
+    A process keeps the last few, and reads a file once however many ask for it together.
+    """
+    # A restored database can give an evaluation's number to another submission, so both are the key.
+    key = evaluation, evaluation.submission_id
+    if not evaluation.submission.costly:
+        with turn(key):
+            if report := ordinary_report(*key):
+                return report
+    with workload.admitted(workload.WAITING_VIEWS), turn((*key, "costly")):
+        return costly_report(*key)
+
+
+@lru_cache(maxsize=8)
+def ordinary_report(evaluation: Evaluation, _submission_id: str) -> Report | None:
+    file = stored_file(evaluation)
+    return workload.try_briefly(file.score, file.dataset)
+
+
+@lru_cache(maxsize=2)
+def costly_report(evaluation: Evaluation, _submission_id: str) -> Report:
+    return workload.read_costly(lambda: stored_file(evaluation).score)
 
 
 def score_file(evaluation: Evaluation, bootstrap: int) -> Report:
-    """Score the stored file, read exactly as it was at upload."""
+    return stored_file(evaluation).score(bootstrap)
+
+
+def stored_file(evaluation: Evaluation) -> PredictionFile:
+    """To be read exactly as it was at upload."""
     submission, version = evaluation.submission, evaluation.version
-    dataset = datasets.labels(version)
-    detections = read_predictions(
+    return PredictionFile(
         files.read(str(submission.file)),
-        dataset,
+        files.read(str(submission.id_map)) if submission.id_map else None,
+        datasets.labels(version),
         version.task,
-        id_map=files.read(str(submission.id_map)) if submission.id_map else None,
         reading=Reading.from_dict(submission.reading),
     )
-    return evaluate(detections, dataset, version.task, bootstrap=bootstrap)
 
 
 class Outcome:

@@ -4,19 +4,20 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
 
-from ssdd_eval import Refusal, read_predictions
+from ssdd_eval import Refusal
 
 from ..errors import Invalid, Unavailable
+from ..isolation.reading import PredictionFile
 from ..jobs.broker import wake_workers
 from ..models import DETAIL_FIELDS, Board, Evaluation, Submission, Usage
-from . import boards, datasets, files, quota
-from .lanes import reading_turn
+from . import boards, datasets, files, quota, workload
 from .validation import storable, validate
 
 log = logging.getLogger(__name__)
@@ -50,8 +51,7 @@ def submit(
         submission.fingerprint = fingerprint([board.pk, box_format or None, angle or None], file, id_map)
     try:
         admit(submission)
-        with reading_turn(file.size + (id_map.size if id_map else 0)):
-            contents = read(submission, file, id_map, box_format or None, angle or None)
+        contents = read(submission, file, id_map, box_format or None, angle or None)
         with files.storing(contents):
             enqueue(submission)
     except AlreadySubmitted as repeated:
@@ -96,18 +96,22 @@ def read(
     angle: str | None,
 ) -> dict[str, bytes]:
     """Note on the submission how the file reads, and return what to store, by name."""
-    data = b"".join(file.chunks())
-    id_map_data = None if id_map is None else b"".join(id_map.chunks())
     board = submission.board
-    detections = read_predictions(
-        data,
-        datasets.labels(board.newest_version),
-        board.task,
-        box_format=box_format,
-        angle=angle,
-        id_map=id_map_data,
-    )
-    submission.reading = detections.reading.to_dict()
+    dataset = datasets.labels(board.newest_version)
+
+    @cache
+    def load() -> PredictionFile:
+        id_map_data = None if id_map is None else b"".join(id_map.chunks())
+        return PredictionFile(b"".join(file.chunks()), id_map_data, dataset, board.task, box_format, angle)
+
+    large = file.size + (id_map.size if id_map else 0) > workload.LARGE_BYTES
+    reading = None if large else workload.try_briefly(load().check, dataset)
+    if reading is None:
+        submission.costly = True
+        with workload.admitted(workload.WAITING_UPLOADS):
+            reading = workload.read_costly(lambda: load().check)
+    data, id_map_data = load().data, load().id_map
+    submission.reading = reading.to_dict()
     submission.file_name = storable(file.name or "predictions").rpartition("/")[2][-255:]
     submission.file_size = len(data)
     submission.file = name = f"uploads/{submission.pk}"

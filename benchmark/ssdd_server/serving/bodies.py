@@ -1,41 +1,76 @@
-"""Request bodies are read whole, or not used at all."""
+"""A request's body arrives in the event loop, so a slow client holds no thread. It is used whole, or not."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import IO, Any
+from tempfile import SpooledTemporaryFile
+from typing import Any, ClassVar
 
-from ..middleware import MAX_BODY_BYTES
+from ssdd_eval import MAX_BYTES, SSDDError
+from ssdd_eval.errors import TooLarge
 
-Application = Callable[[dict[str, Any], Any], Any]
+from ..errors import CutShort, Unavailable
+
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+
+MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # with room for an id map
+MAX_BYTES_ON_DISK = 12 * MAX_BODY_BYTES  # of all the bodies of a process, as anyone can send one
+BYTES_IN_MEMORY = 2**18
+SILENCE_SECONDS = 60
 
 
 class Body:
-    """gunicorn ends a body early when its connection drops, and Django would accept the fields so far."""
+    bytes_of_all: ClassVar[int] = 0
 
-    def __init__(self, stream: IO[bytes], length: int) -> None:
-        self.stream, self.left = stream, length
+    def __init__(self) -> None:
+        self.file = SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115
+        self.size = 0
 
-    def read(self, size: int) -> bytes:
-        return self.counted(self.stream.read(size), size)
+    async def receive(self, receive: Receive, stated_size: int) -> SSDDError | None:
+        """Returns the reason, if the body cannot be used."""
+        try:
+            check_size(stated_size)
+            while True:
+                message = await receive()
+                if message["type"] == "http.disconnect":  # which gunicorn also says after a long silence
+                    raise CutShort("The request was cut short. Nothing was saved.")
+                self.append(message.get("body", b""))
+                if not message.get("more_body"):
+                    self.file.seek(0)
+                    return None
+        except SSDDError as error:
+            self.close()
+            return error
+        except OSError as error:
+            self.close()
+            return Unavailable.because_of(error)
 
-    def readline(self, size: int) -> bytes:
-        return self.counted(self.stream.readline(size), size)
+    def append(self, part: bytes) -> None:
+        self.size += len(part)
+        Body.bytes_of_all += len(part)
+        check_size(self.size)
+        if self.size > BYTES_IN_MEMORY and Body.bytes_of_all > MAX_BYTES_ON_DISK:
+            raise Unavailable("The server is busy receiving other files. Try again in a minute.", 60)
+        self.file.write(part)
 
-    def counted(self, data: bytes, wanted: int) -> bytes:
-        self.left -= len(data)
-        if wanted and self.left and not data:
-            raise ConnectionAbortedError(f"{self.left} bytes of the request never came")
-        return data
+    def close(self) -> None:
+        Body.bytes_of_all -= self.size
+        self.size = 0
+        with suppress(OSError):  # on a full disk, what is still buffered cannot be written
+            self.file.close()
 
 
-def reading_whole(application: Application) -> Application:
-    def wrapper(environ: dict[str, Any], start_response: Any) -> Any:
-        body = environ["wsgi.input"] = Body(environ["wsgi.input"], int(environ.get("CONTENT_LENGTH") or 0))
-        response = application(environ, start_response)
-        # A client that is still sending would see a broken connection, and not our reason for refusing.
-        with suppress(OSError):
-            while 0 < body.left <= MAX_BODY_BYTES:
-                body.read(2**16)
-        return response
+def check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise TooLarge(f"The upload is larger than the limit of {MAX_BYTES >> 20} MB.")
 
-    return wrapper
+
+async def discard_the_rest(receive: Receive) -> None:
+    """A client that is still sending would see a broken connection, and not our reason for refusing."""
+
+    async def discard() -> None:
+        while (await receive()).get("more_body"):
+            pass
+
+    with suppress(asyncio.TimeoutError):
+        await asyncio.wait_for(discard(), SILENCE_SECONDS)

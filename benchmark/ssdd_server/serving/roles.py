@@ -1,18 +1,20 @@
 """The processes that make up a site."""
 
+import resource
 import socket
 from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
 
+from ..isolation.calls import forker
 from ..jobs import celery_worker, polling
-from .bodies import reading_whole
+from .bodies import SILENCE_SECONDS
+from .handler import Handler
 from .supervisor import Role
 
-THREADS = 12
+OPEN_FILES = 10_000  # a slow client holds a socket and a file, and many systems allow only 1,024
 
 
 class Gunicorn(BaseApplication):
@@ -24,8 +26,9 @@ class Gunicorn(BaseApplication):
         options = {
             "bind": f"fd://{self.listener.fileno()}",
             "workers": settings.SSDD_PROCESSES,
-            "worker_class": "gthread",
-            "threads": THREADS,
+            "worker_class": "asgi",
+            "asgi_lifespan": "off",
+            "timeout": SILENCE_SECONDS,
             "graceful_timeout": 5,
             "control_socket_disable": True,
             "logconfig_dict": {
@@ -42,17 +45,26 @@ class Gunicorn(BaseApplication):
 
 def web(listener: socket.socket) -> dict[str, Role]:
     """The supervisor keeps the socket, so requests wait out a restart and are not refused."""
-    return {"web": partial(run_gunicorn, reading_whole(get_wsgi_application()), listener)}
+    forker.start()  # one for all web processes, ready before the first upload
+    return {"web": partial(run_gunicorn, Handler(), listener)}
 
 
 def run_gunicorn(application: Any, listener: socket.socket) -> None:
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if ceiling == resource.RLIM_INFINITY else min(OPEN_FILES, ceiling)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), ceiling))
+    # Connections inherit this. Without it, that of a client which vanishes is never closed.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     Gunicorn(application, listener).run()
 
 
 def workers() -> dict[str, Role]:
+    ordinary: dict[str, Role]
     if settings.REDIS_URL:
-        return {"celery": celery_worker.run}
-    return {f"worker-{number + 1}": polling.work for number in range(settings.SSDD_PROCESSES)}
+        ordinary = {"celery": celery_worker.run}
+    else:
+        ordinary = {f"worker-{number + 1}": polling.work for number in range(settings.SSDD_PROCESSES)}
+    return ordinary | {"costly-worker": polling.work_on_costly_files}
 
 
 def sweep() -> dict[str, Role]:

@@ -1,0 +1,1 @@
+"""Reads prediction files in child processes. Nothing here imports Django."""

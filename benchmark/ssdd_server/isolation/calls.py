@@ -1,0 +1,77 @@
+"""Calls a function in a new process, which cannot hold this one's GIL and is killed at its limits."""
+
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from .limits import Limits
+
+T = TypeVar("T")
+
+
+class OverLimit(Exception):
+    """The call needed more time or memory than it was given."""
+
+
+class Forker:
+    """A process with no threads, which is safe to fork. It ends when all who hold its socket have ended.
+
+    multiprocessing's fork server would import our main module again for each call.
+    """
+
+    def __init__(self) -> None:
+        self.requests: socket.socket | None = None
+        self.lock = threading.Lock()
+
+    def start(self) -> socket.socket:
+        self.requests, theirs = socket.socketpair()
+        import_path = os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path)
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", f"{__package__}.forker"],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                cwd="/",  # or a file in the operator's folder could be taken for a module
+                env=os.environ | {"PYTHONPATH": import_path},
+            )
+        return self.requests
+
+    def fork(self) -> socket.socket:
+        """A connection to a new child."""
+        ours, theirs = socket.socketpair()
+        with self.lock, theirs:
+            try:
+                socket.send_fds(self.requests or self.start(), [b"!"], [theirs.fileno()])
+            except ConnectionError:  # it was killed
+                socket.send_fds(self.start(), [b"!"], [theirs.fileno()])
+        return ours
+
+
+forker = Forker()
+
+
+def call(function: Callable[[], T], limits: Limits) -> T:
+    """Returns or raises what the function did. Raises ChildProcessError if its process died early."""
+    started = time.monotonic()
+    try:
+        with forker.fork() as child, child.makefile("rwb") as stream:
+            pickle.dump(limits, stream)
+            pickle.dump(function, stream)
+            stream.flush()
+            value, error = pickle.load(stream)
+    except (EOFError, ConnectionError, pickle.UnpicklingError):
+        if time.monotonic() - started < limits.cpu_seconds:
+            raise ChildProcessError("the child process died") from None
+        raise OverLimit from None
+    if isinstance(error, MemoryError):
+        raise OverLimit
+    if error:
+        raise error
+    return value

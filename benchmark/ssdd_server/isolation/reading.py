@@ -1,0 +1,37 @@
+"""A prediction file with all that is needed to read it, in a form that can be sent to another process."""
+
+from dataclasses import dataclass
+
+from ssdd_eval import Dataset, Reading, Report, evaluate, read_predictions
+from ssdd_eval.detections import Detections
+
+
+@dataclass(frozen=True)
+class PredictionFile:
+    data: bytes
+    id_map: bytes | None
+    dataset: Dataset
+    task: str
+    box_format: str | None = None
+    angle: str | None = None
+    reading: Reading | None = None  # of a stored file
+
+    def read(self) -> Detections:
+        return read_predictions(
+            self.data,
+            self.dataset,
+            self.task,
+            box_format=self.box_format,
+            angle=self.angle,
+            id_map=self.id_map,
+            reading=self.reading,
+        )
+
+    def score(self, bootstrap: int = 0) -> Report:
+        return evaluate(self.read(), self.dataset, self.task, bootstrap=bootstrap)
+
+    def check(self) -> Reading:
+        """Does the part of scoring whose cost depends on the file, so that a costly one shows itself."""
+        detections = self.read()
+        detections.overlaps  # noqa: B018
+        return detections.reading

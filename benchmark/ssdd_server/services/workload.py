@@ -1,0 +1,64 @@
+"""Bounds the work that reading prediction files costs a web process.
+
+A file's size says little of that work, so each file first gets a short try. One that needs more is costly.
+Costly files are read one at a time, at a low priority, and only a few requests may wait for them.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from django.conf import settings
+
+from ssdd_eval import Dataset, Refusal
+
+from ..errors import Unavailable
+from ..isolation.calls import OverLimit, call
+from ..isolation.limits import Limits
+
+T = TypeVar("T")
+
+# About ten times what a detector's file takes.
+SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_AN_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
+LARGE_BYTES = 16 * 2**20  # such a file is costly without a try
+PATIENCE_SECONDS = 60
+BUSY = "The server is busy reading large files. Try again in a few seconds."
+
+# Half of the threads that each kind of request has, as each one that waits holds a thread.
+WAITING_UPLOADS, WAITING_VIEWS = threading.Semaphore(3), threading.Semaphore(6)
+COSTLY_READER = threading.Semaphore()
+
+
+def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
+    """None if the file is costly."""
+    seconds = SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_AN_IMAGE * len(dataset.test.names)
+    try:
+        return call(read, Limits(seconds, min(SHORT_TRY_MB, settings.SSDD_JOB_MEMORY_MB)))
+    except (OverLimit, ChildProcessError):
+        return None
+
+
+@contextmanager
+def admitted(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
+    if not slots.acquire(timeout=timeout):
+        raise Unavailable(BUSY, 5)
+    try:
+        yield
+    finally:
+        slots.release()
+
+
+def read_costly(load: Callable[[], Callable[[], T]]) -> T:
+    """`load` is called once it is this file's turn, so that those that wait take no memory."""
+    seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
+    with admitted(COSTLY_READER, PATIENCE_SECONDS):
+        try:
+            return call(load(), Limits(seconds, megabytes, niceness=10))
+        except OverLimit:
+            raise Refusal(
+                f"Reading this file takes more than this site's limit of {seconds} s or {megabytes} MB. "
+                "Send fewer detections, or simpler masks."
+            ) from None
+        except ChildProcessError:
+            raise Unavailable("Reading the file was interrupted. Try again.", 5) from None
