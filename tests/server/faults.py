@@ -68,14 +68,23 @@ class FaultRun:
             for fault in islice(cycle(kinds), rounds):
                 fault()
                 self.faults[fault.__name__] += 1
-        last_fault = time.monotonic()
-        wait_for(lambda: not self.web.query(UNFINISHED), 60, "every upload to be scored", pause=0.1)
-        self.recovery_seconds = time.monotonic() - last_fault
-        self.interrupted = self.web.query("SELECT count(*) FROM ssdd_evaluation WHERE attempts > 1")[0][0]
+            self.recovery_seconds = self.recover()
+            for _ in range(10):  # a job is so short that every kill can miss it
+                if not self.interrupted:
+                    self.kill_pool_children()
+                    self.recover()
+        assert self.interrupted, "no job was cut short, so the run shows nothing"
         self.check_scores()
         self.check_files()
         self.check_that_the_worker_is_back()
         self.stalls = len(self.worker.events("Celery has stopped taking wake-ups"))
+
+    def recover(self):
+        """The seconds until every upload is scored."""
+        started = time.monotonic()
+        wait_for(lambda: not self.web.query(UNFINISHED), 60, "every upload to be scored", pause=0.1)
+        self.interrupted = self.web.query("SELECT count(*) FROM ssdd_evaluation WHERE attempts > 1")[0][0]
+        return time.monotonic() - started
 
     def upload(self, number):
         """As the client does: again under the same key, until the server has answered."""

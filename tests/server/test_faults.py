@@ -26,4 +26,5 @@ def test_every_accepted_upload_gets_one_right_score(celery, request, labels_path
     ):
         kinds = site.kinds()
         site.run(kinds, rounds=len(kinds), batch=5, hold=0)
-    assert len(set(site.accepted.values())) == 5 * len(kinds)
+    assert len(set(site.accepted.values())) == len(site.accepted) >= 5 * len(kinds)
+    assert site.interrupted >= 1

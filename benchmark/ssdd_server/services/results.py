@@ -51,7 +51,7 @@ def stored_file(evaluation: Evaluation) -> PredictionFile:
     """To be read exactly as it was at upload."""
     submission, version = evaluation.submission, evaluation.version
     return PredictionFile(
-        files.read(str(submission.file)),
+        files.read_upload(submission),
         files.read(str(submission.id_map)) if submission.id_map else None,
         datasets.labels(version),
         version.task,
