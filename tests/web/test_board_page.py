@@ -8,8 +8,11 @@ from django.test.utils import CaptureQueriesContext
 
 from ssdd_eval import compare, evaluate
 from ssdd_eval.datasets import sample_predictions
+from ssdd_server.models import Score
+from ssdd_server.services import loading, rescoring
 from ssdd_server.web.boards import SORTS
-from tests.server.fixtures import enter
+from tests.server.fixtures import enter, score_all
+from tests.server.helpers import with_moved_boxes
 from tests.web.pages import percent, read
 
 BOARD = "/leaderboards/demo/bbox/"
@@ -27,16 +30,66 @@ def three(board, alice):
     enter(alice, board, seed=2, method="gamma", tta=True, extra_data=True)
 
 
-def test_every_column_sorts_both_ways(client, three):
+def test_every_column_sorts_both_ways_with_missing_values_last(client, three):
+    Score.objects.filter(submission__method="beta").update(APS=None, F1_threshold=None)
     entries = client.get(BOARD + "export.json").json()["entries"]
     for column in SORTS.keys() - {"method", "runs", "date"}:
         value = {entry["method"]: entry["metrics"][column] for entry in entries}
         for sign in ("", "-"):
             shown = [value[name] for name in methods(client, sort=sign + column)]
             assert len(shown) == 3
-            assert None in shown or shown == sorted(shown, reverse=not sign)
+            known = sorted((one for one in shown if one is not None), reverse=not sign)
+            assert shown == known + [None] * shown.count(None), sign + column
     assert methods(client, sort="method") == ["Alpha", "beta", "gamma"]
     assert methods(client, sort="date") == ["gamma", "Alpha", "beta"]
+
+
+def test_a_board_shows_the_column_that_it_is_sorted_by(client, three):
+    def sorted_by(page):
+        return {cell.text for cell in page.one("thead").all("th") if "aria-sort" in cell.attrs}
+
+    rotated = read(client, "/leaderboards/demo/rbox/", sort="-AP50_voc07", subset="inshore", q="alice")
+    boxes, _, _ = (tab.attrs["href"] for tab in rotated.one("nav", "tabs").all("a"))
+    assert boxes == BOARD + "?subset=inshore&q=alice"
+    assert sorted_by(read(client, boxes)) == {"AP"}
+
+    page = read(client, BOARD, sort="-AR100")
+    assert sorted_by(page) == {"AR100"}
+    assert page.one(id="order").text == "3 methods, sorted by AR100, lowest first"
+    assert all("sort=" not in tab.attrs["href"] for tab in page.one("nav", "tabs").all("a"))
+    tabs = read(client, BOARD, sort="APS").one("nav", "tabs").all("a")
+    assert all(tab.attrs["href"].endswith("?sort=APS") for tab in tabs)
+
+
+def test_search_and_order_ignore_case_and_accents(client, board, alice):
+    enter(alice, board, method="Émile’s net", authors="Søren Straße")
+    enter(alice, board, method="emu", affiliation="ΔΕΛΦΟΊ")
+    enter(alice, board, method="Fast 舰船")
+    for search in ("émile", "EMILE", "e\u0301mile", "soren STRASSE"):
+        assert methods(client, q=search) == ["Émile’s net"], search
+    assert methods(client, q="δελφοι") == ["emu"]
+    assert methods(client, q="ｆａｓｔ 船") == ["Fast 舰船"]
+    assert methods(client, q="netsøren") == []
+    assert methods(client, sort="method") == ["Émile’s net", "emu", "Fast 舰船"]
+    assert client.get("/api/v1/leaderboards/demo/bbox", {"search": "émile"}).json()["total"] == 1
+
+
+def test_a_board_says_being_rescored_only_while_a_run_exists(client, board, alice, demo):
+    enter(alice, board)
+    loading.load(with_moved_boxes(demo))
+    paths = (BOARD, "/datasets/demo/")
+    for path in paths:
+        text = read(client, path).text
+        assert "being re-scored" not in text
+        assert "is waiting for the site’s staff" in text
+    rescoring.start(rescoring.stale(), "New labels")
+    assert all("being re-scored" in read(client, path).text for path in paths)
+    score_all()
+    rescoring.settle()
+    for path in paths:
+        assert [notice.text for notice in read(client, path).all("div", "notice")] == [
+            "Corrected labels. They differ from the official release: Boxes moved"
+        ]
 
 
 def test_search_and_filters_narrow_the_page_and_its_export(client, three):

@@ -1,30 +1,26 @@
 """The board query behind the leaderboard page, its exports and the API."""
 
-import hashlib
+import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from typing import Any, TypeVar
 
-from django.core.cache import caches
 from django.db.models import F, OrderBy, Q, QuerySet
-from django.db.models.functions import Lower
 
 from ssdd_eval import paired_difference
 
 from ..errors import Invalid
 from ..models import DETAIL_FIELDS, SCORE_METRICS, Board, Score
 from ..services.results import resampled_ap
-from ..services.turns import turn
+from .caching import cached
+from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
-LONGEST_SEARCH = 100
-SORTS: dict[str, F | Lower] = {
+SORTS = {
     **{metric: F(metric) for metric in SCORE_METRICS},
-    "method": Lower("submission__method"),
+    "method": F("submission__method"),
     "runs": F("runs"),
     "date": F("submission__created_at"),
 }
@@ -77,45 +73,64 @@ class BoardPage:
 
 def read_board(board: Board, query: BoardQuery, page: int = 1, page_size: int = PAGE_SIZE) -> BoardPage:
     """One page of a board's public rows. Raises Invalid for a query that the board cannot answer."""
-    _check(board, query)
+    check(board, query)
     if page < 1 or page_size < 1:
         raise Invalid("Pages and their sizes count from 1.")
-    key = cache_key(board, query, page, page_size)
-    with turn(key):
-        if (found := caches["process"].get(key)) is None:
-            found = _read(board, query, (page - 1) * page_size, page_size)
-            if len(found.rows) <= ROWS_AT_ONCE:
-                caches["process"].set(key, found)
-    return found
+    start = (page - 1) * page_size
+    return cached(board, ("rows", query, page, page_size), lambda: _read(board, query, start, page_size))
 
 
-def cache_key(board: Board, *parts: object) -> str:
-    """Changes whenever the board does, so that nothing cached has to be removed."""
-    return hashlib.sha256(repr((board.pk, board.version_id, board.revision, parts)).encode()).hexdigest()
+def every_row(board: Board, subset: str) -> list[Row]:
+    return _read(board, BoardQuery(subset), 0, sys.maxsize).rows
 
 
-def _check(board: Board, query: BoardQuery) -> None:
+def check(board: Board, query: BoardQuery) -> None:
     if query.subset not in board.version.subsets:
         raise Invalid(f"There is no such subset. This board has {', '.join(board.version.subsets)}.")
     if query.sort not in SORTS:
         raise Invalid(f"There is no such column. Sort by one of {', '.join(SORTS)}.")
-    if len(query.search) > LONGEST_SEARCH or "\0" in query.search:
-        raise Invalid(f"A search is plain text of at most {LONGEST_SEARCH} characters.")
+    words_of(query.search)
+
+
+def matching_ids(board: Board, query: BoardQuery) -> QuerySet[Score, str] | list[str]:
+    """The ids of the entries that match, in order. A list only where the database cannot do it all."""
+    scores = Score.objects.on_board(board, query.subset).filter(_conditions(query))
+    ids = _ids_in_order(scores, query)
+    words = words_of(query.search)
+    if not words and query.sort != "method":
+        return ids
+    texts = having_words(cached(board, ("texts",), lambda: _folded_texts(board)), words)
+    found = [id for id in ids if id in texts]
+    if query.sort == "method":
+        found.sort(key=lambda id: texts[id], reverse=query.descending)
+    return found
+
+
+def _folded_texts(board: Board) -> dict[str, str]:
+    """All that a search looks at, by entry. The method comes first, so that it decides the texts' order."""
+    columns = (f"submission__{name}" for name in SEARCHED)
+    rows = Score.objects.on_board(board, "all").values_list("submission", *columns)
+    return {row[0]: fold("\n".join(row[1:])) for row in rows}
 
 
 def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
     public = Score.objects.on_board(board, query.subset)
-    matching = public.filter(_conditions(query))
-    total = matching.count()
+    matching = matching_ids(board, query)
+    total = len(matching) if isinstance(matching, list) else matching.count()
     if start >= total:
         return BoardPage([], total, None)
     # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
-    ids = list(_ids_in_order(matching, query)[start : min(start + count, total)])
+    ids = list(matching[start : min(start + count, total)])
     first = list(_ids_in_order(public, BoardQuery())[:1])
-    stored = {row["pk"]: row for part in _parts(first + ids) for row in _fetch(part)}
+    stored = {
+        row["submission"]: row
+        for part in _parts(first + ids)
+        for row in _fetch(board, query.subset, part)
+        if row["runs"]
+    }
     if not first or first[0] not in stored:  # emptied between two queries
         return BoardPage([], 0, None)
-    leader, shown = stored[first[0]], [stored[pk] for pk in ids if pk in stored]
+    leader, shown = stored[first[0]], [stored[id] for id in ids if id in stored]
 
     lowest = min((row["AP"] for row in shown if row["AP"] is not None), default=1)
     ahead = sorted(filter(None, public.filter(AP__gt=lowest).values_list("AP", flat=True)))
@@ -129,28 +144,26 @@ def _conditions(query: BoardQuery) -> Q:
     )
     if query.code is not None:
         conditions &= ~Q(submission__code_url="") if query.code else Q(submission__code_url="")
-    for word in query.search.split():
-        conditions &= reduce(or_, (Q(**{f"submission__{name}__icontains": word}) for name in SEARCHED))
     return conditions
 
 
-def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, int]:
+def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, str]:
     if query.sort == "AP":
         # Every row of a subset has an AP or none has, and NULLS LAST would keep PostgreSQL off the index.
         ordered = scores.order_by("-AP" if query.descending else "AP", "submission__created_at", "pk")
     else:
         # Ties fall by the row alone: joining for the entry's date would triple the time.
         ordered = scores.order_by(OrderBy(SORTS[query.sort], query.descending, nulls_last=True), "pk")
-    return ordered.values_list("pk", flat=True)
+    return ordered.values_list("submission", flat=True)
 
 
 def _parts(items: list[T]) -> list[list[T]]:
     return [items[start : start + ROWS_AT_ONCE] for start in range(0, len(items), ROWS_AT_ONCE)]
 
 
-def _fetch(ids: list[int]) -> Iterable[Stored]:
+def _fetch(board: Board, subset: str, ids: list[str]) -> Iterable[Stored]:
     own = ("method", "reference", "created_at", *DETAILS)
-    return Score.objects.filter(pk__in=ids, runs__gt=0).values(
+    return Score.objects.filter(submission__in=ids, version=board.version_id, subset=subset).values(
         *("pk", "submission", "evaluation", "runs", "AP_low", "AP_high", *SCORE_METRICS),
         owner=F("submission__owner__username"),
         **{name: F(f"submission__{name}") for name in own},

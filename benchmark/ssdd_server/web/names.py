@@ -47,8 +47,22 @@ def percent(value: float | None) -> str:
 
 
 def points(difference: float | None) -> str:
-    """A difference, with its sign."""
-    return "–" if difference is None else f"{100 * difference:+.1f}".replace("-", "−")
+    """A difference, with its sign unless it rounds to zero."""
+    if difference is None:
+        return "–"
+    return f"{100 * difference:+.1f}".replace("-", "−") if round(100 * difference, 1) else "0.0"
+
+
+def figure(value: float | None) -> str:
+    """A number that someone stated, such as a speed, with the digits that they gave."""
+    return "–" if value is None else f"{value:,.7g}"
+
+
+def score(value: float | None) -> str:
+    """A detection's score, which may be any number."""
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e6 else f"{value:.2e}"
 
 
 def size_edges(task: str) -> dict[str, tuple[int, int]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -118,7 +117,6 @@ def splits(dataset: Dataset) -> dict[str, Split]:
     return {name: split for name, split in both.items() if split.names}
 
 
-@lru_cache(maxsize=16)
 def charts(dataset: Dataset, topic: str) -> list[Chart]:
     """`topic` is a task, or "images"."""
     with np.errstate(divide="ignore", invalid="ignore"):  # a label with no height has no aspect

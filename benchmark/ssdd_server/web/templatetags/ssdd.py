@@ -5,12 +5,18 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from ssdd_eval import with_labels
+
 from .. import names
+from ..boards import Row
 from ..charts import Axis
 
 register = template.Library()
+register.filter(with_labels)
 register.filter(names.percent)
 register.filter(names.points)
+register.filter(names.figure)
+register.filter(names.score)
 register.filter(names.board_title)
 register.filter(names.subset_title)
 
@@ -24,6 +30,27 @@ def metric_title(metric: str) -> str:
 @register.filter
 def percent_cells(values: Iterable[float | None]) -> str:
     return mark_safe("".join(f'<td class="n">{names.percent(value)}</td>' for value in values))
+
+
+@register.filter
+def board_cell(row: Row, column: str) -> str:
+    if column == "runs":
+        return str(row.runs)
+    if column == "date":
+        return row.created_at.date().isoformat()
+    return (names.score if column == "F1_threshold" else names.percent)(row.metrics[column])
+
+
+@register.simple_tag
+def board_cells(row: Row, columns: Iterable[str], sorted_by: str) -> str:
+    """A narrow screen shows the sorted column beside the names, and not among these."""
+    cells = []
+    for column in columns:
+        style = "n soft" if column in ("runs", "date") else "n"
+        if column == sorted_by:
+            style += " wide-only"
+        cells.append(f'<td class="{style}">{board_cell(row, column)}</td>')
+    return mark_safe("".join(cells))  # numbers only
 
 
 @register.filter
@@ -44,10 +71,11 @@ def draw_interval(
     if value is None or not interval:
         return ""
     low, high, at, zero = (f"{share:.2%}" for share in axis.share(100 * np.array([*interval, value, 0])))
+    words = names.points if signed else names.percent
     rule = f'<line class="zero" x1="{zero}" x2="{zero}" y1="-9" y2="23"/>' if signed else ""
     return mark_safe(  # numbers only
         f'<svg class="interval" width="100%" height="14" role="img" '
-        f'aria-label="{names.percent(interval[0])} to {names.percent(interval[1])}">{rule}'
+        f'aria-label="{words(interval[0])} to {words(interval[1])}">{rule}'
         f'<line x1="{low}" x2="{high}" y1="7" y2="7"/><circle cx="{at}" cy="7" r="3.5"/></svg>'
     )
 

@@ -14,7 +14,9 @@ from ssdd_eval import Dataset
 from ...models import Board, Image
 from ...services.datasets import labels
 from .. import names, scenes, statistics
-from .leaderboard import describe_labels
+from ..caching import cached_for_labels
+from ..charts import Chart
+from ..labels import describe_subset, label_notices
 from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number
 
 IMAGES_A_PAGE = 24
@@ -33,7 +35,6 @@ def overview(request: HttpRequest, dataset: str) -> HttpResponse:
     board, context = _chosen_board(request, dataset)
     loaded = labels(board.version)
     context |= {
-        **describe_labels(board, "all"),
         "splits": [
             (
                 name,
@@ -42,10 +43,10 @@ def overview(request: HttpRequest, dataset: str) -> HttpResponse:
             )
             for name, split in statistics.splits(loaded).items()
         ],
-        "subsets": {name: describe_labels(board, name) for name in loaded.subsets},
+        "subsets": {name: describe_subset(board, name) for name in loaded.subsets},
         "sizes": _ships_by_size(loaded, board.task),
-        "image_charts": statistics.charts(loaded, "images"),
-        "ship_charts": statistics.charts(loaded, board.task),
+        "image_charts": _charts(board, "images"),
+        "ship_charts": _charts(board, board.task),
     }
     return render(request, "web/dataset.html", context)
 
@@ -58,7 +59,7 @@ def browse(request: HttpRequest, dataset: str) -> HttpResponse:
     subset = choice(request, "subset", loaded.subsets)
     page = Paginator(scenes.names_in(loaded, subset), IMAGES_A_PAGE).get_page(page_number(request))
     context |= {
-        **describe_labels(board, subset),
+        **describe_subset(board, subset),
         "subsets": list(loaded.subsets),
         "subset": subset,
         "page": page,
@@ -88,7 +89,14 @@ def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, 
         "board": board,
         "tasks": by_task.values(),
         "datasets": board_per_dataset(everything),
+        **label_notices(board),
     }
+
+
+def _charts(board: Board, topic: str) -> list[Chart]:
+    return cached_for_labels(
+        board, ("charts", topic), lambda: statistics.charts(labels(board.version), topic)
+    )
 
 
 def _ships_by_size(dataset: Dataset, task: str) -> list[tuple[str, int, int, list[int]]]:
