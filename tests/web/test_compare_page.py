@@ -1,9 +1,11 @@
+import json
+
 from ssdd_eval import compare
 from ssdd_eval.datasets import sample_predictions
 from ssdd_server.services import datasets
 from ssdd_server.web.names import points
 from ssdd_server.web.scenes import ERRORS
-from tests.server.fixtures import enter
+from tests.server.fixtures import enter, make_user
 from tests.web.pages import percent, read
 
 
@@ -35,14 +37,41 @@ def test_the_differences_are_the_evaluators(client, board, alice, demo):
     assert shown == sorted(gaps.values(), reverse=True)[:6]
 
 
+def test_the_verdict_is_on_the_chosen_subset(client, board, alice, demo):
+    good = sample_predictions(demo, "bbox")
+    inshore = set(demo.test.ids[demo.subsets["inshore"]].tolist())
+    offshore_only = [row for row in json.loads(good) if row["image_id"] not in inshore]
+    a, b = enter(alice, board, json.dumps(offshore_only).encode(), method="Sea"), enter(alice, board, good)
+
+    def verdict(subset):
+        return read(client, "/compare/", a=a.pk, b=b.pk, subset=subset).one(id="verdict").text
+
+    assert verdict("offshore").startswith("Sea cannot be told from MyNet on the Offshore subset: 0.0 AP")
+    ap = b.evaluation.result.report["subsets"]["inshore"]["AP"]
+    assert verdict("inshore").startswith(f"Sea is behind MyNet on the Inshore subset: −{percent(ap)} AP")
+
+
+def test_two_entries_of_one_name_are_told_apart(client, board, alice):
+    a, b, c = enter(alice, board), enter(alice, board, seed=1), enter(make_user("bob"), board, seed=2)
+    for other, titles in ((b, ["MyNet (A)", "MyNet (B)"]), (c, ["MyNet (A, by alice)", "MyNet (B, by bob)"])):
+        verdict = read(client, "/compare/", a=a.pk, b=other.pk).one(id="verdict")
+        assert [name.text for name in verdict.all("bdi")] == titles
+
+
+def test_a_difference_that_rounds_to_zero_has_no_sign():
+    assert [points(value) for value in (-0.0004, -0.0, 0.0004, -0.0006, 0.0006)] == [
+        *("0.0", "0.0", "0.0", "−0.1", "+0.1")
+    ]
+
+
 def test_a_search_reaches_a_run_that_is_not_on_the_board(client, board, alice):
-    runs = {enter(alice, board, seed=seed).pk for seed in range(2)}
+    runs = {enter(alice, board, seed=seed, method="Émile").pk for seed in range(2)}
 
     def offered(**query):
         return {option.attrs["value"] for option in read(client, "/compare/", **query).all("option")} - {""}
 
     assert len(offered()) == 1
-    assert offered(q="myn") == runs
+    assert offered(q="émi") == runs
 
 
 def test_entries_of_two_boards_are_not_compared(client, board, alice):

@@ -84,3 +84,12 @@ def test_reported_results_stand_apart_from_the_board(client, store, demo):
     assert added.one("table").rows() == [["Added", "", "90.0", "–"]]
     assert "No public entries yet" in read(client, board.get_absolute_url()).text
     assert not read(client, "/leaderboards/ssdd/rbox/reported/").all("table")
+
+
+def test_rows_of_one_paper_are_one_table(client, board):
+    rows = [("", "Official"), ("https://example.org/paper", "Official"), ("", "Random"), ("", "official ")]
+    for url, split in rows:
+        ReportedResult.objects.create(board=board, method="M", AP=0.5, source="Paper", url=url, split=split)
+    tables = read(client, "/leaderboards/demo/bbox/reported/").all("section")
+    assert [len(table.one("table").rows()) for table in tables] == [3, 1]
+    assert tables[0].one("a").attrs["href"] == "https://example.org/paper"

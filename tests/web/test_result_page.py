@@ -1,14 +1,17 @@
 import json
+from datetime import timedelta
 
 import pytest
 
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.services import datasets
+from ssdd_server.jobs import queue
+from ssdd_server.models import Board, Hold, Submission
+from ssdd_server.services import datasets, loading, rescoring
 from ssdd_server.web.scenes import ERRORS, OUTCOMES
 from ssdd_server.web.views.result import METRIC_GROUPS, RECALL_GROUPS
-from tests.server.fixtures import enter
-from tests.server.helpers import labels_as_predictions
+from tests.server.fixtures import enter, make_user
+from tests.server.helpers import labels_as_predictions, with_moved_boxes
 from tests.web.pages import percent, read
 
 
@@ -84,7 +87,7 @@ def test_a_detector_that_finds_nothing_has_every_page(client, board, alice, demo
     entry = enter(alice, board, json.dumps([row]).encode())
     assert read(client, entry.get_absolute_url()).one(id="ap").text == "0.0"
     assert sum(counts["false_alarms"] for counts in every_image(client, entry).values()) == 1
-    assert "+0.0 AP" in read(client, "/compare/", a=entry.pk, b=entry.pk).one(id="verdict").text
+    assert ": 0.0 AP" in read(client, "/compare/", a=entry.pk, b=entry.pk).one(id="verdict").text
     assert "same number" in read(client, "/compare/images/", a=entry.pk, b=entry.pk).text
 
 
@@ -94,3 +97,53 @@ def test_a_held_or_waiting_entry_says_so_to_its_owner(owner, board, alice, demo)
     waiting = enter(alice, board, scored=False)
     assert "is being scored" in read(owner, waiting.get_absolute_url()).text
     assert "has no score yet" in read(owner, waiting.get_absolute_url() + "images/", 400).text
+
+
+def test_small_figures_keep_their_digits(client, board, alice):
+    text = read(client, enter(alice, board, parameters=0.004, fps=0.04).get_absolute_url()).text
+    assert "0.004 M" in text
+    assert "0.04 FPS" in text
+
+
+def test_only_the_owner_and_staff_see_why_an_entry_was_released(client, owner, board, alice):
+    path = enter(alice, board).get_absolute_url()
+    Submission.objects.update(hold=Hold.RELEASED, review_note="We ran your code.")
+    assert "We ran your code." in read(owner, path).text
+    assert "We ran your code." not in read(client, path).text
+    client.force_login(make_user("bob"))
+    assert "We ran your code." not in read(client, path).text
+    client.force_login(make_user("root", is_staff=True))
+    assert "We ran your code." in read(client, path).text
+
+
+def test_staff_have_links_to_the_admin(client, owner, board, alice):
+    entry = enter(alice, board)
+
+    def admin_links(visitor):
+        links = (link.attrs["href"] for link in read(visitor, entry.get_absolute_url()).all("a"))
+        return [link for link in links if link.startswith("/admin/")]
+
+    assert admin_links(client) == admin_links(owner) == []
+    client.force_login(make_user("root", is_staff=True, is_superuser=True))
+    assert admin_links(client) == ["/admin/", f"/admin/ssdd/submission/{entry.pk}/change/"]
+
+
+def test_an_entry_that_fails_a_rescore_keeps_its_history_and_says_why(client, owner, board, alice, demo):
+    entry = enter(alice, board)
+    path, first_score = entry.get_absolute_url(), f"AP {percent(entry.evaluation.AP)} on v1"
+    loading.load(with_moved_boxes(demo))
+    rescoring.start(rescoring.stale(), "New labels")
+    queue.fail(queue.claim(timedelta()), "Row 3 needs an `id_map`.")
+
+    # The board has not moved, so the first score stands.
+    assert "Scoring it again on v2 failed. Row 3 needs an “Id map”." in read(owner, path).text
+    assert "Row 3" not in read(client, path).text
+
+    failed = entry.evaluations.latest("pk")
+    Board.objects.filter(pk=board.pk).update(version=failed.version, next_version=None)
+    Submission.objects.update(evaluation=failed)
+    page = read(owner, path)
+    assert "Row 3 needs an “Id map”." in page.one(role="alert").text
+    assert first_score in page.one(id="history").text
+    assert "failed on v2" in page.one(id="history").text
+    assert "its scoring failed" in read(owner, path + "images/", 400).text

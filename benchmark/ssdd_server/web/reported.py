@@ -1,10 +1,12 @@
 """Scores that papers print. Nobody has checked them, so they are never ranked with scored entries."""
 
 import csv
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 from ..models import Board, ReportedResult
+from .search import fold
 
 METRICS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
 SMALL_SHIPS_PAPER = {
@@ -20,6 +22,18 @@ def reported_on(board: Board) -> list[ReportedResult]:
     """The paper's rows, and then those that staff added."""
     built_in = _small_ships_table() if (board.dataset.name, board.task) == ("ssdd", "bbox") else []
     return [*built_in, *board.reported.order_by("source", "pk")]
+
+
+def by_paper(results: list[ReportedResult]) -> list[list[ReportedResult]]:
+    """Rows are of one table if they cite the same source and state the same split."""
+    tables = defaultdict(list)
+    for result in results:
+        tables[_normal(result.source), _normal(result.split)].append(result)
+    return list(tables.values())
+
+
+def _normal(text: str) -> str:
+    return " ".join(fold(text).split()).rstrip(".")
 
 
 @cache

@@ -17,6 +17,7 @@ from ..boards import PAGE_SIZE, BoardQuery, read_board
 from ..charts import interval_axis
 from ..curves import OVERLAPS, curve_chart
 from ..differences import difference
+from ..search import fold, having_words, words_of
 from .lookups import all_boards, boards_of, choice, explained, page_number, scored_entry, visible_entries
 
 PAIRS_A_PAGE = 6
@@ -45,6 +46,9 @@ def compare(request: HttpRequest) -> HttpResponse:
     if len(chosen) == 2:
         a, b = chosen["a"][1], chosen["b"][1]
         context |= _comparison(a, b, _shared_subset(request, a, b))
+        context["titles"] = _titles(entries["a"], entries["b"])
+    else:
+        context["subset"] = choice(request, "subset", board.version.subsets)
     return render(request, "web/compare.html", context)
 
 
@@ -70,6 +74,7 @@ def compare_images(request: HttpRequest) -> HttpResponse:
         "synthetic": entry_a.board.dataset.synthetic,
         "a": entry_a,
         "b": entry_b,
+        "titles": _titles(entry_a, entry_b),
         "subsets": a.version.subsets,
         "subset": subset,
         "page": page,
@@ -79,6 +84,15 @@ def compare_images(request: HttpRequest) -> HttpResponse:
         ],
     }
     return render(request, "web/compare_images.html", context)
+
+
+def _titles(a: Submission, b: Submission) -> tuple[str, str]:
+    """What a sentence calls the two, so that it never says "MyNet is behind MyNet"."""
+    if fold(a.method) != fold(b.method):
+        return a.method, b.method
+    if a.owner_id != b.owner_id:
+        return f"{a.method} (A, by {a.owner.username})", f"{b.method} (B, by {b.owner.username})"
+    return f"{a.method} (A)", f"{b.method} (B)"
 
 
 def _shared_subset(request: HttpRequest, a: Evaluation, b: Evaluation) -> str:
@@ -98,7 +112,7 @@ def _comparison(a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
     return {
         "subsets": list(differences),
         "subset": subset,
-        "overall": differences["all"],
+        "verdict": differences[subset],
         "differences": differences.values(),
         "axis": interval_axis([[0, 0], *(one.interval for one in differences.values())]),
         "metrics": shown,
@@ -115,22 +129,26 @@ def _comparison(a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
 def _choices(request: HttpRequest, board: Board) -> dict[str, list[tuple[str, str]]]:
     """What the two menus offer. A search reaches every entry that the visitor may see."""
     search = request.GET.get("q", "").strip()
-    top = read_board(board, BoardQuery(search=search)).rows  # also checks the search
-    matching = visible_entries(request).filter(
-        board=board, evaluation__status=Status.SCORED, method__icontains=search
-    )
+    words = words_of(search)
+    top = read_board(board, BoardQuery(search=search)).rows
+    scored = visible_entries(request).filter(board=board, evaluation__status=Status.SCORED)
+    own = scored.filter(owner=request.user.pk) if request.user.is_authenticated else scored.none()
     groups = {
-        "Yours": _newest(matching.filter(owner=request.user.pk)) if request.user.is_authenticated else [],
+        "Yours": _newest(own, words),
         "On the board": [(row.id, _label(row.method, row.metrics["AP"], row.owner)) for row in top],
     }
-    if search:
+    if words:
         offered = [id for options in groups.values() for id, _ in options]
-        groups["Other runs"] = _newest(matching.exclude(pk__in=offered))
+        groups["Other runs"] = _newest(scored.exclude(pk__in=offered), words)
     return {title: options for title, options in groups.items() if options}
 
 
-def _newest(entries: QuerySet[Submission]) -> list[tuple[str, str]]:
-    rows = entries.order_by("-created_at").values_list("id", "method", "evaluation__AP", "created_at")
+def _newest(entries: QuerySet[Submission], words: tuple[str, ...]) -> list[tuple[str, str]]:
+    entries = entries.order_by("-created_at")
+    if words:
+        methods = {id: fold(method) for id, method in entries.values_list("id", "method")}
+        entries = entries.filter(pk__in=list(having_words(methods, words))[:PAGE_SIZE])
+    rows = entries.values_list("id", "method", "evaluation__AP", "created_at")
     return [(id, _label(method, ap, f"{when:%Y-%m-%d %H:%M}")) for id, method, ap, when in rows[:PAGE_SIZE]]
 
 

@@ -66,6 +66,8 @@ def visible_entry(request: HttpRequest, id: str) -> Submission:
 
 def scored_entry(request: HttpRequest, id: str) -> tuple[Submission, Evaluation]:
     entry = visible_entry(request, id)
+    if entry.status == Status.FAILED:
+        raise Invalid(f"“{entry.method}” has no score, because its scoring failed. Its result page says why.")
     if entry.evaluation is None or entry.status != Status.SCORED:
         raise Invalid(f"“{entry.method}” has no score yet.")
     return entry, entry.evaluation

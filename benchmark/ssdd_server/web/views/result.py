@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from ...models import Evaluation, Score, Status, Submission
+from ...models.evaluations import UNFINISHED
 from ...services.datasets import labels
 from .. import badge, latex, names, scenes
 from ..boards import BoardQuery, read_board
@@ -42,7 +43,7 @@ def about(request: HttpRequest, entry: Submission) -> dict[str, Any]:
 @explained
 def result(request: HttpRequest, id: str) -> HttpResponse:
     entry = visible_entry(request, id)
-    context = about(request, entry)
+    context = about(request, entry) | _history(entry)
     if (evaluation := entry.evaluation) and entry.status == Status.SCORED:
         context |= {
             **_scores(evaluation),
@@ -59,9 +60,6 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
                 if curves
             ],
             "latex": _latex(entry, evaluation),
-            "history": entry.evaluations.filter(status=Status.SCORED)
-            .select_related("version")
-            .order_by("-pk"),
         }
     return render(request, "web/result.html", context)
 
@@ -78,6 +76,17 @@ def status(request: HttpRequest, id: str) -> JsonResponse:
 def entry_badge(request: HttpRequest, id: str) -> HttpResponse:
     entry, _ = scored_entry(request, id)
     return HttpResponse(badge.draw(entry), "image/svg+xml; charset=utf-8")
+
+
+def _history(entry: Submission) -> dict[str, Any]:
+    """Every finished scoring, newest first. A failed one hides none of those before it."""
+    history = list(entry.evaluations.exclude(UNFINISHED).select_related("version").order_by("-pk"))
+    rescore_failed = len(history) > 1 and history[0].status == Status.FAILED
+    return {
+        "history": history,
+        "failed_rescore": history[0] if rescore_failed else None,
+        "last_scored": next((past for past in history if past.status == Status.SCORED), None),
+    }
 
 
 def _scores(evaluation: Evaluation) -> dict[str, Any]:
