@@ -1,11 +1,13 @@
 """Which entries are held as too close to the public labels."""
 
 import json
+from importlib import resources
 
 import numpy as np
 import pytest
 
 from ssdd_eval import TASKS, evaluate
+from ssdd_eval.datasets.model import Dataset, Split, make_labels
 from ssdd_eval.datasets.samples import sample_predictions
 
 # From a random generator, a count of numbers and the ship's side.
@@ -37,7 +39,8 @@ def reason(rows, dataset, task):
 @pytest.mark.parametrize("noise", NOISE)
 @pytest.mark.parametrize("task", TASKS)
 def test_labels_with_noise(ssdd, task, noise):
-    assert (reason(noisy_labels(ssdd, task, noise), ssdd, task) is not None) == (noise in HELD)
+    held = noise in HELD or (task, noise) == ("rbox", "up to 1 px")
+    assert (reason(noisy_labels(ssdd, task, noise), ssdd, task) is not None) == held
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -61,3 +64,119 @@ def test_real_predictions_with_a_third_of_the_labels_are_held(ssdd, real_predict
 def test_on_the_demo_the_labels_are_held_and_the_sample_is_not(demo, task):
     assert reason(noisy_labels(demo, task, "none"), demo, task) is not None
     assert reason(sample_predictions(demo, task), demo, task) is None
+
+
+def redrawn(dataset, task, draw):
+    """A row for each ship, from `draw(points, centre, random generator)`."""
+    rng, labels, rows = np.random.default_rng(0), dataset.labels(task), []
+    for ship, image in enumerate(labels.image):
+        points = np.reshape(
+            (labels.polygons[ship] if labels.polygons else labels.shapes.outline(ship))[0], (-1, 2)
+        )
+        points = draw(points, points.mean(axis=0), rng)
+        box = np.r_[points.min(axis=0), np.ptp(points, axis=0)]
+        shape = {
+            "bbox": {"bbox": box},
+            "rbox": {"poly": points.ravel()},
+            "segm": {"segmentation": [points.ravel()]},
+        }
+        rows.append({"image_id": dataset.test.ids[image], "score": rng.uniform(0.9, 1), **shape[task]})
+    return rows
+
+
+def one_pixel_larger(points, centre, rng):
+    corner = points.min(axis=0)
+    return corner + (points - corner) * (1 + 1 / np.ptp(points, axis=0))
+
+
+DISGUISES = {
+    "×1.025": lambda points, centre, rng: centre + (points - centre) * 1.025,
+    "×0.94": lambda points, centre, rng: centre + (points - centre) * 0.94,
+    "×1.004 about the origin": lambda points, centre, rng: points * 1.004,
+    "shifted": lambda points, centre, rng: points + np.array([0.7, -1.3]),
+    "a pixel larger": one_pixel_larger,
+    "all at once, with noise": lambda points, centre, rng: (
+        (centre + (points - centre) * [1.05, 0.97]) * 1.002 - 1 + rng.normal(0, 0.15, points.shape)
+    ),
+}
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+@pytest.mark.parametrize("task", TASKS)
+def test_shifted_or_scaled_labels_are_held(ssdd, demo, task, disguise):
+    for dataset in (ssdd, demo):
+        assert "public labels" in str(reason(redrawn(dataset, task, DISGUISES[disguise]), dataset, task))
+
+
+@pytest.mark.parametrize("task", ["bbox", "rbox"])
+def test_real_predictions_with_a_third_of_the_labels_scaled_are_held(ssdd, real_predictions, task):
+    real = json.loads((real_predictions / f"real/json/{task}_ultralytics.json").read_text())
+    assert "exactly" in str(reason(real + redrawn(ssdd, task, DISGUISES["×1.025"])[::3], ssdd, task))
+
+
+def test_rotated_boxes_rebuilt_from_centre_sides_and_angle_are_held(ssdd):
+    rng, rows = np.random.default_rng(0), noisy_labels(ssdd, "rbox", "none")
+    for row in rows:
+        a, b, c, d = row["bbox"].reshape(4, 2) @ [1, 1j]
+        centre = (a + b + c + d) / 4
+        numbers = np.array([centre.real, centre.imag, abs(b - a), abs(c - b)]) + rng.normal(0, 0.45, 4)
+        row["bbox"] = [*np.abs(numbers), np.angle(b - a)]
+    assert reason(rows, ssdd, "rbox") is not None
+
+
+def test_an_ap_far_above_what_detectors_reach_is_held(ssdd):
+    def each_by_its_own_scale(points, centre, rng):
+        return centre + (points - centre) * rng.uniform(1.02, 1.048, 2) ** rng.choice([-1, 1])
+
+    assert "far above" in str(reason(redrawn(ssdd, "bbox", each_by_its_own_scale), ssdd, "bbox"))
+
+
+def detector(pixels, share=0.0, whole_pixels=False):
+    """Each edge of a ship's box is off by a σ of `pixels`, plus a `share` of the ship's size."""
+
+    def draw(points, centre, rng):
+        low, size = points.min(axis=0), np.ptp(points, axis=0)
+        before, after = rng.normal(0, pixels + share * size.prod() ** 0.5, (2, 2))
+        points = points + before + (after - before) * (points - low) / size
+        return points.round() if whole_pixels else points
+
+    return draw
+
+
+@pytest.mark.parametrize(("task", "least_ap"), [("bbox", 0.78), ("rbox", 0.74), ("segm", 0.74)])
+def test_detectors_above_the_best_known_are_not_held(ssdd, task, least_ap):
+    for draw in (detector(0.3, 0.015), detector(0, 0.027, whole_pixels=True)):
+        report = evaluate(redrawn(ssdd, task, draw), ssdd, task, bootstrap=0)
+        assert report.subsets["all"]["AP"] > least_ap
+        assert report.too_close_to_labels() is None
+
+
+def test_the_shipped_entries_are_not_held(ssdd):
+    folders = list((resources.files("ssdd_baselines") / "shipped").iterdir())
+    files = [(folder / f"{task}.json", task) for folder in folders for task in TASKS]
+    reasons = [reason(file.read_bytes(), ssdd, task) for file, task in files if file.is_file()]
+    assert set(reasons) == {None}
+
+
+@pytest.fixture(scope="module")
+def small_ships():
+    """240 ships of 8 to 20 pixels a side."""
+    rng, image, size = np.random.default_rng(0), np.repeat(np.arange(60), 4), np.full((60, 2), 256)
+    boxes = np.c_[np.tile([20, 80, 140, 200], 60), rng.integers(20, 200, 240), rng.integers(8, 21, (240, 2))]
+    corners = [[x, y, x + w, y, x + w, y + h, x, y + h] for x, y, w, h in boxes.tolist()]
+    numbers = {"bbox": boxes.tolist(), "rbox": corners, "segm": [[ring] for ring in corners]}
+    labels = {
+        task: make_labels(task, image, numbers[task], size, boxes[:, 2:].prod(axis=1)) for task in TASKS
+    }
+    test = Split(tuple(f"{number:03}" for number in range(60)), np.arange(60), size, labels)
+    return Dataset("small", test, {"all": np.ones(60, bool)})
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_on_small_ships_detectors_are_not_held_and_the_labels_are(small_ships, task):
+    for pixels in (0.35, 0.5, 0.8):
+        for whole_pixels in (False, True):
+            rows = redrawn(small_ships, task, detector(pixels, whole_pixels=whole_pixels))
+            assert reason(rows, small_ships, task) is None, (pixels, whole_pixels)
+    for draw in (detector(0), DISGUISES["×1.025"], one_pixel_larger):
+        assert reason(redrawn(small_ships, task, draw), small_ships, task) is not None
