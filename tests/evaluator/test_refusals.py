@@ -9,6 +9,7 @@ import zipfile
 import numpy as np
 import pytest
 
+import ssdd_eval
 from ssdd_eval import TASKS, Refusal, evaluate
 from tests.evaluator.spellings import DEGREES, SPELLINGS, detections, labels, plain, rows, text, zipped
 
@@ -142,11 +143,53 @@ def test_text_formats_in_the_wrong_unit(demo):
         evaluate(plain(labels(lambda d: [value * 300 for value in d.cxcywh])(found)[0]), demo)
 
 
-def test_with_the_option_given_a_file_is_read_as_told(demo):
-    corners = rows(detections(demo, "bbox", 0), lambda d: {"bbox": d.xyxy})
-    report = evaluate(corners, demo, box_format="xywh", bootstrap=0)
-    assert report.subsets["all"]["AP"] < 0.05
-    assert "left, top, width, height" in report.read_as
+@pytest.mark.parametrize(
+    ("task", "numbers", "stated", "advice"),
+    [
+        ("bbox", lambda d: d.box, {"box_format": "cxcywh"}, 'Leave out `box_format="cxcywh"`'),
+        ("bbox", lambda d: d.box, {"box_format": "xyxy"}, 'Check `box_format="xyxy"`: without it'),
+        ("bbox", lambda d: d.xyxy, {"box_format": "xywh"}, 'Give `box_format="xyxy"`\\.'),
+        ("bbox", lambda d: d.xyxy, {"box_format": "cxcywh"}, 'Give `box_format="xyxy"`\\.'),
+        ("rbox", lambda d: [*d.cxcywh, d.angle], {"angle": "deg-cw"}, 'Leave out `angle="deg-cw"`'),
+        ("rbox", lambda d: [*d.cxcywh, d.angle], {"angle": "rad-ccw"}, 'Leave out `angle="rad-ccw"`'),
+    ],
+)
+def test_a_stated_convention_that_does_not_fit_is_refused(demo, task, numbers, stated, advice):
+    with pytest.raises(Refusal, match=advice):
+        evaluate(rows(detections(demo, task, 0), lambda d: {"bbox": numbers(d)}), demo, task, **stated)
+
+
+def test_with_little_evidence_a_stated_convention_gets_a_warning(demo):
+    ship = [{"image_id": 1, "score": 1, "bbox": demo.labels("bbox").numbers()[0]}]
+    warnings = " ".join(evaluate(ship, demo, box_format="cxcywh", bootstrap=0).warnings)
+    assert 'Check `box_format="cxcywh"`' in warnings
+    assert "No detection finds a ship" in warnings
+
+
+def test_boxes_off_the_image_are_scored_once_their_format_is_confirmed(demo):
+    width, height = demo.test.size[0]
+    astray = [BOX | {"bbox": [width - 20, height - 20 - at, width - 5, height - 5]} for at in range(5)]
+    with pytest.raises(Refusal, match='`box_format="xywh"` to have them scored'):
+        evaluate(astray, demo)
+    assert evaluate(astray, demo, box_format="xywh", bootstrap=0).subsets["all"]["AP"] == 0
+
+
+def test_an_id_map_with_sizes_that_the_file_does_not_use_is_refused(demo):
+    images = [{"id": int(name), "file_name": name, "width": 640, "height": 640} for name in demo.test.names]
+    in_pixels = rows(detections(demo, "bbox", 0), lambda d: {"bbox": d.box})
+    with pytest.raises(Refusal, match="pixels of the original images"):
+        evaluate(in_pixels, demo, id_map=json.dumps({"images": images}).encode())
+
+
+def test_each_interface_names_the_options_in_its_own_words(demo):
+    with pytest.raises(Refusal) as refusal:
+        evaluate(boxes(image_id="`id_map`"), demo)
+    assert "--" not in str(refusal.value)
+    assert ssdd_eval.with_flags(str(refusal.value)).count("--id-map") == 1
+    message = 'Give `box_format="xyxy"` or `id_map`, beside `images`.'
+    assert ssdd_eval.with_flags(message) == "Give --box-format xyxy or --id-map, beside `images`."
+    labelled = ssdd_eval.with_labels(message, {"id_map": "Annotations"})
+    assert labelled == "Give “Box format: xyxy” or “Annotations”, beside `images`."
 
 
 @pytest.mark.parametrize("noise", [3, 10, 40])

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Ints, first_of_each
 from ..datasets.model import Dataset
 from ..detections import Detections
-from ..protocol import MAX_PER_IMAGE
+from ..protocol import IOU_THRESHOLDS, MAX_PER_IMAGE
 from .wording import a_few
 
 NOTHING_FOUND = "There are no detections, so every ship counts as missed."
@@ -28,6 +28,11 @@ def cautions(detections: Detections, rows_in_file: int, dataset: Dataset) -> lis
         found.append(
             f"Only {covered.sum():,} of the {len(covered):,} test images have detections{which}. "
             "The ships of the others count as missed."
+        )
+    if not (detections.overlaps.iou >= IOU_THRESHOLDS[0]).any():
+        found.append(
+            "No detection finds a ship. If the model works, check how the file was read, and that its images "
+            "are the test images."
         )
     if dropped := rows_in_file - len(detections):
         found.append(f"Detections past the best {MAX_PER_IMAGE} of their image were dropped: {dropped:,}.")

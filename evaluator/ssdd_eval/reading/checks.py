@@ -34,16 +34,18 @@ def check_numbers(numbers: Floats, place: Place) -> None:
         raise far_away(place(row), False) if np.isfinite(numbers[row]).all() else not_finite(place(row))
 
 
-def check_sides(numbers: Floats, convention: str, place: Place) -> None:
+def check_sides(numbers: Floats, convention: str, usual: str | None, place: Place) -> None:
     negative = sides(numbers, convention) < 0
     if negative.any():
         rows = np.flatnonzero(negative.any(axis=1))
-        advice = ""
-        if convention in BOX_FORMATS:
-            advice = f" If the numbers mean something else, say so with {option('box_format')}."
+        advice = "Clip sizes to 0 before saving."
+        if convention != usual and usual in BOX_FORMATS and (sides(numbers, usual) >= 0).all():
+            advice = f"Check {option('box_format', convention)}: without it, this layout is read as {usual}."
+        elif convention in BOX_FORMATS:
+            advice += f" If the numbers mean something else, say so with {option('box_format')}."
         raise Refusal(
             f"{place(int(rows[0]))} has a negative width or height, read as {MEANINGS[convention]} "
-            f"({len(rows):,} of {len(numbers):,} rows do). Clip sizes to 0 before saving.{advice}"
+            f"({len(rows):,} of {len(numbers):,} rows do). {advice}"
         )
 
 

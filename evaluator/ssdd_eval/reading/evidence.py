@@ -33,13 +33,21 @@ def check_not_normalised(bounds: Floats) -> None:
         )
 
 
-def check_convention(detections: Detections, numbers: Floats, scale: Floats | None, size: Ints) -> None:
-    """`numbers`, `scale` and `size` have a row for each detection."""
+def check_convention(
+    detections: Detections, numbers: Floats, scale: Floats | None, size: Ints, usual: str | None, stated: bool
+) -> None:
+    """`numbers`, `scale` and `size` have a row for each detection.
+
+    `usual` is the layout's own convention. A `stated` one is checked too: it may be another file's.
+    """
     used = detections.reading.convention
+    if used is None:
+        return
     setting, choices = ("box_format", BOX_FORMATS) if used in BOX_FORMATS else ("angle", ANGLES)
-    needed = _needed_to_win(detections)
-    astray = _centres_outside(detections.shapes.bounds, size) if used in BOX_FORMATS else 0
-    if used is None or (needed is None and not _impossible(astray, len(numbers))):
+    # Boxes off the image are possible, if unlikely, so a user who confirms the layout is believed.
+    doubt_astray = used in BOX_FORMATS and not (stated and used == usual)
+    astray = _centres_outside(detections.shapes.bounds, size) if doubt_astray else 0
+    if used == usual and _needed_to_win(detections) is None and not _impossible(astray, len(numbers)):
         return
     rivals = {
         name: to_shapes(numbers, name, scale)
@@ -50,16 +58,45 @@ def check_convention(detections: Detections, numbers: Floats, scale: Floats | No
         name: _found(overlaps_with(detections.labels, rival, detections.image))
         for name, rival in rivals.items()
     }
+    as_read = _found(detections.overlaps)
+    # On a small set, a quarter of the ships will do to show that the layout's own convention is right.
+    margin_of_usual = min(max(len(detections.labels.area) // 4, 3), EVIDENT_MARGIN)
     for name in sorted(rivals, key=found.__getitem__, reverse=True):
-        if needed is not None and found[name] >= needed:
-            why = f"As {name} they find {found[name]} ships, and as {used} {_found(detections.overlaps)}"
+        advice = f"Give {option(setting, name)}"
+        if found[name] >= _to_beat(as_read, margin_of_usual if name == usual else EVIDENT_MARGIN):
+            why = f"As {name} they find {found[name]} ships, and as {used} {as_read}"
         elif _impossible(astray, len(numbers)) and 10 * _centres_outside(rivals[name].bounds, size) < astray:
             why = f"As {used}, {astray} boxes have their centres outside the image"
+            if used == usual:
+                advice += f", or {option(setting, used)} to have them scored as they stand"
         else:
             continue
+        if name == usual:
+            advice = f"Leave out {option(setting, used)}, which does not fit this file"
         raise Refusal(
-            f"The numbers look like {name} ({MEANINGS[name]}), not {used} ({MEANINGS[used]}). {why}. "
-            f"Give {option(setting, name)}, or {option(setting, used)} to have them scored as they stand."
+            f"The numbers look like {name} ({MEANINGS[name]}), not {used} ({MEANINGS[used]}). "
+            f"{why}. {advice}."
+        )
+    if usual in found and found[usual] > as_read:
+        detections.warnings.append(
+            f"Check {option(setting, used)}. With it the file finds {as_read} ships at IoU {EVIDENT_IOU}, "
+            f"and without it {found[usual]}."
+        )
+
+
+def check_stated_sizes(detections: Detections, bounds: Floats, scale: Floats) -> None:
+    """Refuses a file that was scaled back from the sizes in an annotation file, but needed no scaling."""
+    if _needed_to_win(detections) is None:
+        return
+    ships = _bounding_boxes(detections.labels)
+    as_read, unscaled = (
+        _found(overlaps_with(ships, _boxes(each), detections.image))
+        for each in (bounds, bounds / np.tile(scale, 2).T)
+    )
+    if unscaled >= _to_beat(as_read):
+        raise Refusal(
+            "The coordinates look like pixels of the original images, but the annotation file states other "
+            f"sizes. Correct them, or leave out an id map that belongs to another file ({option('id_map')})."
         )
 
 
@@ -86,8 +123,8 @@ def check_images(detections: Detections, other_image: Ints, message: str) -> Non
         pairs = overlaps_with(ships, boxes, image[rows])
         return len(np.unique(pairs.detection[pairs.iou >= IOU_THRESHOLDS[0]]))
 
-    as_read, margin = hits(detections.image), np.clip(len(rows) // 10, 2, EVIDENT_MARGIN)
-    if hits(other_image) >= max(2 * as_read, as_read + margin):
+    as_read, margin = hits(detections.image), min(max(len(rows) // 10, 2), EVIDENT_MARGIN)
+    if hits(other_image) >= _to_beat(as_read, margin):
         raise Refusal(message)
 
 
@@ -147,8 +184,8 @@ def _found(pairs: Overlaps) -> int:
     return int(np.count_nonzero(np.bincount(pairs.ship[pairs.iou >= EVIDENT_IOU])))
 
 
-def _to_beat(found: int) -> int:
-    return max(2 * found, found + EVIDENT_MARGIN)
+def _to_beat(found: int, margin: int = EVIDENT_MARGIN) -> int:
+    return max(2 * found, found + margin)
 
 
 def _needed_to_win(detections: Detections) -> int | None:

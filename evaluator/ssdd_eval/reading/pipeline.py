@@ -90,14 +90,15 @@ def _read(
 
     shapes: Shapes
     if callable(rows.geometry):
-        told = convention = None
+        told = usual = convention = None
         shapes, bounds = read_masks(rows, rows.geometry, kept, size, scale)
     else:
         check_numbers(rows.geometry, rows.place)
         told = stated.get(rows.geometry.shape[1])
-        convention = reading.convention if reading else told or _usual_convention(rows, rows.geometry)
+        usual = _usual_convention(rows, rows.geometry)
+        convention = reading.convention if reading else told or usual
         if convention:
-            check_sides(rows.geometry, convention, rows.place)
+            check_sides(rows.geometry, convention, usual, rows.place)
         numbers = rows.geometry.take(kept, axis=0)
         shapes = to_shapes(numbers, convention, scale)
         bounds = shapes.bounds
@@ -115,12 +116,14 @@ def _read(
     if reading is None and bounds is not None:
         if not rows.normalised:
             evidence.check_not_normalised(bounds)
-        if convention and not told:
-            evidence.check_convention(detections, numbers, scale, size)
+        if convention:
+            evidence.check_convention(detections, numbers, scale, size, usual, stated=bool(told))
         if rows.rival:
             evidence.check_rival(detections, rows.rival[0][kept], scale, rows.rival[1])
         if scale is None:
             evidence.check_not_resized(detections, bounds, size)
+        elif not rows.normalised:
+            evidence.check_stated_sizes(detections, bounds, scale)
     detections.warnings.extend(warnings + cautions(detections, len(current), dataset))
     return detections
 
