@@ -72,15 +72,51 @@ def test_float_and_truncated_polygons_are_both_official_and_told_apart(labels):
 def test_a_moved_label_loads_only_under_another_name_or_as_a_correction(ssdd, labels):
     file = labels / "RBox_SSDD/voc_style/Annotations/000019.xml"
     file.write_text(re.sub(r"<x1>(\d+)", lambda match: f"<x1>{int(match[1]) + 1}", file.read_text(), count=1))
-    with pytest.raises(
-        DatasetError, match=r"not the official SSDD release: the rbox labels differ on 000019\."
-    ):
-        load_dataset(labels)
+    with pytest.raises(DatasetError, match=r"not the official release: the rbox labels differ on 000019\."):
+        load_dataset(labels).labels("rbox")
     assert load_dataset(labels, "mine").name == "mine"
     corrected = load_snapshot(dump_snapshot(load_dataset(labels, correction="Moved a corner")))
     assert (corrected.name, corrected.correction) == ("ssdd", "Moved a corner")
     assert corrected.label_hash("rbox") != ssdd.label_hash("rbox")
     assert corrected.label_hash("bbox") == ssdd.label_hash("bbox")
+
+
+def rewrite_polygons(labels, change):
+    for file in labels.glob("*/coco_style/annotations/t*.json"):
+        document = json.loads(file.read_text())
+        for ship in document["annotations"]:
+            ship["segmentation"] = [[change(number) for number in ring] for ring in ship["segmentation"]]
+        file.write_text(json.dumps(document))
+
+
+def test_any_fractions_that_truncate_to_the_fingerprint_are_official(labels):
+    rng = np.random.default_rng(0)
+    rewrite_polygons(labels, lambda number: int(number) + rng.choice([0, 1e-13, rng.random(), 1 - 1e-12]))
+    dataset = load_snapshot(dump_snapshot(load_dataset(labels)))
+    assert (dataset.tasks, dataset.truncated) == (("bbox", "rbox", "segm"), False)
+
+
+def test_only_the_task_whose_labels_differ_is_left_out(labels):
+    whole = load_dataset(labels)
+    rewrite_polygons(labels, lambda number: number + 1)
+    dataset = load_snapshot(dump_snapshot(load_dataset(labels)))
+    assert dataset.tasks == tuple(dataset.train.labels) == ("bbox", "rbox")
+    assert [dataset.version(task) for task in dataset.tasks] == [
+        whole.version(task) for task in dataset.tasks
+    ]
+    assert re.match("There is no segm task.*differ on 000001, ", dataset.notes[0])
+
+    dense = whole.test.names[whole.subsets["dense_small"].argmax()]
+    file = labels / f"BBox_SSDD/voc_style/Annotations/{dense}.xml"
+    file.write_text(re.sub(r"<object>.*</object>", "", file.read_text(), flags=re.DOTALL))
+    dataset = load_dataset(labels)
+    assert (dataset.tasks, set(whole.subsets) - set(dataset.subsets)) == (("rbox",), {"dense_small"})
+
+    shutil.rmtree(labels / "RBox_SSDD")
+    with pytest.raises(
+        DatasetError, match=f"not the official SSDD release: the bbox labels differ on {dense}"
+    ):
+        load_dataset(labels)
 
 
 def test_other_lists_and_a_lost_training_ship_are_named(labels):

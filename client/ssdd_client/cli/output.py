@@ -25,7 +25,10 @@ def print_warning(message: str) -> None:
 
 
 def percent(value: float | None, sign: str = "") -> str:
-    return "-" if value is None else f"{100 * value:{sign}.1f}"
+    if value is None:
+        return "-"
+    rounded = round(100 * value, 1)
+    return f"{rounded:{sign}.1f}" if rounded else "0.0"  # never -0.0
 
 
 def interval(bounds: Sequence[float] | None, sign: str = "") -> str:

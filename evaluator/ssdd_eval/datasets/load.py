@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..arrays import Bools
 from ..errors import DatasetError
 from ..options import option
 from . import official
@@ -46,10 +48,8 @@ def load_dataset(
     _check_splits(source, files)
 
     own, lacking = own_subsets(source, files)
-    load_train = source.load_train
     if name == official.NAME and not correction:
-        official.check_test(source.test, source.train_names, own)
-        load_train = load_train and partial(official.checked_train, load_train)
+        source, own = _official_part(source, own)
     given = given_subsets(files, subsets or {}, source.test)
     merged = own | given
     chosen = {
@@ -71,7 +71,7 @@ def load_dataset(
         name=name,
         title=about.title or (official.TITLE if name == official.NAME else name),
         test=source.test,
-        load_train=load_train,
+        load_train=source.load_train,
         subsets=chosen,
         subset_rules={subset: GIVEN if subset in given else RULES[subset] for subset in chosen},
         synthetic=about.synthetic,
@@ -81,6 +81,19 @@ def load_dataset(
         image_paths=source.image_paths,
         files=files,
     )
+
+
+def _official_part(source: Source, subsets: dict[str, Bools]) -> tuple[Source, dict[str, Bools]]:
+    """Without the tasks whose labels differ from the release's, and with a note on each."""
+    differences = official.check_test(source.test, source.train_names, subsets)
+    tasks = [task for task in source.test.labels if task not in differences.tasks]
+    checked = replace(
+        source,
+        test=source.test.of_tasks(tasks),
+        load_train=source.load_train and partial(official.checked_train, source.load_train, tasks),
+        notes=[*source.notes, *official.notes_on(differences)],
+    )
+    return checked, {name: chosen for name, chosen in subsets.items() if name not in differences.subsets}
 
 
 def _find_root(start: Files) -> Files:

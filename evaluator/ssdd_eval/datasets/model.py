@@ -1,7 +1,7 @@
 """A dataset in memory, whatever it was loaded from."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
@@ -60,6 +60,9 @@ class Split:
         labels = {task: labels.of_images(chosen) for task, labels in self.labels.items()}
         return Split(names, self.ids[chosen], self.size[chosen], labels)
 
+    def of_tasks(self, tasks: Collection[str]) -> "Split":
+        return replace(self, labels={task: labels for task, labels in self.labels.items() if task in tasks})
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -93,7 +96,9 @@ class Dataset:
         """The test labels. Raises DatasetError, naming the tasks that it has, if it lacks this one."""
         if task not in self.test.labels:
             has = ", ".join(self.tasks)
-            raise DatasetError(f"The dataset {self.name} has no labels for the task {task}. It has: {has}.")
+            lacks = f"The dataset {self.name} has no labels for the task {task}. It has: {has}."
+            why = [note for note in self.notes if note.startswith(f"There is no {task} task")]
+            raise DatasetError(" ".join([lacks, *why]))
         return self.test.labels[task]
 
     def notes_on(self, task: str) -> list[str]:

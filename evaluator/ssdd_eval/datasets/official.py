@@ -1,8 +1,9 @@
 """Holds a set that goes by the name of SSDD to the official release."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import resources
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -18,37 +19,72 @@ TITLE = "SSDD"
 IMAGES = [f"{number:06d}" for number in range(1, 1161)]
 TEST_NAMES = [name for name in IMAGES if name[-1] in "19"]
 TRAIN_NAMES = [name for name in IMAGES if name[-1] not in "19"]
-TEST_SHIPS, TRAIN_SHIPS = 546, 2041
+TRAIN_SHIPS = 2041
 SUBSET_IMAGES = {"inshore": 46, "offshore": 186, "dense_small": 10, "dense_berthed": 10, "unseen": 222}
+DERIVED_FROM = {"dense_small": "bbox", "dense_berthed": "rbox"}
 DIGITS = 6  # of each image's digest
 
 
-def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bools]) -> None:
+class Differences(NamedTuple):
+    """The parts of a copy that are not the release's, and that the rest can do without."""
+
+    tasks: dict[str, str]  # how each task's labels differ
+    subsets: list[str]  # derived from those labels, and changed by them
+
+
+def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bools]) -> Differences:
+    """Raises DatasetError if what all tasks share differs, or if every task does."""
     faults = [
         *_name_faults("test", test.names, TEST_NAMES),
         *_name_faults("training", train_names, TRAIN_NAMES),
     ]
-    faults += _count_faults("test", test, TEST_SHIPS)
     if sorted(test.names) == TEST_NAMES != list(test.names):
         faults.append("the test images are numbered in another order")
+    differences = Differences({}, [])
     if list(test.names) == TEST_NAMES:
         official = msgspec.json.decode((resources.files(__package__) / "fingerprint.json").read_bytes())
         own = fingerprint(test, subsets)
         for task in test.labels:
             digests = zip(test.names, own[task].split(), official[task].split(), strict=True)
             if differing := [name for name, one, other in digests if one != other]:
-                faults.append(f"the {task} labels differ on {some(differing)}")
+                differences.tasks[task] = f"the {task} labels differ on {some(differing)}"
         for subset, chosen in subsets.items():
-            if subset in SUBSET_IMAGES and chosen.sum() != SUBSET_IMAGES[subset]:
+            if own[subset] == official[subset]:
+                continue
+            if DERIVED_FROM.get(subset) in differences.tasks:
+                differences.subsets.append(subset)
+            elif subset in SUBSET_IMAGES and chosen.sum() != SUBSET_IMAGES[subset]:
                 faults.append(f"the {subset} subset has {chosen.sum()} images, not {SUBSET_IMAGES[subset]}")
-            elif own[subset] != official[subset]:
+            else:
                 faults.append(f"the {subset} subset has other images")
-    _refuse(faults)
+    if faults or len(differences.tasks) == len(test.labels):
+        _refuse([*faults, *differences.tasks.values()])
+    return differences
 
 
-def checked_train(load_train: Callable[[], Split]) -> Split:
-    train = load_train()
-    _refuse(_count_faults("training", train, TRAIN_SHIPS))
+def notes_on(differences: Differences) -> list[str]:
+    tasks = [
+        f"There is no {task} task, because this copy is not the official release: {how}. Download it again, "
+        "or load it as a named correction."
+        for task, how in differences.tasks.items()
+    ]
+    subsets = [
+        f"There is no {subset} subset: it needs the official {DERIVED_FROM[subset]} labels."
+        for subset in differences.subsets
+    ]
+    return tasks + subsets
+
+
+def checked_train(load_train: Callable[[], Split], tasks: Collection[str]) -> Split:
+    train = load_train().of_tasks(tasks)
+    counts = {task: len(labels.image) for task, labels in train.labels.items()}
+    _refuse(
+        [
+            f"the {task} labels have {count} training ships, not {TRAIN_SHIPS}"
+            for task, count in counts.items()
+            if count != TRAIN_SHIPS
+        ]
+    )
     return train
 
 
@@ -80,15 +116,6 @@ def _name_faults(split: str, names: Sequence[str], official: Sequence[str]) -> l
         if how
         else []
     )
-
-
-def _count_faults(name: str, split: Split, ships: int) -> list[str]:
-    counts = {task: len(labels.image) for task, labels in split.labels.items()}
-    return [
-        f"the {task} labels have {count} {name} ships, not {ships}"
-        for task, count in counts.items()
-        if count != ships
-    ]
 
 
 def _refuse(faults: list[str]) -> None:
