@@ -4,6 +4,8 @@ import pytest
 
 import ssdd_eval
 from ssdd_client.cli import options
+from ssdd_client.cli.output import interval, percent
+from ssdd_eval.export import FORMATS
 
 
 def test_json_is_the_librarys_report(ssdd_command, sample, demo, demo_path, monkeypatch):
@@ -78,7 +80,12 @@ def test_compare_says_which_is_better(ssdd_command, sample, demo, demo_path, tmp
     assert json.loads(run.out) == ssdd_eval.compare(sample, worse, demo, "bbox").to_dict()
 
 
+def test_a_difference_that_rounds_to_nothing_has_no_sign():
+    assert (percent(-0.0002, "+"), interval([-0.0004, 0.012], "+")) == ("0.0", "[0.0, +1.2]")
+
+
 def test_the_choices_are_the_evaluators():
     assert tuple(ssdd_eval.TASKS) == options.TASKS
     assert tuple(ssdd_eval.BOX_FORMATS) == options.BOX_FORMATS
     assert tuple(ssdd_eval.ANGLES) == options.ANGLES
+    assert tuple(FORMATS) == options.EXPORT_FORMATS

@@ -2,10 +2,12 @@ import io
 import json
 import sys
 
+import msgspec
 import pytest
 
 import ssdd_eval
-from ssdd_client import ClientError, Unauthorized, logins
+from ssdd_client import ClientError, Submission, Unauthorized, logins
+from ssdd_client.cli.entries import print_entry
 from ssdd_client.cli.output import print_table
 
 
@@ -86,7 +88,8 @@ def test_a_terminal_gets_a_progress_bar(command, sample, monkeypatch):
 
 def test_only_a_refused_file_exits_with_2(command, sample):
     given = ["submit", sample, "--method", "MyNet"]
-    assert command(*given, "--task", "segm").status == 2
+    refused = command(*given, "--task", "segm")
+    assert (refused.status, refused.err.endswith("(--task bbox).\n")) == (2, True)
     assert command(*given, "--task", "bbox", "--dataset", "absent").status == 1
 
 
@@ -108,6 +111,14 @@ def test_an_entry_goes_from_the_list_to_the_board_and_away(command, alice, sampl
     assert command("delete", entry.id).status == 1
     assert command("delete", entry.id, "--yes").status == 0
     assert json.loads(command("list", "--json").out) == []
+
+
+def test_the_reason_for_a_decision_is_shown_once(alice, sample, capsys):
+    described = alice.submit(sample, "bbox", "MyNet", wait=False).to_dict()
+    for hold, reason in (("released", None), ("rejected", "Too close. We read the code.")):
+        decided = described | {"hold": hold, "hold_reason": reason, "review_note": "We read the code."}
+        print_entry(msgspec.convert(decided, Submission), as_json=False)
+        assert capsys.readouterr().out.count("We read the code.") == 1
 
 
 def test_a_table_stays_a_table_whatever_its_names_hold(capsys):

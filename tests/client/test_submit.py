@@ -3,6 +3,7 @@
 import json
 import logging
 import pickle
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import ssdd_eval
 from ssdd_client import client as client_module
 from ssdd_eval.datasets import sample_predictions
 from ssdd_eval.export import export_dataset
+from tests.needs import need
 
 
 def test_one_line_gives_the_offline_report_and_a_page(alice, running_site, sample, demo, monkeypatch):
@@ -39,6 +41,7 @@ def outputs(demo, task, wrap):
 
 
 def tensor(values):
+    need(find_spec("torch"), "PyTorch is not installed")
     import torch
 
     return torch.tensor(values, dtype=torch.float64, requires_grad=True)
@@ -106,6 +109,13 @@ def test_a_refusal_has_the_sites_message_and_leaves_no_entry(alice, demo):
         alice.submit(rows, "bbox", "MyNet")
     assert str(online.value) == str(offline.value)
     assert alice.submissions() == []
+
+
+def test_a_model_that_found_nothing_makes_no_entry_and_costs_no_quota(alice, demo):
+    remaining = alice.account().quota_remaining
+    with pytest.raises(ssdd_client.Refusal, match="no detections"):
+        alice.submit({name: {"boxes": [], "scores": []} for name in demo.test.names}, "bbox", "MyNet")
+    assert (alice.submissions(), alice.account().quota_remaining) == ([], remaining)
 
 
 def test_a_bad_detail_is_an_error_but_no_refusal(alice, sample):

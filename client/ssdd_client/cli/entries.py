@@ -82,7 +82,7 @@ def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None
     click.echo(printable(f"{entry.method} is {entry.status} and {_visibility(entry)}: {entry.url}"))
     for reason in filter(None, (entry.error, entry.hold_reason)):
         print_warning(reason)
-    if entry.review_note:
+    if entry.review_note and entry.review_note not in (entry.hold_reason or ""):
         click.echo(printable(f"From the site's staff: {entry.review_note}"))
 
 
