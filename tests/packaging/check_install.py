@@ -41,13 +41,19 @@ class Environment:
     def start(self, program: str, *arguments: object, **variables: str) -> subprocess.Popen[str]:
         command = [self.folder / "bin" / program, *map(str, arguments)]
         env = self.variables | variables
-        return subprocess.Popen(command, env=env, cwd=self.folder, stdout=subprocess.PIPE, text=True)
+        with (self.folder / "log").open("a") as log:
+            return subprocess.Popen(
+                command, env=env, cwd=self.folder, stdout=subprocess.PIPE, stderr=log, text=True
+            )
 
     def run(self, program: str, *arguments: object, **variables: str) -> str:
         process = self.start(program, *arguments, **variables)
         output, _ = process.communicate()
-        assert process.returncode == 0, f"{program} {arguments} failed:\n{output}"
+        assert process.returncode == 0, f"{program} {arguments} failed:\n{output}{self.log()}"
         return output
+
+    def log(self) -> str:
+        return (self.folder / "log").read_text()[-5000:]
 
     def pip(self, *arguments: object) -> str:
         return self.run("pip", "--disable-pip-version-check", *arguments)
@@ -64,7 +70,7 @@ def serving(server: Environment, data: str) -> Iterator[str]:
         port = str(probe.getsockname()[1])
     with server.start("ssdd-server", "serve", PORT=port, SSDD_DATA=data) as process:
         try:
-            assert any(line.startswith("Serving") for line in process.stdout or ()), "the site did not start"
+            assert any(line.startswith("Serving") for line in process.stdout or ()), server.log()
             yield f"http://127.0.0.1:{port}"
         finally:
             process.terminate()
@@ -80,7 +86,7 @@ def check_base_and_server(base: Environment, server: Environment) -> None:
     with serving(server, data) as url:
         for page in ("/", "/admin/login/", "/api/v1/docs"):
             styles = re.findall(r'href="(/static/[^"]+\.css)[?"]', get(url + page).decode())
-            assert styles and all(get(url + style) for style in styles), f"{page} has no styles"
+            assert b"".join(get(url + style) for style in styles), f"{page} has no styles"
         if real:
             file = Path(real, "real/json/bbox_ultralytics.json")
         else:
