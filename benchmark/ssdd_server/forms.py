@@ -9,11 +9,13 @@ from django.utils.functional import cached_property
 from django.utils.safestring import SafeString
 from django.utils.text import normalize_newlines
 
+from .services.validation import storable
+
 CHANGED_SINCE = "Since you opened this page, this was changed to “{}”. Save again to replace that."
 
 
-class PlainLineBreaks(forms.BaseForm):
-    """Browsers count a line break as one character, and then send it as two."""
+class PlainText(forms.BaseForm):
+    """Refuses control characters. A line break is one character, though browsers send it as two."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -21,6 +23,12 @@ class PlainLineBreaks(forms.BaseForm):
             sent, self.data = self.data, QueryDict(mutable=True)
             for name, values in sent.lists():
                 self.data.setlist(name, [normalize_newlines(value) for value in values])
+
+    def clean(self) -> dict[str, Any] | None:
+        for name, value in list(self.cleaned_data.items()):
+            if isinstance(value, str) and value != storable(value):
+                self.add_error(name, "Control characters are not allowed.")
+        return super().clean()
 
 
 class FieldWithShownValue(forms.BoundField):
@@ -34,7 +42,7 @@ class FieldWithShownValue(forms.BoundField):
         return self.field.hidden_widget().render(self.html_initial_name, shown)
 
 
-class ChangesOnly(PlainLineBreaks, forms.ModelForm):
+class ChangesOnly(PlainText, forms.ModelForm):
     """Edits a row that others may have changed since the page was opened.
 
     The page sends back the value that it showed in each field. A field that its user left alone is cleaned

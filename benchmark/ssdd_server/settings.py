@@ -84,6 +84,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "ssdd_server.mail.template_context",
             ]
         },
     }
@@ -125,7 +126,7 @@ CACHES = {
         "TIMEOUT": 600,
         "OPTIONS": {"MAX_ENTRIES": 2000},
     },
-    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "process": {"BACKEND": "ssdd_server.web.caching.BoundedCache"},
 }
 
 # Files
@@ -164,12 +165,15 @@ SSDD_SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
 vars().update(env.email_url("EMAIL_URL", "dummymail://"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"ssdd@{SITE_HOST}")
-ACCOUNT_ADAPTER = "ssdd_server.mail.AccountAdapter"
+ACCOUNT_ADAPTER = "ssdd_server.logins.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[SSDD] "
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SSDD_SENDS_MAIL else "none"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if SSDD_SENDS_MAIL else "email", "password1*", "password2*"]
-ACCOUNT_RATE_LIMITS = {"signup": "10/m/ip,50/d/ip"}
+ACCOUNT_PREVENT_ENUMERATION = "strict"
+# "confirmation_mail" takes the place of allauth's "confirm_email": see mail.py.
+ACCOUNT_RATE_LIMITS = {"signup": "10/m/ip,50/d/ip", "confirm_email": None, "confirmation_mail": "1/3m/key"}
+CSRF_FAILURE_VIEW = "ssdd_server.web.drafts.csrf_failure"
 
 # HTTPS ends at one proxy in front of the site, which sets the X-Forwarded headers.
 

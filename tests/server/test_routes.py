@@ -33,12 +33,11 @@ SITE = {
     **dict.fromkeys(["account_reauthenticate"], SIGNED_IN),
     **dict.fromkeys(["account_inactive", "account_email_verification_sent", "account_confirm_email"], OPEN),
     **dict.fromkeys(["account_reset_password_from_key", "account_reset_password_from_key_done"], OPEN),
-    **dict.fromkeys(["account_reset_password_done"], OPEN),
     **dict.fromkeys(["account_set_password", "account_confirm_login_code"], LEADS_ON),
     **dict.fromkeys(
         ["account_request_reauthentication_code", "account_confirm_reauthentication_code"], LEADS_ON
     ),
-    "account_reset_password": (404,) * 4,  # without mail
+    **dict.fromkeys(["account_reset_password", "account_reset_password_done"], (404,) * 4),  # without mail
 }
 # For an entry on the board, and for one that is not.
 VISIBLE = (OPEN, (404, 404, 200, 200))

@@ -7,6 +7,7 @@ from copy import deepcopy
 
 import pytest
 from allauth.account.forms import default_token_generator
+from allauth.account.models import EmailAddress, EmailConfirmationHMAC
 from allauth.account.utils import user_pk_to_url_str
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -87,6 +88,18 @@ def test_making_and_revoking_a_token(twice, signed_in, alice):
     assert (Token.objects.count(), tokens.authenticate(parse(page).one(id="secret").text)) == (1, alice)
     page = twice(signed_in, f"{path}{Token.objects.get().pk}/revoke/", fields_of(page))
     assert "“laptop” no longer works" in page.text
+
+
+def test_confirming_an_address_and_deleting_the_account(twice, signed_in, alice, board):
+    address = EmailAddress.objects.create(user=alice, email="alice@example.org")
+    path = f"/accounts/confirm-email/{EmailConfirmationHMAC(address).key}/"
+    assert "You have confirmed" in twice(signed_in, path, fields_of(signed_in.get(path))).text
+
+    path = "/accounts/reauthenticate/?next=/accounts/delete/"
+    page = twice(signed_in, path, fields_of(signed_in.get(path)) | {"password": "correct horse"})
+    assert (
+        "are deleted" in twice(signed_in, "/accounts/delete/", fields_of(page) | {"username": "alice"}).text
+    )
 
 
 def test_the_admins_forms_and_actions(twice, board, alice):

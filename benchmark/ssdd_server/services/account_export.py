@@ -6,12 +6,14 @@ import tempfile
 import zipfile
 from typing import IO, Any
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.text import get_valid_filename
 
 from ..models import DETAIL_FIELDS, Status, Submission
 
+ACCOUNT_FIELDS = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
 EXPORTED_FIELDS = (
     "id", "created_at", "public", "status", "hold", "hold_reason", "review_note", "file_name", "reading",
     *DETAIL_FIELDS,
@@ -37,9 +39,11 @@ def export(user: User) -> IO[bytes]:
 
 
 def describe_account(user: User) -> dict[str, Any]:
+    addresses = EmailAddress.objects.filter(user=user).order_by("pk")
     return {
         "format": 1,
-        **{name: getattr(user, name) for name in ("username", "email", "date_joined", "last_login")},
+        **{name: getattr(user, name) for name in ACCOUNT_FIELDS},
+        "addresses": list(addresses.values("email", "primary", "verified")),
         "tokens": list(user.tokens.values("name", "created_at", "last_used_at")),
     }
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import CharField, Field, Model, URLField
 from django.forms import modelform_factory
+from django.utils.text import normalize_newlines
 
 from ..errors import Invalid
 
@@ -13,10 +14,8 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufff
 
 def validate(row: Model, values: Mapping[str, Any]) -> None:
     """Check values as a form on the row's model would, and set them on the row, which is not saved."""
-    # Spacing must not make two methods of one. Only the texts that are paragraphs keep theirs.
     values = {
-        name: " ".join(value.split()) if isinstance(value, str) and is_one_line(row, name) else value
-        for name, value in values.items()
+        name: tidy(row, name, value) if isinstance(value, str) else value for name, value in values.items()
     }
     form = modelform_factory(type(row), fields=list(values), formfield_callback=form_field)(
         values, instance=row
@@ -37,8 +36,10 @@ def form_field(field: Field, **options: Any) -> Any:
     return field.formfield(**options)
 
 
-def is_one_line(row: Model, name: str) -> bool:
-    return isinstance(row._meta.get_field(name), CharField)
+def tidy(row: Model, name: str, text: str) -> str:
+    """Spacing must not make two methods of one. Paragraphs keep theirs, with one character a line break."""
+    is_one_line = isinstance(row._meta.get_field(name), CharField)
+    return " ".join(text.split()) if is_one_line else normalize_newlines(text)
 
 
 def storable(text: str) -> str:

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from ssdd_eval import ANGLES, BOX_FORMATS
+from ssdd_eval import ANGLES, BOX_FORMATS, with_labels
 
-from ..forms import ChangesOnly
+from ..forms import ChangesOnly, PlainText
 from ..models import DETAIL_FIELDS, Board, Submission, Token
 from .boards import FLAGS
 
@@ -18,6 +18,8 @@ READING_WORDS = {
     "deg-cw": "degrees, clockwise",
     "deg-ccw": "degrees, counter-clockwise",
 }
+# After Back, a browser would fill in the last file's options, inside a closed fold.
+NOT_RESTORED = forms.Select({"autocomplete": "off"})
 
 
 def reading_choices(options: Any) -> list[tuple[str, str]]:
@@ -46,6 +48,9 @@ class DetailsForm(ChangesOnly):
         help_texts = {"method": "Runs under one name share a row on the board, which shows the best."}
         widgets = {
             "description": forms.Textarea({"rows": 3}),
+            # The site checks these. A browser's own check blocks the form unseen while Details is folded.
+            **dict.fromkeys(["paper_url", "code_url"], forms.TextInput({"inputmode": "url"})),
+            **dict.fromkeys(["parameters", "fps"], forms.TextInput({"inputmode": "decimal"})),
             **{
                 flag: forms.Select(choices=[("", "Not stated"), (True, "Yes"), (False, "No")])
                 for flag in FLAGS
@@ -69,8 +74,8 @@ class SubmitForm(DetailsForm):
         required=False,
         help_text="Otherwise only you and the site’s staff can see it. You can publish it later.",
     )
-    box_format = forms.ChoiceField(choices=reading_choices(BOX_FORMATS), required=False)
-    angle = forms.ChoiceField(choices=reading_choices(ANGLES), required=False)
+    box_format = forms.ChoiceField(choices=reading_choices(BOX_FORMATS), required=False, widget=NOT_RESTORED)
+    angle = forms.ChoiceField(choices=reading_choices(ANGLES), required=False, widget=NOT_RESTORED)
     id_map = forms.FileField(
         label="Id map",
         required=False,
@@ -81,11 +86,15 @@ class SubmitForm(DetailsForm):
         super().__init__(*args, **kwargs)
         self.fields["task"] = forms.ChoiceField(choices=[(board.task, board.task) for board in boards])
 
+    def in_its_words(self, error: Exception) -> str:
+        """A refusal, with the options named as this form labels them."""
+        return with_labels(str(error), {field.name: str(field.label) for field in self})
+
     def has_reading_options(self) -> bool:
         return any(name in self.changed_data for name in READING_FIELDS)
 
 
-class TokenForm(forms.ModelForm):
+class TokenForm(PlainText, forms.ModelForm):
     class Meta:
         model = Token
         fields = ("name",)

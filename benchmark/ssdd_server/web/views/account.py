@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
 from ...services import account_export, accounts, tokens
+from ..cookies import set_page_cookie
 from ..forms import DeleteAccountForm, TokenForm
 from .lookups import SignedIn
 
@@ -31,15 +32,7 @@ def token_list(request: SignedIn) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             onward = redirect("tokens")
-            onward.set_cookie(
-                SEED_COOKIE,
-                seed,
-                600,
-                path=request.path,
-                secure=request.is_secure(),
-                httponly=True,
-                samesite="Lax",
-            )
+            set_page_cookie(request, onward, SEED_COOKIE, seed, 600)
             return onward
     context = {"form": form, "secret": new_secret(request), "tokens": request.user.tokens.all()}
     page = render(request, "web/tokens.html", context)
@@ -87,9 +80,13 @@ def export_account(request: SignedIn) -> FileResponse:
 def delete_account(request: SignedIn) -> HttpResponse:
     form = DeleteAccountForm(request.user.username, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        accounts.delete(request.user)
-        logout(request)
-        messages.success(request, "Your account, its entries and their files are deleted.")
-        return redirect("home")
+        try:
+            accounts.delete(request.user)
+        except Invalid as error:
+            form.add_error(None, str(error))
+        else:
+            logout(request)
+            messages.success(request, "Your account, its entries and their files are deleted.")
+            return redirect("home")
     context = {"form": form, "entries": request.user.submissions.count()}
     return render(request, "web/delete_account.html", context)

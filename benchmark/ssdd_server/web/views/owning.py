@@ -4,7 +4,7 @@ from copy import copy
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -12,20 +12,21 @@ from django.views.decorators.http import require_POST, require_safe
 from ...errors import Invalid
 from ...models import Submission
 from ...services import entries
+from ..drafts import login_required_with_draft
 from ..forms import DetailsForm
 from .lookups import SignedIn, choice, explained, own_entry, visible_entry
 from .result import about
 
 
-@login_required
+@login_required_with_draft
 @explained
-def edit(request: SignedIn, id: str) -> HttpResponse:
+def edit(request: SignedIn, id: str, draft: QueryDict | None) -> HttpResponse:
     entry = own_entry(request, id)
     if request.method != "POST":
-        form = DetailsForm(instance=entry)
+        form = DetailsForm(draft, instance=copy(entry))  # a form writes on its instance
     else:
         with entries.changing(entry) as current:
-            form = DetailsForm(request.POST, instance=copy(current))  # a form writes on its instance
+            form = DetailsForm(request.POST, instance=copy(current))
             if form.is_valid():
                 try:
                     entry = entries.update(current, form.changes() | visibility(request))
@@ -36,7 +37,7 @@ def edit(request: SignedIn, id: str) -> HttpResponse:
             if visibility(request):
                 tell_visibility(request, entry)
             return redirect(entry)
-    context = about(request, entry) | {"form": form}
+    context = about(request, entry) | {"form": form, "draft": draft}
     return render(request, "web/edit_entry.html", context, status=422 if form.errors else 200)
 
 

@@ -1,6 +1,5 @@
 from django.conf import settings
-from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from ssdd_eval import MAX_BYTES, SSDDError
@@ -8,18 +7,23 @@ from ssdd_eval import MAX_BYTES, SSDDError
 from ...errors import http_status
 from ...services import quota
 from ...services.submit import submit
+from ...serving.bodies import MAX_BODY_BYTES
+from ..drafts import login_required_with_draft
 from ..forms import READING_FIELDS, SubmitForm
 from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board, with_retry_after
 
 
-@login_required
-def submit_form(request: SignedIn) -> HttpResponse:
+@login_required_with_draft
+def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
     everything = all_boards()
     boards = boards_of(everything, request.GET.get("dataset"))
     if not boards:
         return redirect("home")
     refusal, status = None, 200
-    if request.method != "POST":
+    if draft:
+        form = SubmitForm(boards, draft)
+        form.errors.pop("file", None)  # a draft holds no files
+    elif request.method != "POST":
         form = SubmitForm(boards, initial={"task": request.GET.get("task", boards[0].task)})
     elif (form := SubmitForm(boards, request.POST, request.FILES)).is_valid():
         data = form.cleaned_data
@@ -35,12 +39,15 @@ def submit_form(request: SignedIn) -> HttpResponse:
         "section": "submit",
         "synthetic": boards[0].dataset.synthetic,
         "form": form,
-        "refusal": refusal,
+        "refusal": refusal and form.in_its_words(refusal),
+        "draft": draft,
+        "had_id_map": "id_map" in request.FILES,
         "boards": boards,
         "datasets": board_per_dataset(everything),
         "quota_left": quota.remaining(request.user),
         "quota": settings.SSDD_DAILY_QUOTA,
         "max_bytes": MAX_BYTES,
+        "max_total_bytes": MAX_BODY_BYTES - 2**20,  # the rest of the form needs room too
     }
     page = render(request, "web/submit.html", context, status=status)
     return with_retry_after(page, refusal) if refusal else page
