@@ -9,19 +9,23 @@ Django masks the CSRF token anew for each page, so the same values from a fresh 
 
 import hashlib
 import json
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from http.cookies import SimpleCookie
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from django.conf import settings
 from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 
+from .errors import Unavailable
 from .locks import site_lock
-from .middleware import Handler, OutageMessage, is_api
+from .middleware import Handler, error_answer, is_api
 from .services.files import OUTAGES
+
+log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -44,7 +48,8 @@ def answer_once(get_response: Handler) -> Handler:
                 held.enter_context(site_lock(form))
                 earlier = caches["forms"].get(browser_hash(request.COOKIES))
             except OUTAGES as error:
-                return cast(HttpResponse, OutageMessage(get_response).process_exception(request, error))
+                log.exception("storage or database failed")
+                return error_answer(request, Unavailable.because_of(error))
             if earlier and earlier.form == form:
                 response: HttpResponse = HttpResponseRedirect(earlier.location)
                 response.cookies = earlier.cookies
