@@ -46,6 +46,7 @@ def send(page):
 
 
 def expect_entry(page, method="MyNet"):
+    expect(page.locator("#ap")).to_be_visible()  # until then the page reloads itself
     expect(page.get_by_role("heading", level=1)).to_have_text(method)
 
 
@@ -145,13 +146,14 @@ def test_nothing_in_the_folded_details_blocks_the_button(browser, site, profile,
         page.get_by_label("FPS (self-reported)").fill("12.5")
         page.get_by_label("Prediction file").set_input_files(file)
         send(page)
-        expect_entry(page)
+        expect(page.get_by_role("heading", level=1)).to_have_text("MyNet")
         assert page.request.get(page.url + "edit/").text().count('value="https://example.org/paper"') == 2
 
 
 def test_publishing_from_the_edit_page_publishes_what_was_typed(page, file):
     fill_in(page, file, "Old name")
     send(page)
+    expect_entry(page, "Old name")
     page.get_by_role("link", name="Edit details").click()
     page.get_by_label("Method").fill("Entered name")
     page.get_by_label("Method").press("Enter")
