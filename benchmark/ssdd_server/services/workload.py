@@ -1,7 +1,7 @@
 """Bounds the work that reading prediction files costs a web process.
 
 A file's size says little of that work, so each file first gets a short try. One that needs more is costly.
-Costly files are read one at a time, at a low priority, and only a few requests may wait for them.
+Costly files are read one at a time, and only a few requests may wait for them.
 """
 
 import threading
@@ -22,7 +22,7 @@ T = TypeVar("T")
 # About ten times what a detector's file takes.
 SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_AN_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
 LARGE_BYTES = 16 * 2**20  # such a file is costly without a try
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 30
 BUSY = "The server is busy reading large files. Try again in a few seconds."
 
 # Half of the threads that each kind of request has, as each one that waits holds a thread.
@@ -54,7 +54,7 @@ def read_costly(load: Callable[[], Callable[[], T]]) -> T:
     seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
     with admitted(COSTLY_READER, PATIENCE_SECONDS):
         try:
-            return call(load(), Limits(seconds, megabytes, niceness=10))
+            return call(load(), Limits(seconds, megabytes))
         except OverLimit:
             raise Refusal(
                 f"Reading this file takes more than this site's limit of {seconds} s or {megabytes} MB. "
