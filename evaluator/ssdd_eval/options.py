@@ -13,6 +13,11 @@ def option(name: str, value: str | None = None) -> str:
     return f'`{name}="{value}"`' if value else f"`{name}`"
 
 
+def escape_options(quoted: str) -> str:
+    """Keeps a user's text from being reworded as if it named an option."""
+    return OPTION.sub(lambda match: match[0].replace("`", r"\x60"), quoted)
+
+
 def with_flags(message: str) -> str:
     """The message for a command line: --id-map, or --angle deg-cw."""
 

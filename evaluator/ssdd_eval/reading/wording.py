@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ..errors import NoDetections, Refusal
-from ..options import option
+from ..options import escape_options, option
 from ..protocol import TASKS
 
 
@@ -13,8 +13,7 @@ def quote(text: object, length: int = 80) -> str:
     if isinstance(text, bytes):
         text = text[: length + 1].decode(errors="replace")
     if isinstance(text, str):
-        quoted = repr(text if len(text) <= length else f"{text[:length]}…")
-        return quoted.replace("`", r"\x60")  # or it could pass for the name of an option
+        return escape_options(repr(text if len(text) <= length else f"{text[:length]}…"))
     return str(text)[:length]
 
 
