@@ -39,7 +39,7 @@ class Client:
     """A site, called as one user.
 
     `url` and `token` default to SSDD_URL and SSDD_TOKEN, and then to what `ssdd login` saved.
-    A call that meets a network error or a 5xx is repeated for `patience` seconds.
+    A call that meets a network error, a 408 or a 5xx is repeated for `patience` seconds.
     """
 
     def __init__(

@@ -60,7 +60,8 @@ class Transport:
                 deleted_before = repeated and method == "DELETE" and response.status_code == 404
                 if response.is_success or deleted_before:
                     return response
-                if not response.is_server_error:
+                stalled = response.status_code == httpx.codes.REQUEST_TIMEOUT
+                if not (response.is_server_error or stalled):
                     raise self._error(response)
                 problem, asked = _problem(response), _retry_after(response)
                 cause = problem.detail if problem else f"{response.status_code} {response.reason_phrase}"

@@ -41,6 +41,11 @@ def test_after_giving_up_it_names_the_key_that_makes_another_try_safe(remote, re
     assert remote.submit(sample, "bbox", "MyNet").id != relay.dropped[0].json()["id"]
 
 
+def test_an_upload_that_stalled_is_sent_again(remote, relay, sample):
+    relay.faults = [(408, b'{"detail": "The upload stalled."}')]
+    assert remote.submit(sample, "bbox", "MyNet").status == "scored"
+
+
 def test_a_delete_whose_answer_was_lost_succeeds(remote, relay, sample):
     entry = remote.submit(sample, "bbox", "MyNet")
     relay.faults = [DROP_ANSWER]
