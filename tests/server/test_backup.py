@@ -5,11 +5,13 @@ import threading
 import zipfile
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import connection
 
 from ssdd_eval import TASKS
 from ssdd_eval.datasets import sample_predictions
+from ssdd_server.models import Image, Snapshot, Submission
 from ssdd_server.services import backup, entries
 from tests.server.fixtures import enter
 from tests.server.processes import Site, wait_for
@@ -88,12 +90,68 @@ def test_a_site_can_be_changed_while_it_is_backed_up(board, alice, monkeypatch):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_lost_file_is_reported_and_the_rest_is_saved(board, alice, store, tmp_path):
-    lost, kept = enter(alice, board), enter(alice, board)
+def test_an_incomplete_backup_never_replaces_the_last_copy_of_a_file(board, alice, store, tmp_path):
+    lost, nightly = enter(alice, board), tmp_path / "nightly.zip"
+    call_command("backup", nightly)
+    whole, later = members(nightly), enter(alice, board)
     (store / lost.file.name).unlink()
-    with pytest.raises(CommandError, match=f"without 1 files .* uploads/{lost.pk}"):
-        call_command("backup", tmp_path / "site.zip")
-    assert f"files/uploads/{kept.pk}" in members(tmp_path / "site.zip")
+    for _ in range(2):
+        with pytest.raises(CommandError, match=f"uploads/{lost.pk}"):
+            call_command("backup", nightly)
+    assert members(nightly) == whole
+
+    store.rename(tmp_path / "away")
+    with pytest.raises(CommandError, match=r"nightly.incomplete-2.zip"):
+        call_command("backup", nightly, "--allow-missing")
+    assert members(nightly) == whole
+    assert f"files/uploads/{later.pk}" in members(tmp_path / "nightly.incomplete-1.zip")
+    assert len(list(tmp_path.glob("*nightly*"))) == 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_stored_file_that_was_cut_short_counts_as_lost(board, api, demo, sample, store, capfdbinary):
+    pairs = zip(demo.test.ids.tolist(), demo.test.names, strict=True)
+    id_map = json.dumps({"images": [{"id": id, "file_name": name} for id, name in pairs]})
+    api.upload(sample, id_map=SimpleUploadedFile("map.json", id_map.encode()))
+    call_command("backup", "-")
+    entry = Submission.objects.get()
+    cut = [
+        file.name
+        for file in (entry.file, entry.id_map, Image.objects.first().file, Snapshot.objects.get().file)
+    ]
+    for name in cut:
+        (store / name).write_bytes((store / name).read_bytes()[:-9])
+    capfdbinary.readouterr()
+    with pytest.raises(CommandError, match="incomplete"):
+        call_command("backup", "-")
+    manifest = members(io.BytesIO(capfdbinary.readouterr().out))["manifest.json"]
+    assert json.loads(manifest)["missing"] == sorted(cut)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_restore_names_what_its_backup_lacks_and_goes_on_only_if_told(board, alice, store, tmp_path):
+    """The first release listed a missing file in the manifest, and took one that was cut short as it was."""
+    lost, cut, kept = (enter(alice, board).file.name for _ in range(3))
+    call_command("backup", saved := tmp_path / "site.zip")
+    contents = members(saved)
+    manifest = json.loads(contents["manifest.json"]) | {"missing": [lost]}
+    manifest["files"].remove(lost)
+    del contents[f"files/{lost}"]
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, data in (contents | {"manifest.json": json.dumps(manifest), f"files/{cut}": "[{"}).items():
+            archive.writestr(name, data)
+    store.rename(tmp_path / "away")
+    call_command("flush", interactive=False)
+
+    with pytest.raises(CommandError, match="Nothing was restored") as refusal:
+        call_command("restore", saved)
+    assert str(refusal.value).split()[-2:] == sorted([lost, cut])
+    assert (store.exists(), Submission.objects.count()) == (False, 0)
+    call_command("restore", saved, "--allow-missing", stdout=(out := io.StringIO()))
+    assert out.getvalue().split()[-3:] == ["missing:", *sorted([lost, cut])]
+    assert (Submission.objects.count(), list(store.glob("uploads/*"))) == (3, [store / kept])
+    call_command("backup", saved := tmp_path / "new.zip", "--allow-missing")
+    assert f"files/{kept}" in members(saved)
 
 
 def test_neither_command_overwrites_what_it_should_not(store, tmp_path):

@@ -5,7 +5,6 @@ tables/LABEL.jsonl  one row a line
 files/NAME          each stored file
 """
 
-import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,12 +13,12 @@ from typing import IO
 import msgspec
 from django.apps import apps
 from django.contrib.sessions.models import Session
-from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField, Model
 
 from ..models import LooseFile
+from .integrity import Check, file_checks, read_whole
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -34,7 +33,7 @@ class Manifest(Header):
     migrations: list[tuple[str, str]]
     columns: dict[str, list[str]]
     files: list[str]
-    missing: list[str]  # named by a row, but not in storage
+    missing: list[str]  # named by a row, but not whole in storage
 
 
 def write(target: IO[bytes]) -> Manifest:
@@ -45,7 +44,10 @@ def write(target: IO[bytes]) -> Manifest:
         while True:
             with one_moment():
                 names = file_names()
-                copied |= {name for name in sorted(names - copied) if copy_file(name, archive)}
+                checks = file_checks(lambda model, columns: model._base_manager.values_list(*columns))
+                copied |= {
+                    name for name in sorted(names - copied) if copy_file(name, checks.get(name), archive)
+                }
                 # An entry may have been deleted since this moment. A file that is missing twice is lost.
                 if names - copied <= missing:
                     manifest = Manifest(
@@ -93,14 +95,12 @@ def file_names() -> set[str]:
     }
 
 
-def copy_file(name: str, archive: zipfile.ZipFile) -> bool:
-    try:
-        source = default_storage.open(name)
-    except FileNotFoundError:
-        return False
-    with source, archive.open(f"files/{name}", "w") as target:
-        shutil.copyfileobj(source, target)
-    return True
+def copy_file(name: str, check: Check | None, archive: zipfile.ZipFile) -> bool:
+    data = read_whole(name, check)
+    if data is not None:
+        with archive.open(f"files/{name}", "w") as target:
+            target.write(data)
+    return data is not None
 
 
 def copy_table(model: type[Model], archive: zipfile.ZipFile) -> list[str]:

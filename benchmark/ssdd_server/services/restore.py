@@ -2,6 +2,8 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import IO, Any
 
@@ -19,17 +21,27 @@ from ..errors import Invalid
 from ..models import Dataset
 from . import files
 from .backup import FORMAT, MANIFEST, ROWS_AT_ONCE, Header, Manifest
+from .integrity import file_checks, name_files, read_whole
 
 NEWER = "A newer release made this backup. Upgrade, and then restore it."
 
 
-def restore(source: IO[bytes]) -> Manifest:
-    """No row is in until all are, so one that was cut short can be run again."""
+def restore(source: IO[bytes], *, allow_missing: bool = False) -> Manifest:
+    """No row is in until all are, so one that was cut short can be run again.
+
+    The manifest that it returns says which files were restored, and which the site is without.
+    """
     refuse_a_site_in_use()
     archive, manifest = open_backup(source)
     executor = MigrationExecutor(connection)
     if not all(node in executor.loader.graph.nodes for node in manifest.migrations):
         raise Invalid(NEWER)
+    manifest.files, manifest.missing = take_stock(archive, manifest)
+    if manifest.missing and not allow_missing:
+        raise Invalid(
+            "Nothing was restored. Use an earlier backup, or --allow-missing to restore all the rest. "
+            f"These files are missing from this backup, or damaged in it:{name_files(manifest.missing)}"
+        )
     files.for_each(lambda name: put_file(name, archive), manifest.files)
     executor.migrate(manifest.migrations)
     saved = executor.loader.project_state(manifest.migrations).apps
@@ -60,9 +72,36 @@ def open_backup(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
             raise Invalid(NEWER)
         if damaged := archive.testzip():
             raise zipfile.BadZipFile(f"{damaged} fails its checksum")
-        return archive, msgspec.json.decode(text, type=Manifest)
+        manifest = msgspec.json.decode(text, type=Manifest)
+        for label in manifest.columns:
+            archive.getinfo(f"tables/{label}.jsonl")
+        return archive, manifest
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, msgspec.DecodeError) as error:
         raise Invalid(f"This is not a whole backup: {error}.") from error
+
+
+def take_stock(archive: zipfile.ZipFile, manifest: Manifest) -> tuple[list[str], list[str]]:
+    """The files that the backup has whole, and those that neither it nor the site's storage has."""
+    checks = file_checks(partial(saved_rows, archive, manifest))
+    members = set(archive.namelist())
+    whole, missing = [], []
+    for name in sorted([*manifest.files, *manifest.missing]):
+        check, member = checks.get(name), f"files/{name}"
+        if member in members and (check is None or check(archive.read(member))):
+            whole.append(name)
+        elif read_whole(name, check) is None:
+            missing.append(name)
+    return whole, missing
+
+
+def saved_rows(
+    archive: zipfile.ZipFile, manifest: Manifest, model: type[Model], columns: list[str]
+) -> Iterator[list[Any]]:
+    label = model._meta.label
+    with archive.open(f"tables/{label}.jsonl") as lines:
+        for line in lines:
+            row = dict(zip(manifest.columns[label], msgspec.json.decode(line), strict=True))
+            yield [row[column] for column in columns]
 
 
 def put_file(name: str, archive: zipfile.ZipFile) -> None:

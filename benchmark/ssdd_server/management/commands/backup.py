@@ -2,6 +2,7 @@ import sys
 import tempfile
 import zipfile
 from argparse import ArgumentParser
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from django.core.management import CommandError
 
 from ...models import Dataset
 from ...services import backup
+from ...services.integrity import name_files
 from ...storage.disk import sync
 from ..base import SiteCommand
 
@@ -19,24 +21,33 @@ class Command(SiteCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", help="the zip to write, or - for standard output")
+        parser.add_argument(
+            "--allow-missing", action="store_true", help="succeed although some stored files are lost"
+        )
 
     def run(self, **options: Any) -> None:
         # Under cron, a forgotten variable must not replace a good backup with one of an empty site.
         if not (User.objects.exists() or Dataset.objects.exists()):
             raise CommandError("This site is empty. Are SSDD_HOME and DATABASE_URL those of your site?")
-        name = options["file"]
-        manifest = backup.write(sys.stdout.buffer) if name == "-" else write_whole(Path(name))
-        if manifest.missing:
-            raise CommandError(
-                f"The backup is written, but without {len(manifest.missing)} files that are gone from "
-                f"storage, such as {manifest.missing[0]}. Its {backup.MANIFEST} lists them."
-            )
-        self.stderr.write(f"Backed up the database and {len(manifest.files)} files.", str)
+        name, allow_missing = options["file"], options["allow_missing"]
+        if name == "-":
+            manifest, written = backup.write(sys.stdout.buffer), None
+        else:
+            manifest, written = write_file(Path(name), allow_missing)
+        if not manifest.missing:
+            self.stderr.write(f"Backed up the database and {len(manifest.files)} files.", str)
+            return
+        lost = f"It lacks these files, which are missing or damaged in storage:{name_files(manifest.missing)}"
+        if written and written != Path(name):
+            raise CommandError(f"The backup is incomplete, so it went to {written} and not to {name}. {lost}")
+        if not allow_missing:
+            raise CommandError(f"The backup is incomplete. {lost}")
+        self.stderr.write(f"The backup is incomplete. {lost}", str)
 
 
-def write_whole(path: Path) -> backup.Manifest:
+def write_file(path: Path, allow_missing: bool) -> tuple[backup.Manifest, Path]:
     """Readable by its owner alone. An earlier backup of that name stays until this one is on the disk."""
-    if path.exists() and not (zipfile.is_zipfile(path) and zipfile.Path(path, backup.MANIFEST).exists()):
+    if not may_replace(path, missing=[]):
         raise CommandError(f"{path} exists and is not a backup. Name a new file.")
     with tempfile.TemporaryDirectory(prefix=f".{path.name}-", dir=path.parent) as folder:
         draft = Path(folder, "draft")
@@ -44,6 +55,20 @@ def write_whole(path: Path) -> backup.Manifest:
         with draft.open("wb") as file:
             manifest = backup.write(file)
         sync(draft)
+        if manifest.missing and not (allow_missing and may_replace(path, manifest.missing)):
+            beside = (path.with_stem(f"{path.stem}.incomplete-{number}") for number in count(1))
+            path = next(other for other in beside if may_replace(other, manifest.missing))
         draft.replace(path)
     sync(path.parent)
-    return manifest
+    return manifest, path
+
+
+def may_replace(path: Path, missing: list[str]) -> bool:
+    """Only a backup, and none that has a file which the new one lacks: that may be its last copy."""
+    if not path.exists():
+        return True
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as earlier:
+        members = set(earlier.namelist())
+    return backup.MANIFEST in members and members.isdisjoint(f"files/{name}" for name in missing)
