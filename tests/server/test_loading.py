@@ -3,12 +3,14 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
-from ssdd_server.models import Board, Dataset, Image, LabelVersion
+from ssdd_eval import DatasetError
+from ssdd_server.models import Board, Dataset, Image, LabelVersion, Snapshot
 from ssdd_server.services import datasets, loading
 from ssdd_server.serving import startup
 from ssdd_server.signals import dataset_ready
 from ssdd_server.storage.disk import DurableStorage
 from tests.server.helpers import Api, with_moved_boxes
+from tests.server.small_sets import NAMES, write_set
 
 
 def stored(store):
@@ -76,3 +78,116 @@ def test_a_restart_does_not_undo_a_correction(board, demo, demo_path, settings):
     settings.SSDD_DATA = str(demo_path)
     startup.load_data()
     assert datasets.find_board("demo", "bbox").newest_version.snapshot.correction == "Boxes moved"
+
+
+def versions():
+    return LabelVersion.objects.count()
+
+
+@pytest.fixture
+def coco(store, tmp_path, monkeypatch):
+    """Writes another folder named coco. Its images are not real, so no reference detector may see them."""
+    monkeypatch.setattr(startup, "announce", lambda dataset: None)
+    return lambda **options: write_set(tmp_path / str(len(list(tmp_path.iterdir()))) / "coco", **options)
+
+
+@pytest.mark.parametrize(
+    ("first", "other"),
+    [
+        ({}, {"seed": 1, "names": [f"P{name}" for name in NAMES]}),
+        ({}, {"seed": 1}),
+        ({"pixels": "one"}, {"seed": 1, "pixels": "another"}),
+    ],
+)
+def test_another_dataset_of_the_same_name_is_refused(coco, store, settings, caplog, first, other):
+    call_command("load_dataset", coco(**first))
+    before, folder = stored(store), coco(**other)
+    for options in ([], ["--correction", "New labels"], ["--revert"]):
+        with pytest.raises(CommandError, match=r"another dataset named coco.*--name"):
+            call_command("load_dataset", folder, *options)
+    settings.SSDD_DATA = str(folder)
+    startup.load_data()
+    assert "another dataset named coco" in caplog.records[-1].error
+    assert (stored(store), versions()) == (before, 1)
+    call_command("load_dataset", folder, "--name", "other")
+    assert Dataset.objects.count() == 2
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"shift": 5},
+        {"shift": 5, "pixels": "encoded anew"},
+        {"seed": 1, "pixels": "one"},
+        {"names": NAMES[:4]},
+        {"names": [f"{number:06d}" for number in range(1, 40)]},
+    ],
+)
+def test_the_same_images_may_get_any_new_labels(coco, change):
+    call_command("load_dataset", coco(pixels="one"))
+    call_command("load_dataset", coco(**change))
+    assert (Dataset.objects.count(), versions()) == (1, 2)
+
+
+def test_new_labels_may_not_give_an_image_the_id_of_another(coco):
+    call_command("load_dataset", coco())
+    with pytest.raises(CommandError, match="keep each image's id"):
+        call_command("load_dataset", coco(names=NAMES[1:], first_id=0))
+
+
+@pytest.mark.parametrize(
+    ("shift", "options", "loss"),
+    [
+        (5, ["--correction", "Boxes moved"], "drop the correction “Boxes moved”"),
+        (5, [], "go back to labels"),
+        (0, ["--subset", "few=few.txt"], "drop the subsets few"),
+    ],
+)
+def test_a_load_undoes_an_earlier_one_only_if_told(coco, tmp_path, monkeypatch, shift, options, loss):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "few.txt").write_text(NAMES[0])
+    call_command("load_dataset", original := coco())
+    call_command("load_dataset", coco(shift=shift), *options)
+    with pytest.raises(CommandError, match=f"{loss}.*--revert"):
+        call_command("load_dataset", original)
+    assert versions() == 2
+    call_command("load_dataset", original, "--revert")
+    assert Board.objects.get().version.content_hash == LabelVersion.objects.get(number=1).content_hash
+
+
+def test_a_given_subset_does_not_quietly_give_way_to_the_built_in_one(store, demo, labels_path, tmp_path):
+    (few := tmp_path / "few.txt").write_text(demo.test.names[0])
+    call_command("load_dataset", labels_path, "--subset", f"inshore={few}")
+    with pytest.raises(CommandError, match="drop the subsets inshore"):
+        call_command("load_dataset", labels_path)
+
+
+def test_a_corrections_text_can_be_changed_by_the_command_and_in_the_admin(coco, staff):
+    def shown(text):
+        return text in staff.get("/leaderboards/coco/bbox/").text
+
+    call_command("load_dataset", folder := coco(), "--correction", "Tow ships added")
+    assert shown("Tow ships added")
+    call_command("load_dataset", folder, "--correction", "Two ships added")
+    assert shown("Two ships added")
+    for text in ("Two boats added", ""):
+        staff.post(f"/admin/ssdd/snapshot/{Snapshot.objects.get().pk}/change/", {"correction": text})
+        assert (shown("Two boats added"), versions()) == (True, 1)
+
+
+def test_loading_again_puts_back_lost_labels_and_images(coco, store):
+    call_command("load_dataset", folder := coco(pixels="one"))
+    (store / Snapshot.objects.get().file.name).unlink()
+    (store / Image.objects.get(name=NAMES[0]).file.name).write_text("cut")
+    call_command("load_dataset", folder)
+    assert (store / Image.objects.get(name=NAMES[0]).file.name).read_text() == f"one {NAMES[0]}"
+    assert (list(datasets.labels(Board.objects.get().version).test.names), versions()) == (NAMES, 1)
+
+
+def test_a_site_starts_without_its_data_folder_once_the_data_is_loaded(coco, settings, tmp_path):
+    settings.SSDD_DATA = str(tmp_path / "moved")
+    with pytest.raises(DatasetError):
+        startup.load_data()
+    call_command("load_dataset", coco())
+    startup.load_data()
+    assert [dataset.name for dataset in Dataset.objects.all()] == ["coco"]

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
-from ssdd_eval import SSDDError
+from ssdd_eval import SSDDError, with_flags
 
 from ..services.files import STORAGE_ERRORS
 from ..serving.startup import migrate
@@ -21,7 +21,7 @@ class SiteCommand(BaseCommand):
                 migrate()
             self.run(**options)
         except SSDDError as error:
-            raise CommandError(str(error)) from error
+            raise CommandError(with_flags(str(error))) from error
         except OperationalError as error:
             raise CommandError(f"The database failed: {error}") from error
         except STORAGE_ERRORS as error:

@@ -12,6 +12,10 @@ REFERENCE_OWNER = "SSDD reference"
 DELETION = 3  # in the staff log
 
 
+def note_costly_files(apps: Any, _: Any) -> None:
+    apps.get_model("ssdd", "Submission").objects.filter(file_size__gt=16 * 2**20).update(costly=True)
+
+
 def note_withdrawn_images(apps: Any, _: Any) -> None:
     for dataset in apps.get_model("ssdd", "Dataset").objects.all():
         snapshots = list(dataset.snapshots.order_by("pk"))
@@ -123,6 +127,7 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.RunPython(note_costly_files, migrations.RunPython.noop),
         migrations.RunPython(note_withdrawn_images, migrations.RunPython.noop),
         migrations.RunPython(note_reference_detectors, migrations.RunPython.noop),
     ]

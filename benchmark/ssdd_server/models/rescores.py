@@ -21,7 +21,7 @@ class Rescore(models.Model):
 
 
 class Change(models.Model):
-    """An entry before and after a run. The rank is null while the entry is not a row of its board."""
+    """An entry before and after a run. The rank is null while the score is not a row of its board."""
 
     rescore = models.ForeignKey(Rescore, models.CASCADE, related_name="changes")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
@@ -38,5 +38,7 @@ class Change(models.Model):
     @property
     def summary(self) -> str:
         old, new = ("–" if ap is None else f"{100 * ap:.2f}" for ap in (self.old_ap, self.new_ap))
-        moved = f"AP {old} → {new}, rank {self.old_rank or '–'} → {self.new_rank or '–'}"
+        moved = f"AP {old} → {new}"
+        if self.old_rank or self.new_rank:
+            moved += f", rank {self.old_rank or '–'} → {self.new_rank or '–'}"
         return f"{moved}, failed: {self.error}" if self.error else moved

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 
-from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
 
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
 from ..models import Board, Evaluation, LabelVersion, Score, Status, Submission
-from ..models.evaluations import UNFINISHED
 from ..models.submissions import LISTED
 
 
@@ -68,39 +66,3 @@ def ranks(board: Board) -> dict[str, int]:
         pk: first_at.setdefault(ap, place)
         for place, (pk, ap) in enumerate(rows.values_list("submission", "AP"), 1)
     }
-
-
-def set_next_version(board_id: int, version: LabelVersion) -> None:
-    board = lock(board_id)
-    board.next_version = version
-    board.revision += 1
-    board.save(update_fields=["next_version", "revision"])
-    move_if_ready(board_id)
-
-
-def ready_to_move(board: Board) -> bool:
-    if board.next_version_id is None:
-        return False
-    tried = Evaluation.objects.filter(submission=OuterRef("pk"), version=board.next_version_id)
-    # An upload that has no score yet loses nothing by the move, so a stream of them cannot put it off.
-    waiting = ~Exists(tried) | (Q(evaluation__status=Status.SCORED) & ~Exists(tried.exclude(UNFINISHED)))
-    if board.submissions.filter(waiting).exists():
-        return False
-    # When every entry fails, the fault is ours or the labels': keep showing the board.
-    survivors = Score.objects.filter(version=board.next_version_id)
-    return survivors.exists() or not Score.objects.on_board(board, "all").exists()
-
-
-@transaction.atomic
-def move_if_ready(board_id: int) -> None:
-    """Show the next version, all at once, when every entry has been tried on it."""
-    board = lock(board_id)
-    if not ready_to_move(board):
-        return
-    # The outgoing rows stay until the next move: a request that is under way still reads them.
-    kept = [board.version_id, board.next_version_id]
-    Score.objects.filter(submission__board=board).exclude(version__in=kept).delete()
-    board.version, board.next_version = board.newest_version, None
-    board.save(update_fields=["version", "next_version"])
-    show_best_evaluations(board, board.submissions.all())
-    choose_rows(board, board.submissions.all())

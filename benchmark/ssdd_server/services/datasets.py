@@ -1,5 +1,6 @@
 """Loaded datasets, read back from storage."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import ssdd_eval
@@ -8,16 +9,20 @@ from ssdd_eval.datasets import load_snapshot
 from ..errors import Invalid
 from ..models import Board, LabelVersion
 from . import files
+from .turns import turn
 
 
 def labels(version: LabelVersion) -> ssdd_eval.Dataset:
     """Everything but the pixels, which are models.Image."""
-    return read_snapshot(str(version.snapshot.file))
+    snapshot = version.snapshot
+    with turn(("labels", snapshot.pk)):
+        return read_labels(str(snapshot.file), snapshot.correction, tuple(snapshot.withdrawn.items()))
 
 
 @lru_cache(maxsize=8)
-def read_snapshot(name: str) -> ssdd_eval.Dataset:
-    return load_snapshot(files.read(name))
+def read_labels(file: str, correction: str, withdrawn: tuple[tuple[str, int], ...]) -> ssdd_eval.Dataset:
+    """A snapshot's file, with what its row has learnt since the file was written."""
+    return replace(load_snapshot(files.read(file)), correction=correction, withdrawn=dict(withdrawn))
 
 
 def find_board(dataset: str | None, task: str) -> Board:

@@ -84,8 +84,7 @@ def remove_loose(names: list[str]) -> None:
     # The database is asked, because a commit may have gone through although its answer was lost.
     try:
         loose = LooseFile.objects.filter(name__in=names)
-        for file in loose:
-            default_storage.delete(file.name)
+        for_each(default_storage.delete, [file.name for file in loose])
         loose.delete()
     except Exception:
         log.exception("could not remove files; the sweep will try again")

@@ -2,6 +2,9 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -9,12 +12,12 @@ from django.db import transaction
 from django.db.models import Max
 
 import ssdd_eval
-from ssdd_eval.datasets import dump_snapshot
+from ssdd_eval.datasets import dump_snapshot, load_snapshot
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
 from ..models import Board, Dataset, Evaluation, Image, LabelVersion, Snapshot, Status
 from ..models.evaluations import UNFINISHED
-from . import boards, datasets, files
+from . import boards, datasets, files, integrity, moves, succession
 from .validation import validate
 
 
@@ -26,28 +29,76 @@ def was_loaded(source: ssdd_eval.Dataset) -> bool:
     )
 
 
-def load(source: ssdd_eval.Dataset) -> Dataset:
-    """All or nothing. Loading the same again changes nothing."""
+def load(source: ssdd_eval.Dataset, *, revert: bool = False) -> Dataset:
+    """All or nothing. Loading the same again only puts back files that the storage has lost."""
     dataset = Dataset.objects.filter(name=source.name).first() or Dataset(synthetic=source.synthetic)
     validate(dataset, {"name": source.name, "title": source.title or source.name})
     folder = f"datasets/{source.name}/{secrets.token_hex(6)}"
     snapshot = Snapshot(file=f"{folder}/labels")
     validate(snapshot, {"correction": source.correction})
+    snapshots = list(Snapshot.objects.filter(dataset__name=source.name).order_by("pk"))
+    readable = read_snapshots(snapshots)
+    digests = {
+        name: hashlib.sha256(source.read_image(name)).hexdigest()
+        for name in filter(source.has_image, source.test.names)
+    }
     tasks = changed_tasks(source)
-    images = changed_images(source, folder)
+    if tasks and snapshots:
+        succession.check(dataset, next(reversed(readable.values()), None), source, digests, revert=revert)
+    images = changed_images(source, digests, folder)
+    lost = [other for other in snapshots if other not in readable and was_made_from(other, source)]
 
     contents = {str(image.file): partial(source.read_image, image.name) for image in images}
+    contents |= {f"{folder}/labels-{other.pk}": partial(dump_snapshot, source) for other in lost}
     if tasks:
         contents[str(snapshot.file)] = partial(dump_snapshot, source)
     with files.storing(contents):
         dataset.save()
         replace_images(dataset, images)
+        for other in lost:
+            files.discard([str(other.file)])
+            Snapshot.objects.filter(pk=other.pk).update(file=f"{folder}/labels-{other.pk}")
         if tasks:
             snapshot.dataset = dataset
             snapshot.save()
-        for task in tasks:
-            add_version(snapshot, source, task)
+            note_withdrawn_images({**readable, snapshot: source})
+            for task in tasks:
+                add_version(snapshot, source, task)
+        elif snapshot.correction and was_made_from(snapshots[-1], source):
+            reword_correction(snapshots[-1], snapshot.correction)
     return dataset
+
+
+def read_snapshots(snapshots: list[Snapshot]) -> dict[Snapshot, ssdd_eval.Dataset]:
+    """Without those whose file is lost or damaged."""
+    readable = {}
+    for snapshot in snapshots:
+        with suppress(ssdd_eval.SSDDError):
+            labels = load_snapshot(files.read(str(snapshot.file)))
+            readable[snapshot] = replace(labels, withdrawn=snapshot.withdrawn)
+    return readable
+
+
+def was_made_from(snapshot: Snapshot, source: ssdd_eval.Dataset) -> bool:
+    return all(
+        version.task in source.tasks and version.content_hash == source.version(version.task)
+        for version in snapshot.versions.all()
+    )
+
+
+def note_withdrawn_images(snapshots: Mapping[Snapshot, ssdd_eval.Dataset]) -> None:
+    """A file made for one version is also scored on the others, which may lack some of its images."""
+    images = [succession.image_ids(labels) for labels in snapshots.values()]
+    for snapshot, own in zip(snapshots, images, strict=True):
+        related = [other for other in images if not own.keys().isdisjoint(other)]
+        snapshot.withdrawn = {name: id for other in related for name, id in other.items() if name not in own}
+        snapshot.save(update_fields=["withdrawn"])
+
+
+@transaction.atomic
+def reword_correction(snapshot: Snapshot, text: str) -> None:
+    Snapshot.objects.filter(pk=snapshot.pk).update(correction=text)
+    boards.raise_revision(Board.objects.filter(dataset=snapshot.dataset_id))
 
 
 def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
@@ -58,15 +109,18 @@ def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
     return [task for task in source.tasks if known.get(task) != source.version(task)]
 
 
-def changed_images(source: ssdd_eval.Dataset, folder: str) -> list[Image]:
-    known = dict(Image.objects.filter(dataset__name=source.name).values_list("name", "sha256"))
+def changed_images(source: ssdd_eval.Dataset, digests: Mapping[str, str], folder: str) -> list[Image]:
+    known = {image.name: image for image in Image.objects.filter(dataset__name=source.name)}
     images = []
-    for index, name in enumerate(filter(source.has_image, source.test.names)):
-        digest = hashlib.sha256(source.read_image(name)).hexdigest()
-        if digest != known.get(name):
+    for index, (name, digest) in enumerate(digests.items()):
+        if not (name in known and known[name].sha256 == digest and is_stored(known[name])):
             suffix = PurePosixPath(source.image_file_name(name)).suffix.lower()
             images.append(Image(name=name, sha256=digest, file=f"{folder}/{index}{suffix}"))
     return images
+
+
+def is_stored(image: Image) -> bool:
+    return integrity.read_whole(str(image.file), partial(integrity.has_digest, image.sha256)) is not None
 
 
 def replace_images(dataset: Dataset, images: list[Image]) -> None:
@@ -93,7 +147,7 @@ def add_version(snapshot: Snapshot, source: ssdd_eval.Dataset, task: str) -> Lab
         dataset=snapshot.dataset, task=task, defaults={"version": version}
     )
     if not created:
-        boards.set_next_version(board.pk, version)
+        moves.set_next_version(board.pk, version)
     return version
 
 

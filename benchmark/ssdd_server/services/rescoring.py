@@ -9,10 +9,11 @@ from django.db.models import Count, Exists, F, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from ..errors import Invalid
 from ..jobs.broker import wake_workers
 from ..models import Board, Change, Evaluation, Rescore, Status, Submission
 from ..models.evaluations import UNFINISHED
-from . import boards
+from . import boards, moves
 
 log = logging.getLogger(__name__)
 WAKE_UPS = 32  # each starts a chain of jobs, so this many workers join in
@@ -65,14 +66,20 @@ def progress(run: Rescore) -> tuple[int, int]:
     return counts[Status.SCORED] + counts[Status.FAILED], counts.total()
 
 
+def delays(run: Rescore) -> dict[str, int]:
+    """Why jobs of the run are waiting to be tried again, and how many for each reason."""
+    waiting = run.evaluations.filter(UNFINISHED).exclude(error="")
+    return dict(waiting.values_list("error").annotate(Count("pk")))
+
+
 def settle() -> None:
     """Move the boards that are ready, and close the runs that are done."""
     unfinished = Evaluation.objects.filter(UNFINISHED)
     # Found first: the boards of a run that was done by now are moved before its ranks are taken.
     done = list(Rescore.objects.filter(~Exists(unfinished.filter(rescore=OuterRef("pk"))), finished_at=None))
     for board in Board.objects.exclude(next_version=None):
-        if boards.ready_to_move(board):
-            boards.move_if_ready(board.pk)
+        if moves.ready(board):
+            moves.move_if_ready(board.pk)
     for run in done:
         pending = Board.objects.filter(next_version__in=run.evaluations.values("version"))
         if not unfinished.filter(version__in=pending.values("next_version")).exists():
@@ -80,29 +87,56 @@ def settle() -> None:
 
 
 @transaction.atomic
+def cancel(run: Rescore) -> None:
+    """The scores that it has made stay. The entries that it has not reached are as they were."""
+    locked = lock_boards(run)
+    if not open_runs().filter(pk=run.pk).update(cancelled=True):
+        raise Invalid(f"Re-score {run.pk} has already ended.")
+    jobs = run.evaluations.filter(UNFINISHED)
+    run.changes.filter(submission__in=jobs.values("submission"), by_move=False).delete()
+    jobs.delete()
+    for board in locked:
+        boards.show_best_evaluations(board, board.submissions.filter(evaluation=None))
+        boards.raise_revision(Board.objects.filter(pk=board.pk))
+    close(run)
+
+
+def lock_boards(run: Rescore) -> list[Board]:
+    return [
+        boards.lock(pk) for pk in sorted(set(run.evaluations.values_list("submission__board", flat=True)))
+    ]
+
+
+@transaction.atomic
 def close(run: Rescore) -> None:
-    boards.raise_revision(Board.objects.exclude(next_version=None))
-    if not Rescore.objects.filter(pk=run.pk, finished_at=None).update(finished_at=timezone.now()):
+    locked = lock_boards(run)
+    if not open_runs().filter(pk=run.pk).update(finished_at=timezone.now()):
         return
     ranks: dict[str, int] = {}
-    for board in Board.objects.filter(pk__in=run.changes.values("submission__board")):
+    for board in locked:
+        boards.raise_revision(Board.objects.filter(pk=board.pk))
         ranks |= boards.ranks(board)
+    changes = run.changes.filter(by_move=False)
     outcome = Evaluation.objects.filter(submission=OuterRef("submission"), rescore=run)
-    count = run.changes.update(
+    changes.update(
         new_ap=Subquery(outcome.values("AP")), error=Subquery(outcome.values("error")), new_rank=F("old_rank")
     )
     moved = [
         Change(pk=pk, new_rank=ranks.get(submission))
-        for pk, submission, old_rank in run.changes.values_list("pk", "submission", "old_rank")
+        for pk, submission, old_rank in changes.values_list("pk", "submission", "old_rank")
         if ranks.get(submission) != old_rank
     ]
     Change.objects.bulk_update(moved, ["new_rank"], batch_size=200)
-    log.info("re-score finished", extra={"rescore": run.pk, "entries": count})
+    # A score on a version that its board does not show has no rank. The board's move will report it.
+    unranked = outcome.exclude(version=F("submission__board__version"))
+    changes.filter(Exists(unranked)).update(old_rank=None, new_rank=None)
+    log.info("re-score finished", extra={"rescore": run.pk, "entries": run.changes.count()})
 
 
 def differences(run: Rescore) -> list[Change]:
-    """The entries of a finished run whose AP or rank moved, or that failed."""
-    changes = run.changes.select_related("submission__board__dataset").order_by(
-        "submission__board", "new_rank"
+    """The entries of a finished run whose AP or rank moved, or that failed. Those that changed rank lead."""
+    changes = run.changes.select_related("submission__board__dataset", "submission__owner").order_by(
+        "submission__board", F("new_rank").asc(nulls_last=True), "submission__created_at"
     )
-    return [c for c in changes if c.error or (c.old_ap, c.old_rank) != (c.new_ap, c.new_rank)]
+    differing = [c for c in changes if c.error or (c.old_ap, c.old_rank) != (c.new_ap, c.new_rank)]
+    return sorted(differing, key=lambda change: change.old_rank == change.new_rank)

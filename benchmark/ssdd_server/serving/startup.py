@@ -1,11 +1,10 @@
 """What happens before a site's processes start."""
 
-import fcntl
 import gc
+import logging
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from django.conf import settings
@@ -18,27 +17,17 @@ from django.urls import reverse
 import ssdd_eval
 from ssdd_eval.datasets import write_demo
 
+from ..locks import site_lock
 from ..models import Board, Dataset
-from ..services import datasets, loading, rescoring
+from ..services import accounts, datasets, loading, rescoring
 from ..signals import dataset_ready
 
-SET_UP_LOCK = 0x55DD
+log = logging.getLogger(__name__)
 
 
-@contextmanager
-def alone() -> Iterator[None]:
+def alone() -> AbstractContextManager[None]:
     """One at a time, as commands may be started side by side on a new site, and on several machines."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [SET_UP_LOCK])
-            try:
-                yield
-            finally:
-                cursor.execute("SELECT pg_advisory_unlock(%s)", [SET_UP_LOCK])
-    else:
-        with (settings.SSDD_HOME / "set-up.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+    return site_lock("set-up")
 
 
 def migrate() -> None:
@@ -50,9 +39,17 @@ def migrate() -> None:
 
 def load_data() -> None:
     if settings.SSDD_DATA:
-        source = ssdd_eval.load_dataset(settings.SSDD_DATA)
-        if not loading.was_loaded(source):  # a restart must not undo the operator's corrections
-            loading.load(source)
+        try:
+            source = ssdd_eval.load_dataset(settings.SSDD_DATA)
+            if not loading.was_loaded(source):  # a restart must not undo the operator's corrections
+                loading.load(source)
+        except ssdd_eval.SSDDError as error:
+            if not Dataset.objects.exists():
+                raise
+            log.error(
+                "SSDD_DATA was not loaded, so the site goes on with the data that it has",
+                extra={"error": ssdd_eval.with_flags(str(error))},
+            )
     elif not Dataset.objects.exists():
         with tempfile.TemporaryDirectory() as folder:
             loading.load(ssdd_eval.load_dataset(write_demo(Path(folder))))
@@ -69,8 +66,8 @@ def announce(dataset: Dataset) -> None:
 
 
 def create_admin() -> tuple[str, str] | None:
-    """The name and password of a new administrator, if the site has none."""
-    if User.objects.filter(is_superuser=True).exists():
+    """The name and password of a new administrator, if the site has none who can sign in."""
+    if accounts.administrators().exists():
         return None
     taken = User.objects.filter(username__iexact="admin").exists()
     name, password = f"admin-{secrets.token_hex(2)}" if taken else "admin", secrets.token_urlsafe(12)
@@ -82,5 +79,8 @@ def warm_up() -> None:
     """Import and read once, before forking, what each process would on its first request or job."""
     reverse("healthz")
     for board in Board.objects.select_related("version__snapshot"):
-        datasets.labels(board.newest_version).label_hash(board.task)
+        try:
+            datasets.labels(board.newest_version).label_hash(board.task)
+        except ssdd_eval.SSDDError as error:  # the other datasets can still be served
+            log.error("labels are lost; load them again", extra={"board": str(board), "error": str(error)})
     gc.freeze()

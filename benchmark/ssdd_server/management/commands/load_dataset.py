@@ -31,6 +31,9 @@ class Command(SiteCommand):
             metavar="NAME=FILE",
             help="add or replace a subset, with a file of image names",
         )
+        parser.add_argument(
+            "--revert", action="store_true", help="allow this load to undo a correction, or to drop subsets"
+        )
 
     def run(self, **options: Any) -> None:
         source = ssdd_eval.load_dataset(
@@ -40,7 +43,7 @@ class Command(SiteCommand):
             subsets=dict(options["subset"]),
         )
         with startup.alone():
-            dataset = loading.load(source)
+            dataset = loading.load(source, revert=options["revert"])
             startup.announce(dataset)
         self.stdout.write(
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"

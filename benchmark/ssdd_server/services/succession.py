@@ -1,0 +1,119 @@
+"""Whether what is being loaded may follow the dataset of its name, as its next version."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+import ssdd_eval
+from ssdd_eval.datasets.names import some
+from ssdd_eval.datasets.subsets import GIVEN
+
+from ..errors import Invalid
+from ..models import Board, Dataset, LabelVersion
+
+
+def check(
+    dataset: Dataset,
+    former: ssdd_eval.Dataset | None,
+    source: ssdd_eval.Dataset,
+    digests: Mapping[str, str],
+    *,
+    revert: bool,
+) -> None:
+    """`former` is the latest snapshot that can be read, and `digests` are those of the source's images."""
+    versions = LabelVersion.objects.filter(snapshot__dataset=dataset)
+    known = any(
+        versions.filter(task=task, label_hash=source.label_hash(task)).exists() for task in source.tasks
+    )
+    if former and not known and not same_images(dataset, former, source, digests):
+        raise Invalid(
+            f"The site has another dataset named {dataset.name}: most of its test images are not these. "
+            "Load this one under a name of its own, with `name`."
+        )
+    if former and not (known and revert) and (moved := renumbered(former, source)):
+        raise Invalid(
+            f"These labels number the images {some(moved)} in another way than the site's {dataset.name}. "
+            "Stored predictions name images by id, so keep each image's id, and give new images unused ones."
+        )
+    if not revert and (undone := undone_by(dataset, former, source)):
+        raise Invalid(
+            f"This load would {' and '.join(undone)}. Each load states the whole dataset, "
+            "so repeat the labels and options that should stay. To go back on purpose, add --revert."
+        )
+
+
+def same_images(
+    dataset: Dataset, former: ssdd_eval.Dataset, source: ssdd_eval.Dataset, digests: Mapping[str, str]
+) -> bool:
+    """Many sets number their images alike, so most must also have the same pixels, or the same ships."""
+    stored = dataset.images.values_list("name", "sha256")
+    same_pixels = {digest for name, digest in stored if digests.get(name) == digest}
+    if len(same_pixels) > min(len(former.test.names), len(source.test.names)) / 2:
+        return True
+    old, new = ship_bounds(former), ship_bounds(source)
+    return mostly_found(old, new) or mostly_found(new, old)
+
+
+def ship_bounds(dataset: ssdd_eval.Dataset) -> dict[str, np.ndarray]:
+    """By image name, a row for each ship: left, top, right and bottom."""
+    names, labels = dataset.test.names, dataset.labels(dataset.tasks[0])
+    bounds = labels.shapes.bounds.T
+    return {name: bounds[rows] for name, rows in zip(names, labels.rows_by_image(len(names)), strict=True)}
+
+
+def mostly_found(ships: Mapping[str, np.ndarray], others: Mapping[str, np.ndarray]) -> bool:
+    """Whether most ships have their centre inside one of the others, on the image of the same name."""
+    found = 0
+    for name in ships.keys() & others.keys():
+        centres = (ships[name][:, None, :2] + ships[name][:, None, 2:]) / 2
+        inside = (others[name][:, :2] <= centres) & (centres <= others[name][:, 2:])
+        found += inside.all(axis=2).any(axis=1).sum()
+    return found > sum(map(len, ships.values())) / 2
+
+
+def image_ids(dataset: ssdd_eval.Dataset) -> dict[str, int]:
+    return dict(zip(dataset.test.names, dataset.test.ids.tolist(), strict=True))
+
+
+def renumbered(former: ssdd_eval.Dataset, source: ssdd_eval.Dataset) -> list[str]:
+    """The images that change their id, or take that of another."""
+    ids = {**former.withdrawn, **image_ids(former)}
+    taken = set(ids.values())
+    return [
+        name for name, id in image_ids(source).items() if (ids[name] != id if name in ids else id in taken)
+    ]
+
+
+def undone_by(dataset: Dataset, former: ssdd_eval.Dataset | None, source: ssdd_eval.Dataset) -> list[str]:
+    """What the operator loaded earlier and would lose, each as the end of "This load would"."""
+    boards = dataset.boards.filter(task__in=source.tasks)
+    changed = [board for board in boards if board.newest_version.content_hash != source.version(board.task)]
+    undone = []
+    if dropped := sorted(dropped_subsets(changed, former, source)):
+        undone.append(f"drop the subsets {some(dropped)}")
+    corrections = [text for board in changed if (text := board.newest_version.snapshot.correction)]
+    if corrections and not source.correction:
+        undone.append(f"drop the correction “{corrections[0]}”")
+    if not undone and any(goes_back(board, source) for board in changed):
+        undone.append("go back to labels or subsets that a later load replaced")
+    return undone
+
+
+def dropped_subsets(
+    boards: list[Board], former: ssdd_eval.Dataset | None, source: ssdd_eval.Dataset
+) -> set[str]:
+    """With those whose given list would give way to the built-in rule."""
+    dropped = {
+        name for board in boards for name in board.newest_version.subsets if name not in source.subsets
+    }
+    rules = former.subset_rules if former else {}
+    return dropped | {name for name in rules if rules[name] == GIVEN != source.subset_rules.get(name)}
+
+
+def goes_back(board: Board, source: ssdd_eval.Dataset) -> bool:
+    versions = LabelVersion.objects.filter(snapshot__dataset=board.dataset_id, task=board.task)
+    replaced = versions.exclude(label_hash=board.newest_version.label_hash)
+    return (
+        versions.filter(content_hash=source.version(board.task)).exists()
+        or replaced.filter(label_hash=source.label_hash(board.task)).exists()
+    )
