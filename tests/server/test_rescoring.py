@@ -1,21 +1,25 @@
 """New labels, subsets and protocols, and the runs that move a board onto them."""
 
+import json
 from dataclasses import replace
 from io import StringIO
 
+import numpy as np
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
 
 from ssdd_eval import evaluate
+from ssdd_server.jobs import queue, scoring
 from ssdd_server.jobs.scoring import score_next
 from ssdd_server.management.commands import rescore as command
 from ssdd_server.models import Evaluation, LabelVersion, Rescore, Submission
-from ssdd_server.services import files, loading, rescoring
+from ssdd_server.services import datasets, files, loading, rescoring
 from ssdd_server.serving import startup
 from ssdd_server.web.boards import BoardQuery, read_board
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import Api, board_rows, with_moved_boxes
+from tests.web.filling import fields_of
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +52,22 @@ def right(dataset, entries):
 def rescore(*arguments):
     call_command("rescore", *arguments, stdout=(out := StringIO()))
     return out.getvalue()
+
+
+def failing_rescore(*arguments):
+    with pytest.raises(CommandError):
+        call_command("rescore", *arguments, stdout=(out := StringIO()))
+    return out.getvalue()
+
+
+def break_file(store, entry):
+    (store / entry.file.name).write_bytes(b"[{")
+
+
+def without_first_image(dataset):
+    kept = np.arange(len(dataset.test.names)) > 0
+    subsets = {name: chosen[kept] for name, chosen in dataset.subsets.items()}
+    return replace(dataset, test=dataset.test.of_images(kept), subsets=subsets, correction="One withdrawn")
 
 
 def test_a_board_shows_one_version_whole_at_every_step(entries, corrected, demo):
@@ -110,24 +130,134 @@ def test_a_selection_does_not_move_the_board(entries, corrected, demo):
 
 def test_a_failed_rescore_keeps_the_score(entries, store):
     before = shown()
-    (store / entries[0].file.name).write_bytes(b"[{")
-    assert rescore(entries[0].pk).endswith("0 changed, 1 failed.\n")
+    break_file(store, entries[0])
+    assert failing_rescore(entries[0].pk).endswith("0 changed, 1 failed.\n")
     assert shown() == before
 
 
-def test_an_entry_that_fails_on_new_labels_is_listed_for_staff(entries, corrected, store, staff):
-    (store / entries[0].file.name).write_bytes(b"[{")
-    assert rescore().endswith("2 changed, 1 failed.\n")
-    assert shown() == right(corrected, entries[1:])
-    assert list(staff.get("/admin/ssdd/submission/?stale=yes").context["cl"].queryset) == entries[:1]
+def test_entries_survive_the_withdrawal_of_an_image(entries, demo, board, bob):
+    loading.load(smaller := without_first_image(demo))
+    entries.append(enter(bob, board, seed=7))
+    rescore()
+    entries.append(enter(bob, board, seed=8, method="Later"))
+    for entry in entries:
+        rows = json.loads(files.read(entry.file.name))
+        kept = [row for row in rows if row["image_id"] != demo.test.ids[0]]
+        report = evaluate(json.dumps(kept).encode(), smaller, bootstrap=0)
+        assert len(kept) < len(rows)
+        assert shown()[1][entry.pk] == report.subsets["all"]["AP"]
 
 
-def test_a_board_stays_as_it_is_when_every_entry_fails(entries, corrected, store):
+def test_an_upload_for_an_added_image_is_also_scored_on_the_labels_still_shown(store, demo, alice, sample):
+    loading.load(smaller := without_first_image(demo))
+    enter(alice, datasets.find_board("demo", "bbox"))
+    loading.load(replace(demo, correction="One added"))
+    entry = enter(alice, datasets.find_board("demo", "bbox"), sample, method="Later")
+    assert (shown()[0], entry.pk in shown()[1]) == (smaller.label_hash("bbox"), True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_image_that_was_withdrawn_before_an_upgrade_is_known_after_it(entries, demo):
+    loading.load(smaller := without_first_image(demo))
+    call_command("migrate", "ssdd", "0001", verbosity=0)
+    rescore()
+    assert (shown()[0], len(shown()[1])) == (smaller.label_hash("bbox"), 3)
+
+
+def test_a_move_that_would_lose_entries_waits_until_the_command_is_told(
+    entries, corrected, board, bob, store
+):
     before = shown()
     for entry in entries:
-        (store / entry.file.name).write_bytes(b"[{")
-    assert "demo/bbox still shows v1" in rescore()
+        break_file(store, entry)
+    assert (
+        f"still shows {board.version}: its move would lose {entries[0].pk} (Net 0, by alice)"
+        in failing_rescore()
+    )
+    enter(bob, board, public=False)
+    rescoring.settle()
     assert shown() == before
+    assert "3 failed" in rescore("--accept-losses")
+    assert shown() == right(corrected, [])
+
+
+def test_staff_see_why_a_board_waits_and_move_it(entries, corrected, board, store, staff, demo):
+    def ask():
+        action = {"action": "accept_losses", "_selected_action": [board.pk]}
+        return fields_of(staff.post("/admin/ssdd/board/", action), "post")
+
+    lost = entries[0]
+    (store / lost.file.name).unlink()
+    early, too_early = ask(), staff.post("/admin/ssdd/board/", ask(), follow=True)
+    assert "re-score its stale entries first" in too_early.text
+    failing_rescore()
+    page = staff.get(f"/admin/ssdd/board/{board.pk}/change/").text
+    assert ("Waits for the staff" in page, f"uploads/{lost.pk} is missing" in page) == (True, True)
+    assert "has changed since you looked" in staff.post("/admin/ssdd/board/", early, follow=True).text
+    assert shown()[0] == demo.label_hash("bbox")
+
+    staff.post("/admin/ssdd/board/", ask())
+    assert shown() == right(corrected, entries[1:])
+    assert list(staff.get("/admin/ssdd/submission/?stale=yes").context["cl"].queryset) == [lost]
+    report = staff.get(f"/admin/ssdd/rescore/{Rescore.objects.latest('pk').pk}/change/").text
+    assert [entry.pk in report for entry in entries] == [True] * 3
+
+
+def test_the_report_has_every_entry_that_the_move_affects_with_rank_changes_first(
+    entries, corrected, board, bob, sample
+):
+    def ranks():
+        return {row["id"]: row["rank"] for row in board_rows()}
+
+    rows = json.loads(sample)
+    for shift in (3, 4):  # poor on the old labels, and better on the new
+        moved = [row | {"bbox": [row["bbox"][0] + shift, *row["bbox"][1:]]} for row in rows]
+        entries.append(enter(bob, board, json.dumps(moved).encode(), method=f"Shifted {shift}"))
+    entries.append(enter(bob, board, json.dumps(rows[:9]).encode(), method="Last"))
+    old = ranks()
+    alone = rescore(entries[0].pk)
+    lines = [line for line in rescore().splitlines() if "→" in line]
+    new = ranks()
+    assert "rank" not in alone
+    for entry in entries:
+        (line,) = [line for line in lines if entry.pk in line]
+        assert line.endswith(f"rank {old[entry.pk]} → {new[entry.pk]}  {entry.method}, by {entry.owner}")
+    stayed = [old[line.split()[1]] == new[line.split()[1]] for line in lines]
+    assert (stayed, set(stayed)) == (sorted(stayed), {False, True})
+
+
+def test_a_board_is_being_rescored_only_while_a_run_is_open(entries, corrected, board):
+    def state():
+        board.refresh_from_db()
+        return rescoring.under_way(board), board.revision
+
+    states = [state()]
+    for step in (["--no-wait"], ["--cancel"], ["--no-wait"], []):
+        rescore(*step)
+        states.append(state())
+    answers, revisions = zip(*states, strict=True)
+    assert (answers, list(revisions)) == ((False, True, False, True, False), sorted(set(revisions)))
+
+
+def test_staff_see_why_a_run_waits_and_cancel_it(entries, corrected, demo, staff, monkeypatch):
+    def unreachable(name):
+        raise TimeoutError
+
+    run = rescoring.start(rescoring.stale(), "stale")
+    score_next()
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "read", unreachable)
+        score_next()
+    running = queue.claim()
+    page = staff.get(f"/admin/ssdd/rescore/{run.pk}/change/")
+    assert "1 will be tried again: The server cannot reach" in page.text
+    cancel, other_tab = fields_of(page, "action"), fields_of(staff.get(page.wsgi_request.path), "action")
+    assert "Cancelled after 1" in staff.post("/admin/ssdd/rescore/", cancel, follow=True).text
+    assert "already ended" in staff.post("/admin/ssdd/rescore/", other_tab, follow=True).text
+    scoring.attempt(running)
+    assert (shown(), set(rescoring.stale())) == (right(demo, entries), set(entries[1:]))
+    rescore()
+    assert shown() == right(corrected, entries)
 
 
 def test_a_new_subset_appears_when_every_entry_has_it(entries, demo):

@@ -4,9 +4,10 @@ import pytest
 from django.contrib.admin.models import LogEntry
 
 from ssdd_server.models import Submission
-from ssdd_server.services import rescoring
+from ssdd_server.services import rescoring, tokens
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import Api, board_rows, labels_as_predictions
+from tests.web.filling import fields_of
 
 QUEUE = "/admin/ssdd/heldsubmission/"
 
@@ -55,3 +56,35 @@ def test_staff_can_hold_any_entry(board, alice, api, staff):
     staff.post("/admin/ssdd/submission/", {"action": "hold_for_review", "_selected_action": [entry.pk]})
     assert (api.change(entry.pk, public=True).json()["hold"], board_rows()) == ("held", [])
     assert LogEntry.objects.get().change_message == "Held for review."
+
+
+def test_the_reason_for_a_release_reaches_the_owner_and_nobody_else(held, api, staff, bob):
+    decide(staff, held, "released", "The authors sent their code.")
+    readers = (api, Api(tokens.create(bob, "test")), Api())
+    notes = [reader.get(f"/api/v1/submissions/{held.pk}").json().get("review_note") for reader in readers]
+    assert notes == ["The authors sent their code.", None, None]
+
+
+def test_holding_a_rejected_entry_keeps_the_rejection_and_its_reason(held, api, staff):
+    decide(staff, held, "rejected", "These are the labels.")
+    staff.post("/admin/ssdd/submission/", {"action": "hold_for_review", "_selected_action": [held.pk]})
+    mine = api.get(f"/api/v1/submissions/{held.pk}").json()
+    assert (mine["hold"], mine["hold_reason"].endswith("These are the labels.")) == ("rejected", True)
+
+
+@pytest.mark.parametrize("meanwhile", ["rejected", "edited"])
+def test_a_review_form_does_not_release_what_has_changed_since(held, api, staff, meanwhile):
+    address, release = f"{QUEUE}{held.pk}/change/", {"decision": "released", "reason": "Looks fine."}
+    stale = fields_of(staff.get(address), "reason")
+    if meanwhile == "rejected":
+        decide(staff, held, "rejected", "These are the labels.")
+    else:
+        api.change(held.pk, description="Buy watches")
+    stale = fields_of(
+        staff.post(address, stale | release | {"reason": ""}), "reason"
+    )  # refused, and shown again
+    refusal = staff.post(address, stale | release, follow=True)
+    assert (board_rows(), "has changed since" in refusal.text) == ([], True)
+    assert not LogEntry.objects.filter(change_message__startswith="released").exists()
+    staff.post(address, fields_of(refusal, "reason") | release)
+    assert len(board_rows()) == 1

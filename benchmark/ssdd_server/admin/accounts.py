@@ -1,27 +1,88 @@
 from typing import Any
 
+from allauth.account.admin import EmailAddressAdmin
+from allauth.account.models import EmailAddress
 from django.contrib import admin
-from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.models import User
-from django.db.models import F
-from django.http import HttpRequest
+from django.contrib.auth.admin import GroupAdmin, UserAdmin
+from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.models import Group, User
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
 
+from ..forms import ChangesOnly
 from ..models import Board, Token
-from ..services import accounts
-from .base import DeletesWhole, ReadOnlyAdmin
+from ..services import accounts, boards
+from .actions import confirmation, log_changes, reason_form
+from .base import DeletesWhole, ReadOnlyAdmin, StaffAdmin
+from .submissions import link_to_entries
 
-admin.site.unregister(User)
+admin.site.unregister([User, Group, EmailAddress])
+
+
+class AccountForm(ChangesOnly, UserChangeForm):
+    pass
 
 
 @admin.register(User)
 class AccountAdmin(DeletesWhole, UserAdmin):
+    form = AccountForm
+    list_display = ["username", "email", "entries", "date_joined", "is_active", "is_staff"]
+    actions = ["delete_selected", "suspend"]
+    deletion_warning = "Their entries, files and tokens are deleted too. This cannot be undone."
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).annotate(entry_count=Count("submissions"))
+
+    @admin.display(ordering="entry_count")
+    def entries(self, user: Any) -> str:
+        return link_to_entries(user, user.entry_count)
+
+    def lock(self, row: Any) -> None:
+        accounts.lock(row)
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if change and not (obj.is_active and obj.is_staff and obj.is_superuser):
+            accounts.refuse_the_last_administrator(obj)
         super().save_model(request, obj, form, change)
         if "username" in form.changed_data:  # boards show it
-            Board.objects.update(revision=F("revision") + 1)
+            boards.raise_revision(Board.objects.all())
 
-    def delete_model(self, request: HttpRequest, obj: User) -> None:
-        accounts.delete(obj)
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
+        return self.all_or_nothing(self.change_password, request, id, form_url)
+
+    def change_password(self, request: HttpRequest, id: str, form_url: str) -> HttpResponse:
+        if "unset-password" in request.POST and (user := self.get_object(request, id)):
+            accounts.refuse_the_last_administrator(user)
+        return super().user_change_password(request, id, form_url)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
+        accounts.lock(*queryset)
+        for user in queryset:
+            accounts.delete(user)
+
+    @admin.action(description="Suspend selected users, with their entries and tokens", permissions=["change"])
+    def suspend(self, request: HttpRequest, users: QuerySet[User]) -> HttpResponse | None:
+        form = reason_form(request)
+        if not form.is_valid():
+            warning = "They cannot sign in, their tokens are revoked, and all their entries are rejected."
+            return confirmation(self, request, users, "Suspend", warning, form=form)
+        suspended, reason = list(users), form.cleaned_data["reason"]
+        accounts.lock(*suspended)
+        for user in suspended:
+            accounts.suspend(user, reason)
+        log_changes(request, suspended, f"suspended: {reason}")
+        self.message_user(request, f"Suspended: {len(suspended):,}.")
+        return None
+
+
+@admin.register(Group)
+class RoleAdmin(StaffAdmin, GroupAdmin):
+    pass
+
+
+@admin.register(EmailAddress)
+class AddressAdmin(StaffAdmin, EmailAddressAdmin):
+    pass
 
 
 @admin.register(Token)

@@ -1,20 +1,38 @@
+from typing import Any, cast
+
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
-from ..models import Board, LabelVersion
-from ..services import rescoring
-from .base import ReadOnlyAdmin
-from .rescores import may_rescore, start_rescore
+from ..errors import Invalid
+from ..models import Board, LabelVersion, ReferenceDetector, Snapshot
+from ..services import loading, moves, rescoring
+from .actions import confirmation, confirmed
+from .base import ReadOnlyAdmin, StaffAdmin
+from .rescores import board_state, may_rescore, start_rescore
 
 
 @admin.register(Board)
 class BoardAdmin(ReadOnlyAdmin):
-    fields = list_display = ("__str__", "version", "next_version", "stale_entries")
-    actions = ["rescore_stale"]
+    list_display = ("__str__", "version", "next_version", "stale_entries", "state")
+    fields = (*list_display, "entries_that_the_move_would_lose")
+    actions = ["rescore_stale", "accept_losses"]
 
     def stale_entries(self, board: Board) -> int:
         return rescoring.stale().filter(board=board).count()
+
+    def state(self, board: Board) -> str:
+        return board_state(board)
+
+    def entries_that_the_move_would_lose(self, board: Board) -> str:
+        lost = moves.losses(board)
+        return render_to_string("admin/ssdd/losses.html", {"entries": lost}) if lost else "None"
+
+    def describe(self, row: Any) -> str:
+        lost = ", ".join(f"{entry} by {entry.owner}" for entry in moves.losses(row))
+        return f"{row} loses {lost or 'no entry'}."
 
     def has_rescore_permission(self, request: HttpRequest) -> bool:
         return may_rescore(request)
@@ -23,8 +41,61 @@ class BoardAdmin(ReadOnlyAdmin):
     def rescore_stale(self, request: HttpRequest, boards: QuerySet[Board]) -> HttpResponse | None:
         return start_rescore(self, request, rescoring.stale().filter(board__in=boards), "stale entries")
 
+    @admin.action(description="Move them on, without the entries that failed", permissions=["rescore"])
+    def accept_losses(self, request: HttpRequest, boards: QuerySet[Board]) -> HttpResponse | None:
+        if not confirmed(request):
+            warning = "Each moves to its next version. An entry that is lost keeps its page and its history."
+            seen = {f"plan-{board.pk}": moves.plan(board) for board in boards}
+            return confirmation(self, request, boards, "Move", warning, seen)
+        for board in boards.order_by("pk"):
+            moves.accept_losses(board.pk, request.POST.get(f"plan-{board.pk}", ""), cast(User, request.user))
+            self.log_change(request, board, "Moved without the entries that failed.")
+        self.message_user(request, "Moved. What changed is under Re-scores.")
+        return None
+
 
 @admin.register(LabelVersion)
 class LabelVersionAdmin(ReadOnlyAdmin):
     list_display = ["snapshot", "task", "number", "protocol", "snapshot__correction", "label_hash"]
     list_select_related = ["snapshot__dataset"]
+
+
+@admin.register(Snapshot)
+class SnapshotAdmin(StaffAdmin):
+    """Only the words of a correction can change."""
+
+    fields = ["dataset", "created_at", "correction"]
+    readonly_fields = ["dataset", "created_at"]
+    list_display = ["__str__", "correction"]
+    list_select_related = ["dataset"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Snapshot, form: Any, change: bool) -> None:
+        if form.initial["correction"] and not obj.correction:
+            raise Invalid("A correction needs its text: it is how the boards say that their labels differ.")
+        loading.reword_correction(obj, obj.correction)
+
+
+@admin.register(ReferenceDetector)
+class ReferenceDetectorAdmin(ReadOnlyAdmin):
+    fields = list_display = ("name", "board", "entry")
+    list_select_related = ["board__dataset", "submission"]
+    actions = ["enter_again"]
+
+    def entry(self, detector: ReferenceDetector) -> str:
+        return str(detector.submission or "Deleted by the staff")
+
+    def has_enter_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("ssdd.delete_referencedetector")
+
+    @admin.action(description="Bring back their deleted entries", permissions=["enter"])
+    def enter_again(self, request: HttpRequest, detectors: QuerySet[ReferenceDetector]) -> None:
+        deleted = detectors.filter(submission=None)
+        self.log_deletions(request, deleted)
+        count, _ = deleted.delete()
+        self.message_user(request, f"To be entered again when the site next starts: {count}.")

@@ -5,12 +5,13 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from ..models import HeldSubmission, Hold, Submission
 from ..services import entries
+from .actions import SHOWN_AT, page_time, shown_at
 from .base import PrintableForm
-from .submissions import FACTS, EntryAdmin
+from .submissions import FACTS, EntryAdmin, OwnerFilter
 
 
 class ReviewForm(PrintableForm):
@@ -39,8 +40,10 @@ class ReviewFilter(admin.SimpleListFilter):
 @admin.register(HeldSubmission)
 class ReviewQueue(EntryAdmin):
     form = ReviewForm
-    list_display = ["method", "owner", "board", "ap", "public", "hold", "hold_reason", "created_at"]
-    list_filter = [ReviewFilter]
+    list_display = ["method", "owner_link", "board", "ap", "public", "hold", "hold_reason", "created_at"]
+    list_filter = [ReviewFilter, OwnerFilter]
+    actions = ["delete_selected", "release", "reject"]
+    change_form_template = "admin/ssdd/review.html"
     ordering = ["-public", "created_at"]
     readonly_fields = ["method", *FACTS, "description", "paper_url", "code_url", "review_note"]
     fields = [*readonly_fields, "decision", "reason"]
@@ -48,10 +51,15 @@ class ReviewQueue(EntryAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).exclude(hold=Hold.NONE)
 
+    def render_change_form(
+        self, request: HttpRequest, context: dict, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context[SHOWN_AT] = request.POST.get(SHOWN_AT) or page_time()
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def save_model(self, request: HttpRequest, obj: Submission, form: Any, change: bool) -> None:
-        entries.review(
-            obj, release=form.cleaned_data["decision"] == Hold.RELEASED, note=form.cleaned_data["reason"]
-        )
+        release, reason = form.cleaned_data["decision"] == Hold.RELEASED, form.cleaned_data["reason"]
+        entries.review(obj, release=release, note=reason, shown_at=shown_at(request))
 
     def construct_change_message(self, request: HttpRequest, form: Any, *args: Any, **kwargs: Any) -> Any:
         return "{decision}: {reason}".format(**form.cleaned_data)

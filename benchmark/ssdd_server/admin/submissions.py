@@ -1,14 +1,19 @@
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import QuerySet
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html
 
-from ..models import DETAIL_FIELDS, Evaluation, Submission
-from ..services import entries, rescoring
-from .base import DeletesWhole, TextAdmin
+from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
+from ..services import boards, entries, rescoring
+from .actions import confirmation, log_changes, reason_form, shown_at
+from .base import DeletesWhole
 from .rescores import may_rescore, start_rescore
 
+OWNERS_OFFERED = 10
 FACTS = ["owner", "board", "created_at", "status", "ap", "file_name", "hold", "hold_reason"]
 
 
@@ -31,9 +36,29 @@ class StaleFilter(admin.SimpleListFilter):
         return queryset.filter(pk__in=rescoring.stale().values("pk")) if self.value() else queryset
 
 
-class EntryAdmin(DeletesWhole, TextAdmin):
+class OwnerFilter(admin.SimpleListFilter):
+    """Offers those with the most entries. Any other owner is a click on their name in the list."""
+
+    title = parameter_name = "owner"
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin) -> list[tuple[str, str]]:
+        owners = model_admin.get_queryset(request).values_list("owner__username").annotate(count=Count("pk"))
+        names = {name for name, _ in owners.order_by("-count")[:OWNERS_OFFERED]}
+        return [(name, name) for name in sorted(filter(None, {*names, self.value()}))]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(owner__username=self.value()) if self.value() else queryset
+
+
+def link_to_entries(owner: User, text: object) -> str:
+    address = reverse("admin:ssdd_submission_changelist", query={"owner": owner.username})
+    return format_html('<a href="{}">{}</a>', address, text)
+
+
+class EntryAdmin(DeletesWhole):
     list_select_related = ["owner", "board__dataset", "evaluation"]
     search_fields = ["id", "method", "owner__username"]
+    deletion_warning = "Their files and scores are deleted too. This cannot be undone."
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -43,22 +68,59 @@ class EntryAdmin(DeletesWhole, TextAdmin):
         ap = submission.evaluation.AP if submission.evaluation else None
         return None if ap is None else f"{100 * ap:.1f}"
 
-    def delete_model(self, request: HttpRequest, obj: Submission) -> None:
-        entries.delete(obj)
+    @admin.display(description="owner", ordering="owner__username")
+    def owner_link(self, submission: Submission) -> str:
+        return link_to_entries(submission.owner, submission.owner)
+
+    def describe(self, row: Any) -> str:
+        return f"{row}, by {row.owner}"
+
+    def lock(self, row: Any) -> None:
+        boards.lock(row.board_id)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
+        entries.delete_all(queryset, shown_at(request))
+
+    def has_review_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("ssdd.change_heldsubmission")
+
+    @admin.action(description="Reject selected submissions", permissions=["review"])
+    def reject(self, request: HttpRequest, submissions: QuerySet[Submission]) -> HttpResponse | None:
+        warning = "They leave the boards, and their owners cannot publish them again."
+        return self.decide(request, submissions, Hold.REJECTED, "Reject", warning)
+
+    @admin.action(description="Release selected submissions", permissions=["review"])
+    def release(self, request: HttpRequest, submissions: QuerySet[Submission]) -> HttpResponse | None:
+        warning = "Those that are public go on the boards."
+        return self.decide(request, submissions, Hold.RELEASED, "Release", warning)
+
+    def decide(
+        self, request: HttpRequest, submissions: QuerySet[Submission], decision: Hold, verb: str, warning: str
+    ) -> HttpResponse | None:
+        form = reason_form(request)
+        if not form.is_valid():
+            return confirmation(self, request, submissions, verb, warning, form=form)
+        reason = form.cleaned_data["reason"]
+        decided = entries.review_all(
+            submissions, release=decision == Hold.RELEASED, note=reason, shown_at=shown_at(request)
+        )
+        log_changes(request, decided, f"{decision}: {reason}")
+        self.message_user(request, f"{decision.label}: {len(decided):,}.")
+        return None
 
 
 @admin.register(Submission)
 class SubmissionAdmin(EntryAdmin):
-    list_display = ["method", "owner", "board", "status", "ap", "public", "hold", "created_at"]
-    list_filter = ["board", "evaluation__status", StaleFilter, "hold", "public", "reference"]
+    list_display = ["method", "owner_link", "board", "status", "ap", "public", "hold", "created_at"]
+    list_filter = ["board", "evaluation__status", StaleFilter, "hold", "public", "reference", OwnerFilter]
     ordering = ["-created_at"]
     readonly_fields = [*FACTS, "review_note"]
     fields = [*readonly_fields, "public", *DETAIL_FIELDS]
     inlines = [History]
-    actions = ["rescore", "hold_for_review"]
+    actions = ["delete_selected", "rescore", "hold_for_review", "reject"]
 
     def save_model(self, request: HttpRequest, obj: Submission, form: Any, change: bool) -> None:
-        entries.update(obj, {name: form.cleaned_data[name] for name in form.changed_data})
+        entries.update(obj, form.changes())
 
     def has_rescore_permission(self, request: HttpRequest) -> bool:
         return may_rescore(request)
@@ -69,7 +131,11 @@ class SubmissionAdmin(EntryAdmin):
 
     @admin.action(description="Hold selected submissions for review", permissions=["change"])
     def hold_for_review(self, request: HttpRequest, submissions: QuerySet[Submission]) -> None:
-        for submission in submissions:
-            entries.hold(submission)
-            self.log_change(request, submission, "Held for review.")
-        self.message_user(request, "They are off the boards, and wait under Held submissions.")
+        chosen = submissions.count()
+        held = entries.hold_all(submissions, shown_at(request))
+        log_changes(request, held, "Held for review.")
+        if held:
+            self.message_user(request, f"Off the boards, and waiting under Held submissions: {len(held):,}.")
+        if chosen > len(held):
+            left = f"Already held or rejected, and left as they were: {chosen - len(held):,}."
+            self.message_user(request, left, messages.WARNING)

@@ -18,7 +18,7 @@ RELATED = ("board__dataset", "owner", "evaluation")
 
 
 @router.post(
-    "/submissions", response={202: schemas.EntryWithReport, **problems(400, 401, 411, 413, 422, 429)}
+    "/submissions", response={202: schemas.EntryWithReport, **problems(400, 401, 408, 413, 422, 429)}
 )
 def create_submission(
     request: HttpRequest,
