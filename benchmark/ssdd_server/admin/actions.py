@@ -15,7 +15,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from ..errors import Invalid
-from ..forms import PlainLineBreaks
+from ..forms import PlainText
 
 if TYPE_CHECKING:
     from .base import StaffAdmin
@@ -40,7 +40,7 @@ class DatedActionForm(ActionForm):
     shown_at = forms.CharField(label="", required=False, initial=page_time, widget=forms.HiddenInput)
 
 
-class ReasonForm(PlainLineBreaks, forms.Form):
+class ReasonForm(PlainText, forms.Form):
     reason = forms.CharField(
         max_length=2000,
         widget=forms.Textarea({"rows": 4, "class": "vLargeTextField"}),

@@ -11,21 +11,13 @@ from django.shortcuts import redirect
 
 from ..errors import Invalid
 from ..forms import ChangesOnly
-from ..services.validation import storable
 from .actions import SHOWN_AT, DatedActionForm, confirmation, confirmed, page_time
-
-
-class PrintableForm(ChangesOnly):
-    def clean(self) -> None:
-        for name, value in list(self.cleaned_data.items()):
-            if isinstance(value, str) and value != storable(value):
-                self.add_error(name, "Control characters are not allowed.")
 
 
 class StaffAdmin(admin.ModelAdmin):
     """Saves only what its user changed, under a lock. A service's refusal undoes all, and is shown."""
 
-    form: type[forms.ModelForm] = PrintableForm
+    form: type[forms.ModelForm] = ChangesOnly
     formfield_overrides = {URLField: {"assume_scheme": "https"}}
     action_form = DatedActionForm
 

@@ -7,14 +7,14 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from ..forms import ChangesOnly
 from ..models import HeldSubmission, Hold, Submission
 from ..services import entries
 from .actions import SHOWN_AT, page_time, shown_at
-from .base import PrintableForm
 from .submissions import FACTS, EntryAdmin, OwnerFilter
 
 
-class ReviewForm(PrintableForm):
+class ReviewForm(ChangesOnly):
     decision = forms.ChoiceField(
         choices=[(Hold.RELEASED, "Release: it may go on the board"), (Hold.REJECTED, "Reject: it stays off")],
         widget=forms.RadioSelect,
