@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from django.core.cache import caches
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -85,3 +86,11 @@ def test_a_cached_board_shows_a_changed_correction(client, board):
     for text in ("Two boxes moved", "Three boxes moved"):
         Snapshot.objects.update(correction=text)
         assert text in read(client, BOARD).text
+
+
+def test_the_cache_is_bounded_by_its_bytes(store):
+    cache = caches["process"]
+    for number in range(5):
+        cache.set(number, bytes(20 * 2**20))
+    assert [cache.has_key(number) for number in range(5)] == [False, False, True, True, True]
+    cache.clear()
