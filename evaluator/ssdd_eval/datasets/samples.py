@@ -1,51 +1,67 @@
 """A made-up prediction file, for trying the site and for tests."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from ..arrays import Floats
 from ..geometry.raster import fill_coco
 from .model import Dataset
 
 FOUND, DUPLICATED, FALSE_ALARMS = 0.9, 0.08, 0.25  # each as a share of the ships
+# Flat lists of x and y. On so few numbers, NumPy takes several times as long as plain Python.
+Rings = Sequence[Sequence[float]]
 
 
 def sample_predictions(dataset: Dataset, task: str, seed: int = 0) -> bytes:
     """COCO results such as a fair detector gives: labels off by a pixel or more, misses and false alarms."""
     random = np.random.RandomState(seed)  # unlike Generator, the same on every NumPy version
-    labels, test = dataset.labels(task), dataset.test
+    labels, ids, sizes = dataset.labels(task), dataset.test.ids.tolist(), dataset.test.size.tolist()
     rows = []
 
-    def add(image: int, rings: list[Floats], score: float) -> None:
-        row = {"image_id": int(test.ids[image]), "category_id": 1, "score": round(score, 4)}
-        rows.append(row | _geometry(task, rings, *test.size[image].tolist()))
+    def add(image: int, rings: Rings, score: float) -> None:
+        row = {"image_id": ids[image], "category_id": 1, "score": round(score, 4)}
+        rows.append(row | _geometry(task, rings, *sizes[image]))
 
     for ship, image in enumerate(labels.image.tolist()):
-        outline = labels.polygons[ship] if labels.polygons else labels.shapes.outline(ship)
-        rings: list[Floats] = [np.reshape(ring, (-1, 2)) for ring in outline]
+        rings = labels.polygons[ship] if labels.polygons else labels.shapes.outline(ship)
         if random.rand() < FOUND:
             error = random.exponential(0.5)
             add(image, _disturb(rings, 1 + error, random), random.uniform(0.7, 0.98) / (1 + error / 3))
         if random.rand() < DUPLICATED:
             add(image, _disturb(rings, 2.5, random), random.uniform(0.2, 0.7))
         if random.rand() < FALSE_ALARMS:
-            other = random.randint(len(test.names))
-            shift = random.uniform(0.1, 0.9, 2) * test.size[other] - rings[0].mean(axis=0)
-            add(other, [ring + shift for ring in rings], random.uniform(0.05, 0.72))
+            other = random.randint(len(ids))
+            place = [random.uniform(0.1, 0.9) * side for side in sizes[other]]
+            add(other, _move(rings, place, [1, 1]), random.uniform(0.05, 0.72))
     return msgspec.json.encode(sorted(rows, key=lambda row: (row["image_id"], -row["score"])))
 
 
-def _disturb(rings: list[Floats], pixels: float, random: np.random.RandomState) -> list[Floats]:
-    centre = rings[0].mean(axis=0)
-    shift, scale = pixels * random.choice([-1, 1], 2), random.uniform(0.92, 1.08, 2)
-    return [(ring - centre) * scale + centre + shift for ring in rings]
+def _disturb(rings: Rings, pixels: float, random: np.random.RandomState) -> Rings:
+    place = [middle + (pixels if random.randint(2) else -pixels) for middle in _centre(rings)]
+    return _move(rings, place, [random.uniform(0.92, 1.08), random.uniform(0.92, 1.08)])
 
 
-def _geometry(task: str, rings: list[Floats], width: int, height: int) -> dict[str, Any]:
+def _move(rings: Rings, place: Sequence[float], scale: Sequence[float]) -> Rings:
+    """The shape scaled about its centre, with that centre at `place`."""
+    centre = _centre(rings)
+    return [
+        [(number - centre[at % 2]) * scale[at % 2] + place[at % 2] for at, number in enumerate(ring)]
+        for ring in rings
+    ]
+
+
+def _centre(rings: Rings) -> tuple[float, float]:
+    xs, ys = rings[0][::2], rings[0][1::2]
+    return sum(xs) / len(xs), sum(ys) / len(ys)
+
+
+def _geometry(task: str, rings: Rings, width: int, height: int) -> dict[str, Any]:
     if task == "segm":
-        counts = fill_coco([ring.ravel().tolist() for ring in rings], width, height)
-        return {"segmentation": {"size": [height, width], "counts": counts.decode()}}
-    low, high = rings[0].min(axis=0), rings[0].max(axis=0)
-    return {"bbox": (rings[0].ravel() if task == "rbox" else np.r_[low, high - low]).round(2).tolist()}
+        return {"segmentation": {"size": [height, width], "counts": fill_coco(rings, width, height).decode()}}
+    numbers = rings[0]
+    if task == "bbox":
+        xs, ys = numbers[::2], numbers[1::2]
+        numbers = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
+    return {"bbox": [round(100 * number) / 100 for number in numbers]}
