@@ -1,6 +1,5 @@
 """The scores of one prediction file, and the views of them that pages and commands show."""
 
-import math
 from functools import cached_property
 from typing import Any
 
@@ -83,6 +82,11 @@ class Report:
         rows = zip(names, tally.tolist(), strict=True)
         return {name: dict(zip(TALLIES, counts, strict=True)) for name, counts in rows}
 
+    def tallies(self, threshold: float) -> dict[str, Ints]:
+        """The same counts as arrays over the test images, by kind."""
+        table = self._outcomes.tally(threshold, len(self._dataset.test.names))
+        return dict(zip(TALLIES, table.T, strict=True))
+
     def curves(self) -> dict[str, dict[str, list[float]]]:
         """Precision at recall 0, 0.01 … 1: at IoU 0.50, at 0.75, and the mean over all ten thresholds."""
         curves: dict[str, dict[str, list[float]]] = {name: {} for name in self._curves}
@@ -93,9 +97,17 @@ class Report:
                 curves[name] = {key: line.tolist() for key, line in lines.items()}
         return curves
 
-    def overlay(self, image_name: str, min_score: float = -math.inf) -> dict[str, Any]:
-        """One image's ships and detections as rings to draw, each with its outcome."""
-        return self._outcomes.overlay(self._dataset.test.names.index(image_name), min_score)
+    def overlay(self, image_name: str) -> dict[str, Any]:
+        """One image's `detections`, best first, to draw.
+
+        Each has its `row` in `shapes`, its `score`, `iou` and `outcome`, and the row of the `ship` that it
+        found, or None. A mask's outline is left for the caller to ask for, since it can take long.
+        """
+        return self._outcomes.overlay(self._dataset.test.names.index(image_name))
+
+    def prepare_to_draw(self) -> None:
+        """Does at once that part of drawing whose cost grows with the file. The results are kept."""
+        _ = self._outcomes, self._matches.detections.shapes.bounds
 
     def too_close_to_labels(self) -> str | None:
         """Why these predictions cannot have come from a detector, or None if they can."""

@@ -12,13 +12,13 @@ expect.set_options(timeout=20_000)
 
 
 @contextmanager
-def visit(browser, site, **options):
-    """A page in a new profile. It must log no error and ask nothing of another host."""
+def visit(browser, site, expected="status of 422", **options):
+    """A page in a new profile. It must log no error but the `expected`, and ask nothing of another host."""
     problems = []
 
     def on_console(message):
         # Chromium logs a refused form's status as an error of its own.
-        if message.type == "error" and "status of 422" not in message.text:
+        if message.type == "error" and expected not in message.text:
             problems.append(f"{message.location['url']}: {message.text}")
 
     context = browser.new_context(base_url=site.url, reduced_motion="reduce", **options)
@@ -45,6 +45,8 @@ def sign_up(page, name):
 def check_page(page):
     """No serious axe-core finding, in light on a desktop or in dark on a phone, and no sideways scroll."""
     found = []
+    page.set_viewport_size({"width": 320, "height": 900})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320, page.url
     page.evaluate(AXE_SCRIPT)
     for scheme, width, options in (("dark", 390, {"runOnly": RULES_OF_LOOKS}), ("light", 1440, {})):
         page.emulate_media(color_scheme=scheme)

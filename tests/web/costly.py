@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssdd_eval import Dataset
+from ssdd_eval import TASKS, Dataset
 from ssdd_eval.datasets import Split
 from ssdd_eval.datasets.model import make_labels
 from ssdd_eval.geometry.raster import compress
@@ -93,8 +93,8 @@ COSTLY = {
 }
 
 
-def made_up_dataset(name, images, ships_an_image, side):
-    """Square images without pixels, each with a grid of ships, labelled for every task."""
+def made_up_dataset(name, images, ships_an_image, side, tasks=TASKS):
+    """Square images without pixels, each with a grid of ships."""
     across = int(np.ceil(np.sqrt(ships_an_image)))
     step = side / (across + 1)
     places = [(step * (0.5 + at % across), step * (0.5 + at // across)) for at in range(ships_an_image)]
@@ -103,13 +103,9 @@ def made_up_dataset(name, images, ships_an_image, side):
     corners = [[x + 1, y, x + long, y + 1, x + long - 1, y + short, x, y + short - 1] for x, y in places]
     image = np.repeat(np.arange(images), ships_an_image).tolist()
     size = np.full((images, 2), side)
-    labels = {
-        "bbox": make_labels("bbox", image, boxes * images, size),
-        "rbox": make_labels("rbox", image, corners * images, size),
-        "segm": make_labels(
-            "segm", image, [[ring] for ring in corners] * images, size, [long * short] * len(image)
-        ),
-    }
+    numbers = {"bbox": boxes, "rbox": corners, "segm": [[ring] for ring in corners]}
+    area = [long * short] * len(image)
+    labels = {task: make_labels(task, image, numbers[task] * images, size, area) for task in tasks}
     names = tuple(f"scene{number:05}" for number in range(images))
     test = Split(names, np.arange(1, images + 1), size, labels)
     return Dataset(name, test, {"all": np.ones(images, bool)}, title=name)

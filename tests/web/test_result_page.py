@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from math import ceil, floor
 
 import pytest
 
@@ -73,9 +74,9 @@ def test_each_count_of_errors_links_to_just_those_errors(client, board, alice):
 def test_the_slider_spans_scores_that_are_not_fractions(client, board, alice, demo):
     rows = [row | {"score": 20 * row["score"] - 10} for row in json.loads(sample_predictions(demo, "bbox"))]
     entry = enter(alice, board, json.dumps(rows).encode())
-    slider = read(client, entry.get_absolute_url() + "images/").one(id="threshold").one(name="score").attrs
+    slider = read(client, entry.get_absolute_url() + "images/").one(id="threshold").one(type="range").attrs
     scores = [row["score"] for row in rows]
-    assert (float(slider["min"]), float(slider["max"])) == (min(scores), max(scores))
+    assert (float(slider["min"]), float(slider["max"])) == (floor(min(scores)), ceil(max(scores)))
     above_all = every_image(client, entry, score="11").values()
     assert sum(counts["missed"] for counts in above_all) == len(demo.labels("bbox").image)
     for score in ("nan", "high"):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from ..arrays import Floats, Ints, group_starts, ranges
+from ..arrays import Floats, Ints, batches, group_starts, ranges
 from .pairs import Overlaps
 from .raster import Rings, fill_coco
-from .rle import checked_areas
+from .rle import CHARACTERS_IN_CACHE, checked_areas
 from .tracing import trace
 
 
@@ -34,7 +34,11 @@ class Masks:
 
     @cached_property
     def bounds(self) -> Floats:
-        x, y, width, height = np.reshape(coco_mask.toBbox(self.rles()), (-1, 4)).T
+        rles, boxes = self.rles(), np.zeros((len(self.counts), 4))
+        lengths = np.fromiter(map(len, self.counts), np.int64, len(self.counts))
+        for part in batches(lengths, CHARACTERS_IN_CACHE):  # pycocotools unpacks all that it is given
+            boxes[part] = coco_mask.toBbox(rles[part])
+        x, y, width, height = boxes.T
         return np.stack([x, y, x + width, y + height])
 
     def take(self, rows: Ints) -> "Masks":
@@ -50,7 +54,7 @@ class Masks:
 
     def outline(self, row: int) -> list[list[float]]:
         """Rings along the pixel edges, holes included: fill them by the even-odd rule."""
-        return trace(self.take(np.array([row])).rles()[0])
+        return trace(self.counts[row], int(self.size[row, 1]))
 
     def overlaps(self, image: Ints, ships: "Masks", ship_image: Ints) -> Overlaps:
         # pycocotools compares whole lists, and itself skips the pairs whose bounding boxes do not meet.

@@ -33,6 +33,14 @@ def checked_areas(counts: Sequence[bytes], pixels: Ints) -> Floats:
     return areas
 
 
+def run_lengths(counts: bytes) -> Ints:
+    """The runs of one mask that is known to be sound."""
+    runs, _ = _numbers(counts, np.array([len(counts)]), 0)
+    runs[1::2] = np.cumsum(runs[1::2])
+    runs[2::2] = np.cumsum(runs[2::2])
+    return runs
+
+
 def _require(sound: Bools, first_mask: int, reason: str, ends: Ints | None = None) -> None:
     """`sound` has one item a mask, or several if `ends` says where each mask's items end."""
     if not sound.all():

@@ -1,31 +1,37 @@
-"""A mask's outline, for drawing."""
-
-from typing import Any
+"""A mask's outline, for drawing. The work follows the number of its runs, whatever the size of its image."""
 
 import numpy as np
-from pycocotools import mask as coco_mask
 
-MAX_CORNERS = 4000  # a mask of noise is drawn as its bounding box
+from ..arrays import Ints
+from .rle import run_lengths
 
 
-def trace(rle: dict[str, Any]) -> list[list[float]]:
-    x, y, width, height = (int(value) for value in coco_mask.toBbox(rle))
-    pixels = np.zeros((height + 2, width + 2), np.uint8)
-    pixels[1:-1, 1:-1] = coco_mask.decode(rle)[y : y + height, x : x + width]
-    # The outline turns where an odd number of the four pixels around a point are set.
-    row, column = np.nonzero(pixels[1:, 1:] ^ pixels[1:, :-1] ^ pixels[:-1, 1:] ^ pixels[:-1, :-1])
-    if len(row) > MAX_CORNERS:
-        return [[x, y, x + width, y, x + width, y + height, x, y + height]]
-    # Along a row, and along a column, edges join the corners in pairs: 0 with 1, 2 with 3.
-    by_column = np.argsort(column, kind="stable")
-    above_or_below = by_column[np.argsort(by_column) ^ 1].tolist()
-    left = dict(enumerate(zip((column + x).tolist(), (row + y).tolist(), strict=True)))
+def trace(counts: bytes, height: int) -> list[list[float]]:
+    x, y = _corners(run_lengths(counts), height)
+    # Down a column, and along a row, edges join the corners in pairs: 0 with 1, 2 with 3.
+    by_row = np.argsort(y, kind="stable")
+    left_or_right = by_row[np.argsort(by_row) ^ 1].tolist()
+    unvisited = dict(enumerate(zip(x.tolist(), y.tolist(), strict=True)))
     rings = []
-    for corner in range(len(row)):
+    for corner in range(0, len(x), 2):
         ring: list[float] = []
-        while corner in left:
-            ring += left.pop(corner) + left.pop(corner ^ 1)
-            corner = above_or_below[corner ^ 1]
+        while corner in unvisited:
+            ring += unvisited.pop(corner) + unvisited.pop(corner ^ 1)
+            corner = left_or_right[corner ^ 1]
         if ring:
             rings.append(ring)
     return rings
+
+
+def _corners(runs: Ints, height: int) -> tuple[Ints, Ints]:
+    """The points at which the outline turns, ordered by x and then by y.
+
+    A run that ends at (x, y) flips every later pixel: the rest of its column, and all columns to the right.
+    That region has four corners of its own, and two at the image's right edge that the next flip cancels.
+    The mask's corners are the points that an odd number of these regions have as a corner.
+    """
+    x, y = np.divmod(np.cumsum(runs)[: len(runs) // 2 * 2], height)
+    column = height + 1  # a point is numbered x * column + y
+    points = [x * column + y, x * column + height, (x + 1) * column, (x + 1) * column + y]
+    distinct, times = np.unique(np.concatenate(points), return_counts=True)
+    return np.divmod(distinct[times % 2 == 1], column)

@@ -33,23 +33,18 @@ class Outcomes:
         ]
         return np.bincount(np.concatenate(cells), minlength=images * len(TALLIES)).reshape(images, -1)
 
-    def overlay(self, image: int, min_score: float) -> dict[str, Any]:
-        detections, labels = self.detections, self.detections.labels
-        ships = [
-            {
-                "rings": labels.shapes.outline(ship),
-                "found_at": float(detections.score[taker]) if taker < len(detections) else None,
-            }
-            for ship in np.flatnonzero(labels.image == image).tolist()
-            for taker in [self.taker[ship]]
-        ]
+    def overlay(self, image: int) -> dict[str, Any]:
+        detections = self.detections
+        ships = np.flatnonzero((detections.labels.image == image) & (self.taker < len(detections)))
+        ship_of = dict(zip(self.taker[ships].tolist(), ships.tolist(), strict=True))
         drawn = [
             {
-                "rings": detections.shapes.outline(row),
+                "row": row,
                 "score": float(detections.score[row]),
                 "iou": float(self.best_iou[row]),
                 "outcome": OUTCOMES[self.outcome[row]],
+                "ship": ship_of.get(row),
             }
-            for row in np.flatnonzero((detections.image == image) & (detections.score >= min_score)).tolist()
+            for row in np.flatnonzero(detections.image == image).tolist()
         ]
-        return {"ships": ships, "detections": drawn}
+        return {"shapes": detections.shapes, "detections": drawn}

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -61,14 +62,16 @@ def compare_images(request: HttpRequest) -> HttpResponse:
     reports = [scenes.report_of(a), scenes.report_of(b)]
     best = [report.subsets[subset]["F1_threshold"] for report in reports]
     sides = [(report, -math.inf if at is None else at) for report, at in zip(reports, best, strict=True)]
-    tallies_a, tallies_b = (report.image_errors(threshold) for report, threshold in sides)
-
-    def gap(name: str) -> tuple[int, int]:
-        by_kind = [tallies_a[name][kind] - tallies_b[name][kind] for kind in scenes.ERRORS]
-        return abs(sum(by_kind)), sum(map(abs, by_kind))
-
-    differing = sorted((n for n in scenes.names_in(dataset, subset) if any(gap(n))), key=gap, reverse=True)
-    page = Paginator(differing, PAIRS_A_PAGE).get_page(page_number(request))
+    tallies_a, tallies_b = (report.tallies(lowest) for report, lowest in sides)
+    gaps = np.array([tallies_a[kind] - tallies_b[kind] for kind in scenes.ERRORS])
+    in_all, by_kind = np.abs(gaps.sum(axis=0)), np.abs(gaps).sum(axis=0)
+    differing = np.flatnonzero(dataset.subsets[subset] & (by_kind > 0))
+    most_first = differing[np.lexsort((-by_kind[differing], -in_all[differing]))]
+    page = Paginator(most_first.tolist(), PAIRS_A_PAGE).get_page(page_number(request))
+    frames = scenes.frames(entry_a.board, dataset, page)
+    drawn = scenes.judged(
+        [scenes.Judged(frame, *side) for frame in frames for side in sides], dataset.labels(a.version.task)
+    )
     context = {
         "section": "compare",
         "synthetic": entry_a.board.dataset.synthetic,
@@ -78,10 +81,7 @@ def compare_images(request: HttpRequest) -> HttpResponse:
         "subsets": a.version.subsets,
         "subset": subset,
         "page": page,
-        "pairs": [
-            [scenes.judged(frame, *side) for side in sides]
-            for frame in scenes.frames(entry_a.board, dataset, page)
-        ],
+        "pairs": list(zip(drawn[::2], drawn[1::2], strict=True)),
     }
     return render(request, "web/compare_images.html", context)
 

@@ -57,15 +57,14 @@ def browse(request: HttpRequest, dataset: str) -> HttpResponse:
     board, context = _chosen_board(request, dataset)
     loaded = labels(board.version)
     subset = choice(request, "subset", loaded.subsets)
-    page = Paginator(scenes.names_in(loaded, subset), IMAGES_A_PAGE).get_page(page_number(request))
+    images = np.flatnonzero(loaded.subsets[subset]).tolist()
+    page = Paginator(images, IMAGES_A_PAGE).get_page(page_number(request))
     context |= {
         **describe_subset(board, subset),
         "subsets": list(loaded.subsets),
         "subset": subset,
         "page": page,
-        "scenes": [
-            scenes.labelled(frame, loaded, board.task) for frame in scenes.frames(board, loaded, page)
-        ],
+        "scenes": scenes.labelled(scenes.frames(board, loaded, page), loaded.labels(board.task)),
     }
     return render(request, "web/browse.html", context)
 

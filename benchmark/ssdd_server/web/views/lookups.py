@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 
 from ssdd_eval import SSDDError
 
-from ...errors import Invalid, TryLater, http_status
+from ...errors import Invalid, TryLater, Unavailable, http_status
 from ...models import Board, Evaluation, Status, Submission
 
 View = Callable[..., HttpResponseBase]
@@ -109,6 +109,8 @@ def explained(view: View) -> View:
         except SSDDError as error:
             status = 400 if isinstance(error, Invalid) else http_status(error)
             page = render(request, "400.html", {"reason": str(error), "status": status}, status=status)
+            if isinstance(error, Unavailable) and request.method == "GET":
+                page["Refresh"] = error.retry_after  # the browser asks again by itself
             return with_retry_after(page, error)
 
     return wrapper

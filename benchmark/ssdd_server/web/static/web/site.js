@@ -34,4 +34,5 @@ for (const link of document.querySelectorAll("a[data-inline]")) {
   if (!answer?.ok) continue;
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   link.parentElement.before(page.querySelector(link.dataset.inline));
+  document.dispatchEvent(new Event("scenes-changed"));
 }

@@ -1,45 +1,115 @@
-// Redraws the explorer's scenes at another score. The page arrives with only the detections that it shows.
+// Redraws the explorer at another score. The page arrives with only the detections that it shows.
 
-const gallery = document.querySelector("[data-all-url]");
+const form = document.querySelector("#threshold");
+const totals = document.querySelector("#totals");
 const sliders = document.querySelectorAll(".slider input");
-const problem = document.querySelector("#slider-problem");
-let loading;
+const scenes = document.querySelectorAll(".scene");
+const scoreField = form.querySelector("[name=score]");
+const arrivedAt = scoreField.value;
+const arrivedLabel = sliders[0].nextSibling.textContent;
+// Scores stay text, as the server wrote them or as the slider gives them.
+let wanted = arrivedAt; // where the slider is
+let counted = arrivedAt; // what the totals and the address are for
+let hasLowerDetections = false;
+let loading = false;
 
-async function loadEveryDetection() {
-  const answer = await fetch(gallery.dataset.allUrl);
+function withParameters(address, parameters) {
+  const url = new URL(address);
+  for (const [name, value] of Object.entries(parameters)) url.searchParams.set(name, value);
+  return url;
+}
+
+async function fetchPart(part, lowest) {
+  const answer = await fetch(withParameters(location, { part, lowest }), { signal: AbortSignal.timeout(60_000) });
   if (!answer.ok) throw new Error(answer.statusText);
-  const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-  const shapes = page.querySelectorAll(".scene .shapes");
-  gallery.querySelectorAll(".shapes").forEach((old, index) => old.replaceWith(shapes[index]));
+  const body = await answer.json();
+  if (String(body.evaluation) !== form.dataset.evaluation) throw new Error("The entry has been scored again.");
+  return body[part];
+}
+
+function moveSliders(score) {
+  wanted = scoreField.value = score;
+  for (const slider of sliders) {
+    slider.value = score;
+    slider.nextSibling.textContent = score === arrivedAt ? arrivedLabel : Number(score).toFixed(3);
+  }
 }
 
 function redraw() {
-  const lowest = sliders[0].valueAsNumber;
-  for (const shape of gallery.querySelectorAll("[data-score]")) {
-    const below = Number(shape.dataset.score) < lowest;
-    if (shape.matches(".ship, .missed")) shape.setAttribute("class", below ? "missed" : "ship");
-    else shape.classList.toggle("below", below);
-  }
-  for (const count of gallery.querySelectorAll("[data-kind]")) {
-    const shown = count.closest(".scene").querySelectorAll(`path.${count.dataset.kind}:not(.below)`).length;
-    count.lastChild.textContent = shown;
-    count.hidden = !shown;
+  const lowest = Number(wanted);
+  if (lowest < Number(arrivedAt) && !hasLowerDetections) return;
+  for (const scene of scenes) {
+    for (const shape of scene.querySelectorAll("[data-score]")) {
+      const below = Number(shape.dataset.score) < lowest;
+      if (shape.matches(".detections > *")) {
+        shape.classList.toggle("below", below);
+      } else {
+        shape.classList.toggle("missed", below);
+        shape.classList.toggle("ship", !below);
+      }
+    }
+    const drawn = (kind) => scene.querySelectorAll(`path.${kind}:not(.below)`).length;
+    for (const count of scene.querySelectorAll("[data-kind]")) {
+      const { kind } = count.dataset;
+      const number = kind === "missed" ? scene.dataset.ships - drawn("hit") : drawn(kind);
+      count.lastChild.textContent = number;
+      count.hidden = !number;
+    }
   }
   document.dispatchEvent(new Event("scenes-changed"));
 }
 
-for (const moved of sliders) {
-  moved.addEventListener("input", async () => {
-    for (const slider of sliders) {
-      slider.value = moved.value;
-      slider.nextSibling.textContent = moved.valueAsNumber.toFixed(3);
-    }
-    try {
-      await (loading ??= loadEveryDetection());
-    } catch {
-      loading = null;
-    }
-    problem.hidden = Boolean(loading);
-    redraw();
-  });
+// Other pages and subsets keep their order. An error's link lists the images that its total counts.
+function updateLinks() {
+  for (const link of document.querySelectorAll(".pager a, [aria-label=Subset] a")) link.href = withParameters(link.href, { lowest: wanted });
+  for (const link of totals.querySelectorAll("a")) link.href = withParameters(link.href, { score: wanted });
+  document.querySelector("#best-f1").hidden = false;
 }
+
+function updateAddress() {
+  if (counted !== arrivedAt || new URL(location).searchParams.has("lowest")) {
+    history.replaceState(history.state, "", withParameters(location, { lowest: counted }));
+  }
+}
+
+// One request at a time, until the totals are those of the slider's place.
+async function catchUp() {
+  while (counted !== wanted) {
+    const score = wanted;
+    if (Number(score) < Number(arrivedAt) && !hasLowerDetections) {
+      const lower = await fetchPart("lower", arrivedAt);
+      scenes.forEach((scene, index) => scene.querySelector(".detections").insertAdjacentHTML("afterbegin", lower[index]));
+      hasLowerDetections = true;
+      redraw();
+    }
+    const counts = await fetchPart("totals", score);
+    for (const total of totals.querySelectorAll("[data-total-of]")) total.textContent = counts[total.dataset.totalOf];
+    counted = score;
+    await new Promise((resolve) => setTimeout(resolve, 100)); // spares the server during a drag
+  }
+}
+
+function show(score) {
+  moveSliders(score);
+  updateLinks();
+  redraw();
+}
+
+async function onInput({ target }) {
+  show(target.value);
+  if (loading) return;
+  totals.ariaBusy = loading = true;
+  let failed = false;
+  try {
+    await catchUp();
+  } catch {
+    failed = true;
+    show(counted); // back to the last score at which every number is known
+  }
+  totals.ariaBusy = loading = false;
+  for (const problem of document.querySelectorAll(".slider-problem")) problem.hidden = !failed;
+  updateAddress();
+}
+
+for (const slider of sliders) slider.addEventListener("input", onInput);
+addEventListener("popstate", updateAddress); // the slider may have moved in the enlarged view

@@ -6,10 +6,15 @@ const ZOOMS = { "+": 2, "=": 2, "-": 0.5 };
 
 const dialog = document.querySelector(".viewer");
 const stage = dialog.querySelector(".stage");
+const steps = dialog.querySelectorAll("[data-step]");
 const pointers = new Map();
 let scene, whole, view;
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const allScenes = () => [...document.querySelectorAll(".scene")];
+const hashOf = (one) => `#enlarged=${allScenes().indexOf(one)}`;
+const neighbour = (step) => allScenes()[allScenes().indexOf(scene) + step];
+const neighbouringPage = (step) => document.querySelector(`.pager [rel=${step > 0 ? "next" : "prev"}]`);
 
 function show(next) {
   const drawing = next.querySelector("svg");
@@ -21,7 +26,37 @@ function show(next) {
   scene = next;
   stage.replaceChildren(drawing.cloneNode(true));
   dialog.querySelector(".caption").replaceChildren(...scene.querySelector("figcaption").cloneNode(true).childNodes);
+  const gallery = scene.closest(".scenes");
+  const before = [...gallery.children].findIndex((child) => child.contains(scene));
+  dialog.querySelector(".position").textContent = `${Number(gallery.dataset.first) + before} of ${gallery.dataset.total}`;
+  for (const button of steps) {
+    const step = Number(button.dataset.step);
+    const atEnd = !neighbour(step) && !neighbouringPage(step);
+    if (atEnd && button === document.activeElement) stage.focus();
+    button.disabled = atEnd;
+  }
   move(0, 0);
+}
+
+// The open scene is in the address, as #enlarged=0 for the page's first or #enlarged=-1 for its last.
+// It has an entry of its own in the browser's history, so that Back closes it.
+function followAddress() {
+  const index = location.hash.match(/^#enlarged=(-?\d+)$/)?.[1];
+  const next = index && allScenes().at(index);
+  if (!next) return dialog.close();
+  if (!history.state?.enlarged) {
+    const address = location.href;
+    history.replaceState(null, "", location.pathname + location.search);
+    history.pushState({ enlarged: true }, "", address);
+  }
+  show(next);
+  if (!dialog.open) dialog.showModal();
+}
+
+function stepBy(step) {
+  if (!neighbour(step)) return location.replace(`${neighbouringPage(step).href}#enlarged=${step > 0 ? 0 : -1}`);
+  history.replaceState(history.state, "", hashOf(neighbour(step)));
+  followAddress();
 }
 
 function move(across, down) {
@@ -45,24 +80,25 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest(".scene > a");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  show(link.parentElement);
-  dialog.showModal();
+  history.pushState({ enlarged: true }, "", hashOf(link.parentElement));
+  followAddress();
 });
-document.addEventListener("scenes-changed", () => dialog.open && show(scene));
+dialog.addEventListener("close", () => history.state?.enlarged && !dialog.open && history.back());
+document.addEventListener("scenes-changed", followAddress);
+addEventListener("popstate", followAddress);
+addEventListener("pageshow", followAddress);
+followAddress();
 
 dialog.addEventListener("click", ({ target }) => {
   if (target.dataset.zoom) zoom(Number(target.dataset.zoom));
-  if (target.dataset.step) {
-    const scenes = [...document.querySelectorAll(".scene")];
-    show(scenes.at((scenes.indexOf(scene) + Number(target.dataset.step)) % scenes.length));
-  }
+  if (target.dataset.step) stepBy(Number(target.dataset.step));
   if (target.name === "outlines") stage.classList.toggle("bare", !target.checked);
 });
 
-stage.addEventListener("keydown", (event) => {
+dialog.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key in ZOOMS) zoom(ZOOMS[event.key]);
-  else if (event.key in MOVES) move(...MOVES[event.key].map((way) => (way * whole.width) / view.zoom / 10));
+  else if (event.key in MOVES && event.target.type !== "range") move(...MOVES[event.key].map((way) => (way * whole.width) / view.zoom / 10));
   else return;
   event.preventDefault();
 });
