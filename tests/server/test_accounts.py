@@ -129,5 +129,13 @@ def test_deleting_an_account_takes_all_of_it_and_nothing_else(
     assert ([row["id"] for row in board_rows()], uploads(store)) == ([theirs.pk], [theirs.pk])
     assert (Evaluation.objects.count(), Usage.objects.count(), Token.objects.count()) == (1, 1, 0)
 
+    make_user("second", is_staff=True, is_superuser=True)
     accounts.delete(User.objects.get(username="root"))
     assert list(LogEntry.objects.values_list("user__username", "object_repr")) == [("Former staff", "alice")]
+
+
+def test_the_last_administrator_is_told_why_the_account_stays(staff):
+    staff.post("/accounts/reauthenticate/", {"password": "correct horse"})
+    page = staff.post("/accounts/delete/", {"username": "root"})
+    assert (page.status_code, User.objects.filter(username="root").exists()) == (200, True)
+    assert "administrator" in page.context["form"].non_field_errors()[0]
