@@ -27,8 +27,13 @@ class PredictionFile:
             reading=self.reading,
         )
 
-    def score(self, bootstrap: int = 0) -> Report:
+    def score(self, bootstrap: int) -> Report:
         return evaluate(self.read(), self.dataset, self.task, bootstrap=bootstrap)
+
+    def score_for_drawing(self) -> Report:
+        report = self.score(bootstrap=0)
+        report.prepare_to_draw()
+        return report
 
     def check(self) -> Reading:
         """Does the part of scoring whose cost depends on the file, so that a costly one shows itself."""

@@ -35,12 +35,12 @@ def rebuild_report(evaluation: Evaluation) -> Report:
 @lru_cache(maxsize=8)
 def ordinary_report(evaluation: Evaluation, _submission_id: str) -> Report | None:
     file = stored_file(evaluation)
-    return workload.try_briefly(file.score, file.dataset)
+    return workload.try_briefly(file.score_for_drawing, file.dataset)
 
 
 @lru_cache(maxsize=2)
 def costly_report(evaluation: Evaluation, _submission_id: str) -> Report:
-    return workload.read_costly(lambda: stored_file(evaluation).score)
+    return workload.read_costly(lambda: stored_file(evaluation).score_for_drawing)
 
 
 def score_file(evaluation: Evaluation, bootstrap: int) -> Report:
