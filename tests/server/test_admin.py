@@ -133,6 +133,17 @@ def test_one_action_suspends_a_user_with_their_entries_and_tokens(board, alice, 
     assert (api.get("/api/v1/me").status_code, holds()) == (401, ["rejected", "none"])
 
 
+@pytest.mark.parametrize("action", ["suspend", "delete_selected"])
+def test_selecting_all_does_not_take_in_a_user_who_came_later(staff, action):
+    spam = make_user("spam")
+    stale = staff.get(address := f"{USERS}?q=spam")
+    make_user("spamlab")
+    assert (
+        "has signed up since" in act(staff, address, action, [spam], stale, across=True, reason="Spam").text
+    )
+    assert User.objects.filter(is_active=True).count() == 3
+
+
 @pytest.mark.parametrize("action", ["hold_for_review", "delete_selected", "delete the account"])
 def test_many_runs_are_handled_together(board, alice, bob, staff, action):
     """More of them than a request may have fields."""

@@ -9,10 +9,11 @@ from django.contrib.auth.models import Group, User
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from ..errors import Invalid
 from ..forms import ChangesOnly
 from ..models import Board, Token
 from ..services import accounts, boards
-from .actions import confirmation, log_changes, reason_form
+from .actions import confirmation, log_changes, reason_form, shown_at
 from .base import DeletesWhole, ReadOnlyAdmin, StaffAdmin
 from .submissions import link_to_entries
 
@@ -56,8 +57,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         return super().user_change_password(request, id, form_url)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        accounts.lock(*queryset)
-        for user in queryset:
+        for user in lock_those_seen(request, queryset):
             accounts.delete(user)
 
     @admin.action(description="Suspend selected users, with their entries and tokens", permissions=["change"])
@@ -66,13 +66,21 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         if not form.is_valid():
             warning = "They cannot sign in, their tokens are revoked, and all their entries are rejected."
             return confirmation(self, request, users, "Suspend", warning, form=form)
-        suspended, reason = list(users), form.cleaned_data["reason"]
-        accounts.lock(*suspended)
+        suspended, reason = lock_those_seen(request, users), form.cleaned_data["reason"]
         for user in suspended:
             accounts.suspend(user, reason)
         log_changes(request, suspended, f"suspended: {reason}")
         self.message_user(request, f"Suspended: {len(suspended):,}.")
         return None
+
+
+def lock_those_seen(request: HttpRequest, users: QuerySet[User]) -> list[User]:
+    """Selecting all must not take in somebody who signed up after the list was shown."""
+    chosen, shown = list(users), shown_at(request)
+    if shown and any(user.date_joined > shown for user in chosen):
+        raise Invalid("A user has signed up since you opened the page, so nothing was done. Look again.")
+    accounts.lock(*chosen)
+    return chosen
 
 
 @admin.register(Group)
