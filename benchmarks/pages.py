@@ -1,10 +1,12 @@
 """Pages over HTTP, on a board of 10,000 methods: time, queries and weight.
+Then the most CPU time and weight that any page takes, over the costliest legal entries and datasets.
 
-python benchmarks/pages.py [--postgres]
+python benchmarks/pages.py [--postgres] [--only board|costly]
 
 The peer is Django's own admin list of the same entries, which has no intervals and no paired test.
 """
 
+import argparse
 import copy
 import json
 import os
@@ -21,13 +23,22 @@ import numpy as np
 from _scoring_inputs import data_path, make_rows
 
 from ssdd_eval import Dataset, load_dataset
+from ssdd_eval.datasets import sample_predictions
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.server.processes import Postgres, Site
+from tests.web.costly import COSTLY, COSTLY_DATASETS
 
 ENTRIES, OWNERS, DETECTIONS_AN_IMAGE = 10_000, 500, 100
 SECONDS_A_PAGE, MOST_REQUESTS = 0.6, 31
 MOST_KB = 200
+COSTLY_SECONDS, COSTLY_KB = 1, 1000
+# The entries that each costly dataset gets. The site's own dataset gets all of them.
+COSTLY_ENTRIES = {
+    "very large images": ["specks", "a few specks", "stripes", "huge coordinates and scores"],
+    "very many ships": ["specks", "a few specks", "huge coordinates and scores"],
+    "very many images": ["specks", "100 boxes on every image"],
+}
 
 
 def fill_board(scored: list[str]) -> None:
@@ -104,6 +115,12 @@ def enter_two(site: Site, dataset: Dataset) -> list[str]:
     ]
 
 
+def parts_of(page: str) -> list[str]:
+    """The styles and scripts of a page, and what it fetches as it opens."""
+    parts = re.findall(r'"(/static/[^"]+\.(?:css|js))"|data-inline="\S+" href="([^"]+)"', page)
+    return ["".join(part).replace("&amp;", "&") for part in parts]
+
+
 def measure(site: Site, path: str, staff: bool = False) -> tuple[float, float, int, float]:
     """Milliseconds on an unchanged board and on one that has just changed, queries for the latter, and KB."""
     from django.contrib.auth.models import User
@@ -132,55 +149,128 @@ def measure(site: Site, path: str, staff: bool = False) -> tuple[float, float, i
         return 1000 * statistics.median(seconds)
 
     page = site.http.get(path, headers=headers).raise_for_status()
-    parts = re.findall(r'"(/static/[^"]+\.(?:css|js))"|data-inline="\S+" href="([^"]+)"', page.text)
-    extra = sum(len(site.http.get("".join(part).replace("&amp;", "&")).content) for part in parts)
+    extra = sum(len(site.http.get(part).content) for part in parts_of(page.text))
     unchanged, changed = median(lambda: None), median(change_board)
     with CaptureQueriesContext(connection) as queries:
         client.get(path)
     return unchanged, changed, len(queries), (len(page.content) + extra) / 1000
 
 
+def report_board(site: Site, dataset: Dataset, database: str) -> None:
+    a, b = enter_two(site, dataset)
+    fill_board([a, b])
+    board = f"/leaderboards/{dataset.name}/bbox/"
+    pages = {
+        "Board": (board, 50),
+        "Board, API": (f"/api/v1{board}".rstrip("/"), 50),
+        "Board, by APS, page 100": (board + "?sort=APS&page=100", 50),
+        "Board, search and filter": (board + "?q=net+7&pretrained=yes", 50),
+        "Result": (f"/submissions/{a}/", 100),
+        "Compare": (f"/compare/?a={a}&b={b}", 100),
+        "Compare, with a search": ("/compare/?q=net+7", None),
+        "Explorer": (f"/submissions/{a}/images/", None),
+        "Home": ("/", None),
+        "Dataset": (f"/datasets/{dataset.name}/", None),
+        "Whole board as CSV": (board + "export.csv", None),
+    }
+    print(f"{site.board(dataset.name)['total']:,} methods on {database}; medians")
+    print(f"{'':26}{'unchanged':>12}{'just changed':>14}{'queries':>9}{'KB':>7}  target")
+    times = {}
+    for title, (path, target) in {**pages, "Peer: admin list": ("/admin/ssdd/submission/", None)}.items():
+        unchanged, changed, queries, weight = measure(site, path, staff=title not in pages)
+        times[title] = unchanged, changed
+        met = target and max(unchanged, changed) < target and weight < MOST_KB
+        verdict = f"{target} ms, {MOST_KB} KB: {'met' if met else 'MISSED'}" if target else ""
+        print(f"{title:26}{unchanged:9.1f} ms{changed:11.1f} ms{queries:9}{weight:7.0f}  {verdict}")
+    ratios = np.divide(times["Peer: admin list"], times["Board"])
+    print(f"The board is {ratios[0]:.1f}× as fast as the peer, and {ratios[1]:.1f}× just after a change.")
+
+
+def cost(path: str, *fetched: str) -> tuple[float, float]:
+    """CPU seconds and KB of a page together with all that it fetches but images, in this process."""
+    from django.test import Client
+
+    client = Client(SERVER_NAME="127.0.0.1")
+    start = time.process_time()
+    page = client.get(path)
+    answers = [page, *map(client.get, [*parts_of(page.content.decode()), *fetched])]
+    assert {answer.status_code for answer in answers} == {200}, path
+    return time.process_time() - start, sum(len(answer.getvalue()) for answer in answers) / 1000
+
+
+def entry_costs(id: str, ordinary: str) -> dict[str, tuple[float, float]]:
+    from ssdd_server.models import Submission
+    from ssdd_server.services.results import rebuild_report
+
+    for entry in Submission.objects.filter(pk__in=[id, ordinary]):
+        rebuild_report(entry.evaluation)  # the file is read once, and kept
+    images, pair = f"/submissions/{id}/images/", f"?a={id}&b={ordinary}"
+    whole = images + "?score=-1e301"  # with every detection
+    return {
+        "result": cost(f"/submissions/{id}/"),
+        "explorer": cost(whole),
+        "slider": cost(whole + "&lowest=1e301", whole + "&lowest=1e301&part=lower"),
+        "totals": cost(images + "?lowest=0.1&part=totals"),
+        "compare": cost("/compare/" + pair),
+        "its images": cost("/compare/images/" + pair),
+    }
+
+
+def report_costly(site: Site, own: Dataset) -> None:
+    from ssdd_server.services import loading
+
+    print("\nCPU time and weight of the worst page of each, once its file is read")
+    token, worst = site.token("costly"), (0.0, 0.0)
+
+    def show(title: str, costs: dict[str, tuple[float, float]]) -> None:
+        nonlocal worst
+        slowest, heaviest = (max(costs, key=lambda page: costs[page][at]) for at in (0, 1))
+        seconds, weight = costs[slowest][0], costs[heaviest][1]
+        worst = max(worst[0], seconds), max(worst[1], weight)
+        print(f"{title:50}{seconds:5.2f} s {slowest:12}{weight:5.0f} KB {heaviest}", flush=True)
+
+    for title, entries in {own.name: list(COSTLY), **COSTLY_ENTRIES}.items():
+        dataset = own if title == own.name else COSTLY_DATASETS[title]()
+        loading.load(dataset)
+        ordinary = {}
+        for name in entries:
+            task = COSTLY[name].task
+            fields = {"dataset": dataset.name, "task": task, "public": "true"}
+            if task not in ordinary:
+                ordinary[task] = site.submit(token, sample_predictions(dataset, task), **fields)["id"]
+            entry = site.submit(token, COSTLY[name].write(dataset), method=name, **fields)
+            show(f"{title}: {name}", entry_costs(entry["id"], ordinary[task]))
+        pages = {"statistics": f"/datasets/{dataset.name}/", "browser": f"/datasets/{dataset.name}/browse/"}
+        costs = {
+            page: max(cost(f"{path}?task={task}") for task in dataset.tasks) for page, path in pages.items()
+        }
+        show(f"{title}: the dataset's pages", costs)
+    met = worst[0] < COSTLY_SECONDS and worst[1] < COSTLY_KB
+    print(
+        f"The worst: {worst[0]:.2f} s and {worst[1]:.0f} KB "
+        f"(target {COSTLY_SECONDS} s, {COSTLY_KB} KB: {'met' if met else 'MISSED'})"
+    )
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--only", choices=["board", "costly"])
+    options = parser.parse_args()
     with ExitStack() as stack:
         data = data_path(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        database = (
-            {"DATABASE_URL": stack.enter_context(Postgres()).new_database()}
-            if "--postgres" in sys.argv
-            else {}
-        )
-        site = stack.enter_context(Site(SSDD_DATA=data.absolute(), SSDD_PROCESSES=1, **database))
+        variables = {"SSDD_DATA": data.absolute(), "SSDD_PROCESSES": 1, "SSDD_DAILY_QUOTA": 100}
+        if options.postgres:
+            variables["DATABASE_URL"] = stack.enter_context(Postgres()).new_database()
+        site = stack.enter_context(Site(**variables))
         os.environ.clear()
         os.environ.update(site.env, DJANGO_SETTINGS_MODULE="ssdd_server.settings")
         django.setup()
         dataset = load_dataset(data)
-        a, b = enter_two(site, dataset)
-        fill_board([a, b])
-
-        board = f"/leaderboards/{dataset.name}/bbox/"
-        pages = {
-            "Board": (board, 50),
-            "Board, API": (f"/api/v1{board}".rstrip("/"), 50),
-            "Board, by APS, page 100": (board + "?sort=APS&page=100", 50),
-            "Board, search and filter": (board + "?q=net+7&pretrained=yes", 50),
-            "Result": (f"/submissions/{a}/", 100),
-            "Compare": (f"/compare/?a={a}&b={b}", 100),
-            "Explorer": (f"/submissions/{a}/images/", None),
-            "Home": ("/", None),
-            "Dataset": (f"/datasets/{dataset.name}/", None),
-            "Whole board as CSV": (board + "export.csv", None),
-        }
-        methods = site.board(dataset.name)["total"]
-        print(f"{methods:,} methods on {'PostgreSQL' if database else 'SQLite'}; medians")
-        print(f"{'':26}{'unchanged':>12}{'just changed':>14}{'queries':>9}{'KB':>7}  target")
-        times = {}
-        for title, (path, target) in {**pages, "Peer: admin list": ("/admin/ssdd/submission/", None)}.items():
-            unchanged, changed, queries, weight = measure(site, path, staff=title not in pages)
-            times[title] = unchanged, changed
-            met = target and max(unchanged, changed) < target and weight < MOST_KB
-            verdict = f"{target} ms, {MOST_KB} KB: {'met' if met else 'MISSED'}" if target else ""
-            print(f"{title:26}{unchanged:9.1f} ms{changed:11.1f} ms{queries:9}{weight:7.0f}  {verdict}")
-        ratios = np.divide(times["Peer: admin list"], times["Board"])
-        print(f"The board is {ratios[0]:.1f}× as fast as the peer, and {ratios[1]:.1f}× just after a change.")
+        if options.only != "costly":
+            report_board(site, dataset, "PostgreSQL" if options.postgres else "SQLite")
+        if options.only != "board":
+            report_costly(site, dataset)
 
 
 if __name__ == "__main__":

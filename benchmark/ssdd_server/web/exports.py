@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from ..models import SCORE_METRICS, Board
+from ..services.turns import turn
 from . import latex, names
 from .boards import DETAILS, BoardQuery, Row, check, every_row, matching_ids
 from .caching import cached
@@ -119,7 +120,8 @@ def export(board: Board, query: BoardQuery, sizes: str, suffix: str) -> bytes:
     table, form = Table(board, query.subset, sizes), FORMATS[suffix]
 
     def write_lines() -> dict[str, bytes]:
-        return {row.id: form.line(table, row) for row in every_row(board, query.subset)}
+        with turn("exports"):  # one at a time, since a whole board's rows take much memory
+            return {row.id: form.line(table, row) for row in every_row(board, query.subset)}
 
     columns = sizes if suffix == "tex" else "all"
     lines = cached(board, ("export", suffix, query.subset, columns), write_lines)

@@ -28,7 +28,7 @@ ERRORS = {
 OUTCOMES = {"hits": ("hit", "Hits"), **ERRORS}
 
 # What all the shapes of a page may cost, those that its slider fetches included.
-PAGE_WORK, PAGE_BYTES, PAGE_SHIPS = 1_500_000, 880_000, 2_400
+PAGE_WORK, PAGE_BYTES, PAGE_SHIPS = 1_500_000, 830_000, 2_400
 # The most that a shape's element weighs, if its path is a box or four corners.
 DETECTION_BYTES, SHIP_BYTES = 180, 130
 

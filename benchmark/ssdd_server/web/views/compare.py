@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
 from ...errors import Invalid
@@ -22,6 +23,7 @@ from ..search import fold, having_words, words_of
 from .lookups import all_boards, boards_of, choice, explained, page_number, scored_entry, visible_entries
 
 PAIRS_A_PAGE = 6
+LONGEST_NAME = 70  # in a menu
 
 
 @require_safe
@@ -153,4 +155,4 @@ def _newest(entries: QuerySet[Submission], words: tuple[str, ...]) -> list[tuple
 
 
 def _label(method: str, ap: float | None, which: str) -> str:
-    return f"{method} · {names.percent(ap)} · {which}"
+    return f"{Truncator(method).chars(LONGEST_NAME)} · {names.percent(ap)} · {which}"
