@@ -22,7 +22,8 @@ const waiting = document.querySelector("[data-status-url]");
 if (waiting) {
   const poll = async (delay) => {
     const answer = await fetch(waiting.dataset.statusUrl).catch(() => null);
-    if (answer?.status === 404 || (answer?.ok && (await answer.json()).done)) location.reload();
+    const status = answer?.ok && (await answer.json().catch(() => null));
+    if (answer?.status === 404 || status?.done) location.reload();
     else setTimeout(poll, delay, Math.min(delay * 1.3, 5000));
   };
   poll(100);
