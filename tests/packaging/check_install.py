@@ -49,11 +49,11 @@ class Environment:
     def run(self, program: str, *arguments: object, **variables: str) -> str:
         process = self.start(program, *arguments, **variables)
         output, _ = process.communicate()
-        assert process.returncode == 0, f"{program} {arguments} failed:\n{output}{self.log()}"
+        assert process.returncode == 0, f"{program} {arguments} failed:\n{output[-3000:]}{self.log()}"
         return output
 
     def log(self) -> str:
-        return (self.folder / "log").read_text()[-5000:]
+        return (self.folder / "log").read_text()[-3000:]
 
     def pip(self, *arguments: object) -> str:
         return self.run("pip", "--disable-pip-version-check", *arguments)

@@ -91,3 +91,20 @@ def test_uploads_go_on_after_the_forking_process_is_killed(api, board, alice, de
     forker.process.kill()
     forker.process.wait()
     assert evaluate(sample, demo).subsets["all"]["AP"] == enter(alice, board, sample).evaluation.AP
+
+
+def test_exports_of_accounts_cannot_take_every_thread(client, alice, store, monkeypatch):
+    from ssdd_server.services import account_export
+
+    statuses, export = [], account_export.export
+
+    def export_while_asked_again(user):
+        if len(statuses) < 6:
+            statuses.append(None)
+            statuses.append(client.post("/accounts/data/export/").status_code)
+        return export(user)
+
+    monkeypatch.setattr(account_export, "export", export_while_asked_again)
+    client.force_login(alice)
+    assert client.post("/accounts/data/export/").status_code == 200
+    assert [status for status in statuses if status] == [503, 200, 200]

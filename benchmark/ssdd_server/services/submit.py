@@ -108,7 +108,7 @@ def read(
     reading = None if large else workload.try_briefly(load().check, dataset)
     if reading is None:
         submission.costly = True
-        with workload.admitted(workload.WAITING_UPLOADS):
+        with workload.admitted(workload.WAITING_POSTS):
             reading = workload.read_costly(lambda: load().check)
     data, id_map_data = load().data, load().id_map
     submission.reading = reading.to_dict()

@@ -23,10 +23,10 @@ T = TypeVar("T")
 SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_AN_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
 LARGE_BYTES = 16 * 2**20  # such a file is costly without a try
 PATIENCE_SECONDS = 30
-BUSY = "The server is busy reading large files. Try again in a few seconds."
+BUSY = "The server is busy with large files. Try again in a few seconds."
 
 # Half of the threads that each kind of request has, as each one that waits holds a thread.
-WAITING_UPLOADS, WAITING_VIEWS = threading.Semaphore(3), threading.Semaphore(6)
+WAITING_POSTS, WAITING_VIEWS = threading.Semaphore(3), threading.Semaphore(6)
 COSTLY_READER = threading.Semaphore()
 
 

@@ -11,10 +11,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
-from ...services import account_export, accounts, tokens
+from ...services import account_export, accounts, tokens, workload
 from ..cookies import set_page_cookie
 from ..forms import DeleteAccountForm, TokenForm
-from .lookups import SignedIn
+from .lookups import SignedIn, explained
 
 SEED_COOKIE = "token_seed"
 
@@ -71,8 +71,11 @@ def account_data(request: SignedIn) -> HttpResponse:
 
 @login_required
 @require_POST
+@explained
 def export_account(request: SignedIn) -> FileResponse:
-    return FileResponse(account_export.export(request.user), as_attachment=True, filename="ssdd-account.zip")
+    with workload.admitted(workload.WAITING_POSTS):
+        archive = account_export.export(request.user)
+    return FileResponse(archive, as_attachment=True, filename="ssdd-account.zip")
 
 
 @login_required
