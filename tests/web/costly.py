@@ -56,9 +56,13 @@ def _noise(width, height):
     return _mask(runs.tolist(), width, height)
 
 
-def _stripes(width, height):
+def _stripes(count):
     """Very many runs, and few corners."""
-    return _mask([1, 1] * min(height // 2 * (width - 1), 9_000), width, height)
+
+    def shape(width, height):
+        return _mask([1, 1] * min(height // 2 * (width - 1), count), width, height)
+
+    return shape
 
 
 def _long_outline(width, height):
@@ -84,7 +88,8 @@ COSTLY = {
     "specks": Costly("segm", _specks(950)),
     "a few specks": Costly("segm", _specks(40)),
     "noise": Costly("segm", _noise),
-    "stripes": Costly("segm", _stripes),
+    "the most run lengths": Costly("segm", _stripes(50_000)),
+    "stripes": Costly("segm", _stripes(9_000)),
     "many rings": Costly("segm", _many_rings),
     "long outlines": Costly("segm", _long_outline),
     "huge coordinates and scores": Costly("rbox", _far_corners, score=-1.2345678901234567e300),

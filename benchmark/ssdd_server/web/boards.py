@@ -99,18 +99,12 @@ def matching_ids(board: Board, query: BoardQuery) -> QuerySet[Score, str] | list
     words = words_of(query.search)
     if not words and query.sort != "method":
         return ids
-    texts = having_words(cached(board, ("texts",), lambda: _folded_texts(board)), words)
-    found = [id for id in ids if id in texts]
+    # The method comes first in each text, so that it decides their order.
+    rows = ids.values_list("submission", *(f"submission__{name}" for name in SEARCHED))
+    texts = having_words({row[0]: fold("\n".join(row[1:])) for row in rows}, words)
     if query.sort == "method":
-        found.sort(key=lambda id: texts[id], reverse=query.descending)
-    return found
-
-
-def _folded_texts(board: Board) -> dict[str, str]:
-    """All that a search looks at, by entry. The method comes first, so that it decides the texts' order."""
-    columns = (f"submission__{name}" for name in SEARCHED)
-    rows = Score.objects.on_board(board, "all").values_list("submission", *columns)
-    return {row[0]: fold("\n".join(row[1:])) for row in rows}
+        return sorted(texts, key=lambda id: texts[id], reverse=query.descending)
+    return list(texts)
 
 
 def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
