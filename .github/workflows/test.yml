@@ -37,5 +37,5 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11" # the lowest versions have no builds for a later one
+          python-version: "3.10" # some of the lowest versions have no builds for a later one
       - run: make check-install

@@ -14,9 +14,9 @@ import subprocess
 import sys
 import tempfile
 import venv
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -128,21 +128,20 @@ def check_bench(timer: Environment) -> None:
     print("  [bench] times the scorer beside its peers")
 
 
-def lowest_versions(wheel: Path) -> list[str]:
-    with zipfile.ZipFile(wheel) as archive:
-        (name,) = (name for name in archive.namelist() if name.endswith(".dist-info/METADATA"))
-        metadata = archive.read(name).decode()
-    bounds = re.findall(r"^Requires-Dist: ([\w.-]+).*?>=([\d.]+)", metadata, re.MULTILINE)
-    return [f"{package}=={version}" for package, version in sorted(set(bounds))]
+def lowest_versions(tools: Environment, extra: str) -> str:
+    """The lowest that fit together, and that have builds for this Python."""
+    lowest = ["--resolution", "lowest-direct", "--only-binary", ":all:", "--no-annotate", "--no-header"]
+    extras = ["--extra", extra] if extra else []
+    return tools.run("uv", "pip", "compile", ROOT / "pyproject.toml", *extras, *lowest)
 
 
-def check(source: str, pins: list[str], extras: list[str]) -> None:
+def check(source: str, pins: Callable[[str], str], extras: list[str]) -> None:
+    """`pins` gives the constraints for an extra."""
     with tempfile.TemporaryDirectory() as scratch:
-        constraints = Path(scratch, "constraints.txt")
-        constraints.write_text("\n".join(pins))
 
         def install(extra: str) -> Environment:
             environment = Environment(Path(scratch, extra or "base"))
+            (constraints := environment.folder / "constraints.txt").write_text(pins(extra))
             environment.pip("install", "--constraint", constraints, f"ssdd-benchmark[{extra}] @ {source}")
             return environment
 
@@ -155,19 +154,16 @@ def check(source: str, pins: list[str], extras: list[str]) -> None:
 def main(torch: list[str]) -> None:
     detector = ["baselines"] if torch else []
     with tempfile.TemporaryDirectory() as scratch:
-        Environment(Path(scratch, "builder")).pip("wheel", "--no-deps", "--wheel-dir", scratch, REPOSITORY)
+        tools = Environment(Path(scratch, "tools"))
+        tools.pip("install", "uv")
+        tools.pip("wheel", "--no-deps", "--wheel-dir", scratch, REPOSITORY)
         (wheel,) = Path(scratch).glob("*.whl")
-        print("From a git URL", flush=True)
-        check(REPOSITORY, [], [])
+        print("From the wheel, with the lowest versions", flush=True)
+        check(wheel.as_uri(), partial(lowest_versions, tools), detector)
         print("From the wheel, with the newest versions", flush=True)
-        check(wheel.as_uri(), torch, [*detector, "test", "bench"])
-        if sys.version_info >= (3, 12):
-            sys.exit(
-                "The lowest versions were not tried: some have no builds for this Python. Use 3.10 or 3.11."
-            )
-        lowest = lowest_versions(wheel)
-        print("From the wheel, with", ", ".join(lowest), flush=True)
-        check(wheel.as_uri(), lowest, detector)
+        check(wheel.as_uri(), lambda _: "\n".join(torch), [*detector, "test", "bench"])
+        print("From a git URL", flush=True)
+        check(REPOSITORY, lambda _: "", [])
 
 
 if __name__ == "__main__":
