@@ -171,8 +171,14 @@ ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SSDD_SENDS_MAIL else "none"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if SSDD_SENDS_MAIL else "email", "password1*", "password2*"]
 ACCOUNT_PREVENT_ENUMERATION = "strict"
-# "confirmation_mail" takes the place of allauth's "confirm_email": see mail.py.
-ACCOUNT_RATE_LIMITS = {"signup": "10/m/ip,50/d/ip", "confirm_email": None, "confirmation_mail": "1/3m/key"}
+ACCOUNT_RATE_LIMITS = {
+    # Two actions, because the allauth that Python 3.10 gets mixes up two rates of one.
+    "signup": "10/m/ip",
+    "daily_signup": "50/d/ip",
+    # "confirmation_mail" takes the place of allauth's "confirm_email": see mail.py.
+    "confirm_email": None,
+    "confirmation_mail": "1/3m/key",
+}
 CSRF_FAILURE_VIEW = "ssdd_server.web.drafts.csrf_failure"
 
 # HTTPS ends at one proxy in front of the site, which sets the X-Forwarded headers.

@@ -53,6 +53,11 @@ def test_sign_ups_from_one_address_are_limited():
     assert sign_up("192.0.2.2") == 200
 
 
+def test_sign_ups_have_a_daily_limit_too(client, settings):
+    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {"signup": None}
+    assert [client.post("/accounts/signup/").status_code for _ in range(51)] == [200] * 50 + [429]
+
+
 def test_the_admin_has_no_login_form_to_get_round_the_limit(client, alice):
     alice.is_staff = True
     alice.save()

@@ -34,9 +34,6 @@ SITE = {
     **dict.fromkeys(["account_inactive", "account_email_verification_sent", "account_confirm_email"], OPEN),
     **dict.fromkeys(["account_reset_password_from_key", "account_reset_password_from_key_done"], OPEN),
     **dict.fromkeys(["account_set_password", "account_confirm_login_code"], LEADS_ON),
-    **dict.fromkeys(
-        ["account_request_reauthentication_code", "account_confirm_reauthentication_code"], LEADS_ON
-    ),
     **dict.fromkeys(["account_reset_password", "account_reset_password_done"], (404,) * 4),  # without mail
 }
 # For an entry on the board, and for one that is not.
@@ -64,6 +61,8 @@ def routes(patterns=None, namespace=""):
 
 
 ROUTES = dict(routes())
+# Older versions of allauth lack these.
+SITE |= {name: LEADS_ON for name in ROUTES if name.endswith("_reauthentication_code")}
 
 
 @pytest.fixture
