@@ -88,6 +88,10 @@ class Dataset:
             return self.test.of_images(np.zeros(len(self.test.names), dtype=bool))
         return self.load_train()
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for another process loads the training labels again, if it ever needs them."""
+        return {name: value for name, value in vars(self).items() if name != "train"}
+
     @property
     def tasks(self) -> tuple[str, ...]:
         return tuple(task for task in TASKS if task in self.test.labels)

@@ -41,7 +41,7 @@ class Snapshot(Header):
     subset_rules: dict[str, str]
     image_files: dict[str, str]
     test: StoredSplit
-    train: StoredSplit
+    train: msgspec.Raw  # a StoredSplit, which is four fifths of the file and is seldom needed
 
 
 def dump_snapshot(dataset: Dataset) -> bytes:
@@ -57,7 +57,7 @@ def dump_snapshot(dataset: Dataset) -> bytes:
         subset_rules=dict(dataset.subset_rules),
         image_files={name: dataset.image_file_name(name) for name in sorted(dataset.image_paths)},
         test=_store(dataset.test),
-        train=_store(dataset.train),
+        train=msgspec.Raw(msgspec.json.encode(_store(dataset.train))),
     )
     return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
 
@@ -83,7 +83,7 @@ def load_snapshot(data: bytes) -> Dataset:
         subset_rules=snapshot.subset_rules,
         image_paths=snapshot.image_files,
         test=_restore(snapshot.test),
-        load_train=partial(_restore, snapshot.train),
+        load_train=partial(_restore_later, bytes(snapshot.train)),
     )
 
 
@@ -93,6 +93,10 @@ def _store(split: Split) -> StoredSplit:
         for task, labels in split.labels.items()
     }
     return StoredSplit(split.names, split.ids.tolist(), split.size.tolist(), labels)
+
+
+def _restore_later(text: bytes) -> Split:
+    return _restore(msgspec.json.decode(text, type=StoredSplit))
 
 
 def _restore(stored: StoredSplit) -> Split:
