@@ -2,7 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from ssdd_eval import Comparison, Report
+import numpy as np
+from scipy.stats import norm, t
+
+from ssdd_eval import Report
+from ssdd_eval.arrays import Floats
 
 
 class Row(NamedTuple):
@@ -28,25 +32,45 @@ ROWS = {
 }
 
 
-def table(reports: dict[str, Report | None]) -> str:
-    """Markdown. A row whose detector found nothing has no report."""
+def table(reports: dict[str, list[Report]]) -> str:
+    """Markdown, from each row's reports: one for each seed."""
     lines = [
-        "| Row | Model | AP [95% interval] | AP small | Against | Difference [paired] | Paper's AP |",
-        "| --- | --- | --- | --- | --- | --- | --- |",
+        "| Row | Model | Mean AP | By seed | AP small | Against | Difference [95% interval] | Paper's AP |",
+        "| --- | --- | --- | --- | --- | --- | --- | --- |",
     ]
-    for name, report in reports.items():
-        row, scores, difference = ROWS[name], ["nothing found", ""], ["", ""]
-        if report:
-            metrics = report.subsets["all"]
-            scores = [_figure(metrics["AP"], metrics["AP_ci"]), _figure(metrics["APS"])]
-            if row.against and (other := reports.get(row.against)):
-                paired = Comparison(report, other).to_dict()["subsets"]["all"]
-                difference = [row.against, _figure(paired["difference"], paired["difference_ci"], "+")]
+    for name, own in reports.items():
+        row, difference = ROWS[name], ["", ""]
+        if row.against in reports:
+            difference = [row.against, _difference(own, reports[row.against], reports)]
+        aps = _scores(own)
+        scores = [_figure(aps.mean()), ", ".join(map(_figure, aps)), _figure(_scores(own, "APS").mean())]
         lines.append(f"| {' | '.join([name, row.title, *scores, *difference, _figure(row.paper_ap)])} |")
+    if {"yolox", "gain"} <= set(reports):
+        lines += [
+            "",
+            f"All four changes together: {_difference(reports['gain'], reports['yolox'], reports)}.",
+        ]
     return "\n".join(lines) + "\n"
 
 
-def _figure(value: float | None, bounds: list[float] | None = None, sign: str = "") -> str:
-    if value is None:
-        return ""
-    return f"{value:{sign}.3f}" + (f" [{bounds[0]:{sign}.3f}, {bounds[1]:{sign}.3f}]" if bounds else "")
+def _scores(reports: list[Report], metric: str = "AP") -> Floats:
+    return np.array([report.subsets["all"][metric] for report in reports], float)
+
+
+def _difference(own: list[Report], other: list[Report], reports: dict[str, list[Report]]) -> str:
+    """The interval covers the choice of test images and, if there are several seeds, the choice of seed."""
+    gap = _scores(own).mean() - _scores(other).mean()
+    own_resampled, other_resampled = (
+        np.mean([each.resampled_ap["all"] for each in row], 0) for row in (own, other)
+    )
+    reach = norm.ppf(0.975) * np.nanstd(own_resampled - other_resampled)
+    if len(own) > 1:
+        # A few seeds say little of one row's spread, so all rows that learned anything share one.
+        spreads = [_scores(row).var(ddof=1) for row in reports.values() if _scores(row).any()] or [0.0]
+        error = np.sqrt(2 * np.mean(spreads) / len(own))
+        reach = np.hypot(reach, t.ppf(0.975, len(spreads) * (len(own) - 1)) * error)
+    return f"{gap:+.3f} [{gap - reach:+.3f}, {gap + reach:+.3f}]"
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None or np.isnan(value) else f"{value:.3f}"

@@ -4,18 +4,16 @@ A pixel is a target if it stands some standard deviations above the sea around i
 are one ship, whose mask gives its box and its rotated box.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ssdd_eval.arrays import Bools
-from ssdd_eval.geometry.raster import encode_pixels
+from ssdd_eval.protocol import TASKS
 
 from .pixels import Grey
 from .results import Results, most_ships
+from .ships import Mask, Ship, Wanted, as_results
 
 Plane = NDArray[np.float32]
 
@@ -39,13 +37,6 @@ DETAILS = {
     "extra_data": False,
     "tta": False,
 }
-
-
-class Ship(NamedTuple):
-    left: int
-    top: int
-    mask: Bools  # just large enough
-    score: float
 
 
 def detect(pixels: Grey) -> list[Ship]:
@@ -74,8 +65,8 @@ def detect(pixels: Grey) -> list[Ship]:
         )
         [(ys, xs)] = ndimage.find_objects(hull.view(np.uint8))
         score = float(contrast / (contrast + THRESHOLD))
-        ships.append(Ship(columns.start + xs.start, rows.start + ys.start, hull[ys, xs], score))
-    return sorted(ships, key=lambda ship: -ship.score)[: most_ships(pixels)]
+        ships.append(_ship(Mask(columns.start + xs.start, rows.start + ys.start, hull[ys, xs]), score))
+    return sorted(ships, key=lambda ship: -ship.scores["bbox"])[: most_ships(pixels)]
 
 
 def _widened(window: tuple[slice, ...], by: int) -> tuple[slice, ...]:
@@ -94,24 +85,22 @@ def _sea(blocks: Plane) -> tuple[Plane, Plane]:
     return mean, deviation
 
 
+class Cfar:
+    tasks = tuple(TASKS)
+    details = DETAILS
+
+    def find(self, pixels: Grey, wanted: Wanted | None = None) -> list[Ship]:
+        ships = detect(pixels)
+        return [ship for ship in ships if not wanted or wanted((ship.box[:2] + ship.box[2:]) / 2)]
+
+
 def predict(pixels: Grey) -> Results:
-    results: Results = {"bbox": [], "rbox": [], "segm": []}
-    for ship in detect(pixels):
-        row = {"score": round(ship.score, 5)}
-        results["bbox"].append(row | {"bbox": [ship.left, ship.top, *ship.mask.shape[::-1]]})
-        results["rbox"].append(row | {"bbox": _corners(ship)})
-        results["segm"].append(row | {"segmentation": _run_lengths(ship, *pixels.shape)})
-    return results
+    return as_results(detect(pixels), Cfar.tasks, *pixels.shape)
 
 
-def _corners(ship: Ship) -> list[float]:
-    ys, xs = np.nonzero(ship.mask)
-    centres = shapely.linestrings(xs + ship.left + 0.5, ys + ship.top + 0.5)
+def _ship(mask: Mask, score: float) -> Ship:
+    ys, xs = np.nonzero(mask.pixels)
+    centres = shapely.linestrings(xs + mask.left + 0.5, ys + mask.top + 0.5)
     rectangle = shapely.oriented_envelope(centres.convex_hull.buffer(0.5, quad_segs=1))
-    return shapely.get_coordinates(rectangle)[:4].round(2).ravel().tolist()
-
-
-def _run_lengths(ship: Ship, height: int, width: int) -> dict[str, object]:
-    columns = np.zeros((ship.mask.shape[1], height), bool)
-    columns[:, ship.top : ship.top + len(ship.mask)] = ship.mask.T
-    return {"size": [height, width], "counts": encode_pixels(columns, width, ship.left).decode()}
+    box = np.array([mask[:2], mask.pixels.shape[::-1]]).cumsum(0).ravel()
+    return Ship(dict.fromkeys(TASKS, score), box, shapely.get_coordinates(rectangle)[:4], mask)

@@ -1,8 +1,9 @@
-"""One experiment's settings, and the two sizes of the detector."""
+"""One experiment's settings, and the sizes of the detector."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -13,9 +14,14 @@ STRIDES = (8, 16, 32)
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are the `nano` size."""
+    """The defaults are the paper's detector at the `nano` size."""
 
     size: str = "nano"
+
+    # Filled in by training.
+    tasks: tuple[str, ...] = ("bbox",)  # those for which it saw labels
+    whole_pixels: bool = False  # the labels' boxes lie on whole pixels, so the second look's do too
+    started_from: str | None = None  # the SHA-256 of the weights that were fine-tuned
 
     # The paper's four changes to YOLOX.
     s2d: bool = True
@@ -33,6 +39,11 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     depths: tuple[Annotated[int, Meta(ge=0)], ...] = (1, 2, 2, 1)
     neck_width: Count = 48
     head_depth: Count = 1
+
+    # The second look, which gives rotated boxes and masks. Without widths there is none.
+    look_widths: Annotated[tuple[Count, ...], Meta(max_length=5)] = ()
+    look_batch: Annotated[int, Meta(ge=2)] = 24
+    look_turned: Share = 0.75  # of crops at the start, falling to none: mirrors and quarter turns
 
     # Input.
     long_side: Count | None = None  # images are resized to this; None keeps their own resolution
@@ -71,7 +82,17 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 SIZES = {
-    "nano": Config(),
+    "nano": Config(look_widths=(16, 32, 48, 64)),
+    "large": Config(
+        size="large",
+        widths=(48, 96, 160, 224),
+        depths=(1, 3, 3, 1),
+        neck_width=80,
+        look_widths=(24, 48, 72, 96),
+        batch=4,
+        rate=0.005,
+        steps=22_000,
+    ),
     "paper": Config(
         size="paper",
         stem=32,
@@ -98,3 +119,18 @@ SIZES = {
         vote_iou=None,
     ),
 }
+
+
+def for_fine_tuning(start: Config) -> Config:
+    """A short, gentle run of the same network. Weights without a second look get their size's."""
+    size = SIZES.get(start.size, SIZES["nano"])
+    return replace(
+        start,
+        look_widths=start.look_widths or size.look_widths,
+        label_offset=size.label_offset,
+        rate=size.rate / 3,
+        steps=3000,
+        minutes=None,
+        seed=0,
+        holdout=0.0,
+    )

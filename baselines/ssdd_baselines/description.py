@@ -3,8 +3,11 @@
 from .config import SIZES, Config
 from .results import Details
 
+SHAPES = {"bbox": "exact edges", "rbox": "rotated boxes", "segm": "masks"}
+
 
 def describe(config: Config, parameters: int, tta: bool) -> Details:
+    looks, fine_tuned = bool(config.look_widths), config.started_from is not None
     changes = {
         "the S2D backbone": config.s2d,
         "the scale-attention neck": config.scale_attention,
@@ -20,23 +23,31 @@ def describe(config: Config, parameters: int, tta: bool) -> Details:
         "the Muon optimiser": config.optimizer == "muon",
         "an L1 box loss throughout": config.l1 > 0,
         "box voting": config.vote_iou is not None,
-        "test-time augmentation at three zooms": tta,
+        f"a second look at each box by a small U-Net, for {_second_look(config)}": looks,
+        "boxes rounded to whole pixels, as the training labels are": config.whole_pixels,
+        "test-time augmentation at three zooms" + ", with the second look taken twice" * looks: tta,
     }
     paper = SIZES["paper"]
     full = (config.widths, config.depths) == (paper.widths, paper.depths)
     size = "the paper's size" if full else f"the {config.size} size, not the paper's DarkNet-53"
+    origin = "fine-tuned from earlier weights" if fine_tuned else "trained from scratch"
     return {
-        "method": f"Small-ship YOLOX ({config.size})",
-        "description": f"YOLOX with {_listed(changes) or 'none of the four changes'}, trained from "
-        f"scratch. This is {size}. Added to the paper's method: {_listed(additions)}.",
+        "method": f"{'Second-look' if looks else 'Small-ship'} YOLOX ({config.size})",
+        "description": f"YOLOX with {_listed(changes) or 'none of the four changes'}, {origin}. "
+        f"This is {size}. Added to the paper's method: {_listed(additions)}.",
         "backbone": ("DarkNet-53" if full else f"DarkNet-{config.size}")
         + (" with S2D" if config.s2d else ""),
         "input_size": f"long side {config.long_side}" if config.long_side else "native",
         "parameters": round(parameters / 1e6, 2),
-        "pretrained": False,
+        "pretrained": fine_tuned,
         "extra_data": False,
         "tta": tta,
     }
+
+
+def _second_look(config: Config) -> str:
+    shapes = [SHAPES[task] for task in config.tasks]
+    return f"{', '.join(shapes)} and scores weighted by predicted IoU"
 
 
 def _listed(used: dict[str, bool]) -> str:

@@ -28,6 +28,7 @@ class ImageFile(NamedTuple):
     name: str
     id: int | str
     read: Callable[[], bytes]
+    path: Path | None = None  # a dataset's images have none
 
     def picture(self) -> Picture:
         try:
@@ -38,7 +39,7 @@ class ImageFile(NamedTuple):
 
 
 def decode(data: bytes, name: str) -> Grey:
-    too_large = SSDDError(f"{name} has more than {MOST_PIXELS:,} pixels. Cut it into tiles.")
+    too_large = SSDDError(f"{name} has more than {MOST_PIXELS:,} pixels. Save it as a TIFF.")
     try:
         with Image.open(io.BytesIO(data)) as image:
             if image.width * image.height > MOST_PIXELS:
@@ -79,4 +80,4 @@ def files_at(path: Path, skipping: Path) -> list[ImageFile]:
         }
     if not files:
         raise SSDDError(f"{path} holds no image ({', '.join(SUFFIXES)}).")
-    return [ImageFile(name, name, file.read_bytes) for name, file in files.items()]
+    return [ImageFile(name, name, file.read_bytes, file) for name, file in files.items()]

@@ -8,6 +8,7 @@ from typing import Any
 from ssdd_eval.export.coco import CATEGORY
 from ssdd_eval.protocol import TASKS
 
+from .files import SHIPPED as SHIPPED
 from .files import write_whole
 from .pixels import Grey, Picture
 
@@ -15,36 +16,44 @@ Results = dict[str, list[dict[str, Any]]]  # rows, by task
 Detect = Callable[[Grey], Results]
 Details = dict[str, Any]  # what an entry says of itself, in the API's fields
 
-SHIPPED = Path(__file__).parent / "shipped"
+LEAST_SHIPS, PIXELS_A_SHIP = 100, 5000
 
 
 def most_ships(pixels: Grey) -> int:
     """As many as the protocol scores in an image, and more in a scene that is many images large."""
-    return max(100, pixels.size // 5000)
+    return max(LEAST_SHIPS, pixels.size // PIXELS_A_SHIP)
 
 
 def predict(detect: Detect, pictures: Iterable[Picture]) -> Results:
     results: Results = {}
     for picture in pictures:
-        gather(results, picture, detect(picture.pixels))
+        gather(results, picture.id, detect(picture.pixels))
     return results
 
 
-def gather(results: Results, picture: Picture, found: Results) -> None:
-    place = {"image_id": picture.id, "category_id": CATEGORY}  # as in the labels that `ssdd export` writes
+def gather(results: Results, image: int | str, found: Results) -> None:
+    place = {"image_id": image, "category_id": CATEGORY}  # as in the labels that `ssdd export` writes
     for task, rows in found.items():
         results.setdefault(task, []).extend(place | row for row in rows)
 
 
-def as_json(rows: list[dict[str, Any]]) -> bytes:
-    return json.dumps(rows, separators=(",", ":")).encode()
+def as_json(document: object) -> bytes:
+    return json.dumps(document, separators=(",", ":")).encode()
 
 
-def save(folder: Path, results: Results, details: Details) -> None:
+def save(
+    folder: Path, results: Results, details: Details, features: list[dict[str, Any]] | None = None
+) -> list[Path]:
+    """Returns the files of results. An earlier run's others would pass for this one's, and are removed."""
+    documents: dict[str, Any] = {f"{task}.json": results.get(task) for task in TASKS}
+    documents["ships.geojson"] = (
+        None if features is None else {"type": "FeatureCollection", "features": features}
+    )
     folder.mkdir(parents=True, exist_ok=True)
-    for task in TASKS:
-        if task in results:
-            write_whole(folder / f"{task}.json", as_json(results[task]))
-        else:  # an earlier detector's file would pass for this one's
-            (folder / f"{task}.json").unlink(missing_ok=True)
+    for name, document in documents.items():
+        if document is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            write_whole(folder / name, as_json(document))
     write_whole(folder / "details.json", json.dumps(details, indent=2).encode() + b"\n")
+    return [folder / name for name, document in documents.items() if document is not None]

@@ -14,7 +14,7 @@ def suppress(views: list[tuple[Tensor, Tensor]], config: Config, most: int) -> t
     """
     boxes, scores = (torch.cat(part).cpu() for part in zip(*views, strict=True))
     seen_by = torch.block_diag(*(torch.ones(1, len(each)) for _, each in views))
-    left, votes = scores.clone(), scores**2
+    left = scores.clone()
     kept, kept_scores = torch.empty(most, 4), torch.empty(most)
     count = 0
     while count < most and left.any():
@@ -25,10 +25,14 @@ def suppress(views: list[tuple[Tensor, Tensor]], config: Config, most: int) -> t
         claimed = left * (overlap >= config.nms_iou)
         left -= claimed
         kept_scores[count] = (seen_by * claimed).amax(1).mean()
-        if config.vote_iou is None:
-            kept[count] = boxes[best]
-        else:
-            voters = votes * (overlap >= config.vote_iou)
-            kept[count] = voters @ boxes / voters.sum()
+        kept[count] = (
+            boxes[best] if config.vote_iou is None else voted(overlap, boxes, scores, config.vote_iou)
+        )
         count += 1
     return kept[:count], kept_scores[:count]
+
+
+def voted(overlap: Tensor, boxes: Tensor, scores: Tensor, least: float) -> Tensor:
+    """The weighted mean of the boxes whose `overlap` with a kept box, or with each of several, is enough."""
+    votes = scores**2 * (overlap >= least)
+    return votes @ boxes / votes.sum(-1, keepdim=True)

@@ -1,8 +1,14 @@
+from importlib.util import find_spec
+
 import pytest
-import torch
 
 from ssdd_baselines.cli import main
+from tests.needs import need
 from tests.server.fixtures import store  # noqa: F401
+
+need(find_spec("torch"), "PyTorch is not installed")
+
+import torch  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,7 @@ def test_the_threshold_follows_the_sea():
     pixels = sea(np.linspace(5, 80, 600))
     pixels[100:112, 40:70] = 100  # no brighter than the sea at the other end
     [ship] = cfar.detect(pixels)
-    assert (ship.left, ship.top, *ship.mask.shape) == approx((40, 100, 12, 30), abs=4)
+    assert ship.box == approx((40, 100, 70, 112), abs=3)
 
 
 def test_a_slanted_ship_gets_a_box_a_rotated_box_and_a_mask():

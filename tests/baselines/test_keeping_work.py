@@ -60,9 +60,8 @@ def test_bad_images_are_named_and_the_others_results_are_kept(command, demo, tmp
     assert json.loads((tmp_path / "out/bbox.json").read_text()) == rows
 
 
-def test_results_of_two_detectors_are_not_mixed(command, demo_path, tmp_path):
+def test_results_of_two_detectors_are_not_mixed(command, tmp_path):
     Image.effect_noise((64, 64), 50).save(image := tmp_path / "sea.png")
-    command("train", "--data", demo_path, "--out", tmp_path / "run", "--steps=1", *OPTIONS)
     command("predict", image, "--out", tmp_path / "out", "--cfar")
-    command("predict", image, "--out", tmp_path / "out", "--weights", tmp_path / "run")
+    command("predict", image, "--out", tmp_path / "out", "--boxes-only")
     assert {file.name for file in (tmp_path / "out").iterdir()} == {"bbox.json", "details.json"}

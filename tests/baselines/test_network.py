@@ -38,7 +38,7 @@ def test_space_to_depth_loses_nothing(factor):
 
 def test_the_s2d_switch_removes_every_stride():
     def strided(s2d):
-        layers = Network(tiny(s2d=s2d)).modules()
+        layers = Network(tiny(s2d=s2d, look_widths=())).modules()
         return sum(isinstance(layer, nn.Conv2d) and layer.stride != (1, 1) for layer in layers)
 
     assert (strided(True), strided(False)) == (0, 4)

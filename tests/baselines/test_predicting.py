@@ -7,18 +7,21 @@ import pytest
 import torch
 from msgspec.structs import replace
 from PIL import Image
+from pycocotools import mask as coco_mask
 from pytest import approx
 
 from ssdd_baselines.config import Config
 from ssdd_baselines.description import describe
-from ssdd_baselines.detector import Detector, load_weights
-from ssdd_baselines.pixels import decode
-from ssdd_baselines.results import SHIPPED
+from ssdd_baselines.detector import Detector
+from ssdd_baselines.files import shipped_weights
+from ssdd_baselines.pixels import decode, files_of_test_split
+from ssdd_baselines.results import SHIPPED, predict
 from ssdd_baselines.suppression import suppress
+from ssdd_baselines.weights import load_weights
 from ssdd_eval import SSDDError, evaluate
 from tests.baselines.tiny import CPU
 
-WEIGHTS = SHIPPED / "nano/weights.safetensors"
+WEIGHTS = shipped_weights("nano")
 
 
 def ap(file, dataset, task="bbox"):
@@ -38,16 +41,47 @@ def one_ship():
     return pixels.astype(np.uint8)
 
 
-def test_the_shipped_weights_reproduce_the_shipped_predictions(command, ssdd, ssdd_path, tmp_path):
+@pytest.mark.parametrize(
+    "folder", sorted(file.parent for file in SHIPPED.glob("*/*.safetensors")), ids=lambda folder: folder.name
+)
+def test_shipped_weights_reproduce_their_entry(ssdd, folder):
+    """On every eighth image, row by row. The next test takes one detector through the whole split."""
+    details = json.loads((folder / "details.json").read_text())
+    detector = Detector(*load_weights(folder / "weights.safetensors"), CPU, details["tta"])
+    assert details.items() >= detector.details.items()
+    assert {file.stem for file in folder.glob("*.json")} == {*detector.tasks, "config", "details"}
+    pictures = [file.picture() for file in files_of_test_split(ssdd)[:: 32 if details["tta"] else 8]]
+    for task, rows in predict(detector, pictures).items():
+        ids = {picture.id for picture in pictures}
+        shipped = [row for row in json.loads((folder / f"{task}.json").read_text()) if row["image_id"] in ids]
+        fresh, shipped = ([row for row in each if row["score"] > 0.2] for each in (rows, shipped))
+        assert len(fresh) == len(shipped) >= len(pictures)
+        for new, old in zip(fresh, shipped, strict=True):
+            assert new["score"] == approx(old["score"], abs=0.001)
+            if task == "segm":
+                assert coco_mask.iou([new["segmentation"]], [old["segmentation"]], [0]) > 0.97
+            else:
+                assert new["bbox"] == approx(old["bbox"], abs=1)  # an edge may round the other way
+
+
+def test_predict_reproduces_the_default_detectors_scores(command, ssdd, ssdd_path, tmp_path):
     assert "232 images" in command("predict", "--data", ssdd_path, "--out", tmp_path)
-    assert ap(tmp_path / "bbox.json", ssdd) == approx(ap(SHIPPED / "nano/bbox.json", ssdd), abs=0.002)
+    for task in ssdd.tasks:
+        shipped = ap(WEIGHTS.with_name(f"{task}.json"), ssdd, task)
+        assert ap(tmp_path / f"{task}.json", ssdd, task) == approx(shipped, abs=0.002)
 
 
-def test_the_shipped_entry_describes_the_shipped_weights():
-    details = json.loads((SHIPPED / "nano/details.json").read_text())
-    assert details.items() >= Detector(*load_weights(WEIGHTS), CPU).details.items()
-    assert "the nano size, not the paper's" in details["description"]
-    assert WEIGHTS.stat().st_size < 8e6
+def test_without_its_second_look_nano_is_the_papers_detector(one_ship):
+    """The paper's entry also stands for weights that release 0.1 wrote."""
+    paper = Detector(*load_weights(SHIPPED / "nano/weights.safetensors"), CPU)
+    first_stage = Detector(*load_weights(WEIGHTS), CPU, boxes_only=True)
+    assert first_stage(one_ship) == paper(one_ship)
+    assert first_stage.details == paper.details
+    assert "the nano size, not the paper's" in paper.details["description"]
+
+
+def test_the_shipped_weights_are_small():
+    assert sum(file.stat().st_size for file in SHIPPED.glob("*/*.safetensors")) < 15e6
 
 
 def test_test_time_augmentation_is_declared():
@@ -57,12 +91,17 @@ def test_test_time_augmentation_is_declared():
 
 
 @pytest.mark.parametrize(("tta", "long_side"), [(False, None), (True, None), (False, 320)])
-def test_boxes_come_back_in_the_images_own_pixels(one_ship, tta, long_side):
+def test_shapes_come_back_in_the_images_own_pixels(one_ship, tta, long_side):
     network, config = load_weights(WEIGHTS)
-    rows = Detector(network, replace(config, long_side=long_side), CPU, tta)(one_ship)["bbox"]
-    [ship] = [row for row in rows if row["score"] > 0.4]
-    x, y, width, height = ship["bbox"]
-    assert [x, y, x + width, y + height] == approx([40, 93, 80, 107], abs=3.5)
+    found = Detector(network, replace(config, long_side=long_side), CPU, tta)(one_ship)
+    [box], [rotated], [mask] = ([row for row in rows if row["score"] > 0.3] for rows in found.values())
+    corners = np.reshape(rotated["bbox"], (4, 2))
+    for x, y, width, height in (
+        box["bbox"],
+        [*corners.min(0), *np.ptp(corners, axis=0)],
+        coco_mask.toBbox(mask["segmentation"]),
+    ):
+        assert [x, y, x + width, y + height] == approx([40, 93, 80, 107], abs=3.5)
 
 
 def test_suppression_keeps_one_voted_box_for_each_ship():
@@ -106,8 +145,8 @@ def test_predict_takes_any_folder_and_draws(command, one_ship, tmp_path, detecto
         (saved(Image.effect_noise((64, 64), 50), "JPEG")[:900], "cannot be read as an image"),
         (saved(Image.new("I;16", (8, 8)), "PNG"), "more than 8 bits"),
         (saved(Image.new("F", (8, 8)), "TIFF"), "more than 8 bits"),
-        (b"P5 7000 7000 255 ", "Cut it into tiles"),
-        (b"P5 70000 70000 255 ", "Cut it into tiles"),
+        (b"P5 7000 7000 255 ", "Save it as a TIFF"),
+        (b"P5 70000 70000 255 ", "Save it as a TIFF"),
     ],
     ids=["empty", "cut short", "16-bit", "float", "large", "huge"],
 )

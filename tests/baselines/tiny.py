@@ -9,6 +9,7 @@ from ssdd_baselines.config import Config
 
 CPU = torch.device("cpu")
 SETTINGS = {"widths": (16, 24, 24, 24), "depths": (0, 1, 0, 0), "neck_width": 16, "canvas": 128, "batch": 2}
+SETTINGS |= {"look_widths": (8, 16, 16), "look_batch": 4}
 OPTIONS = [f"--set={key}={json.dumps(value)}" for key, value in SETTINGS.items()] + ["--device=cpu"]
 
 

@@ -5,14 +5,14 @@ import click
 from ssdd_client.cli.exits import FAILED, failure_of
 from ssdd_client.cli.output import printable
 
-from .predicting import predict, submit
+from .predicting import export, predict, submit
 from .training import ablate, train
 
-EXTRA = {"torch", "cv2", "safetensors", "scipy"}
+EXTRA = {"torch", "cv2", "safetensors", "scipy", "rasterio", "rich", "onnx", "onnxscript"}
 
 
 @click.group(
-    commands=[train, predict, submit, ablate],
+    commands=[train, predict, submit, export, ablate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ssdd-benchmark")
@@ -31,7 +31,9 @@ def main(arguments: list[str] | None = None) -> int:
     except Exception as error:
         if (failure := _missing_extra(error) or failure_of(error)) is None:
             raise
-        click.echo(printable(failure[1]), err=True)
+        from ssdd_eval import with_flags
+
+        click.echo(printable(with_flags(failure[1])), err=True)
         return failure[0]
 
 

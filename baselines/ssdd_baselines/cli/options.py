@@ -9,7 +9,8 @@ import msgspec
 
 from ssdd_client.cli.options import together
 
-from ..config import SIZES, Config
+from ..config import SIZES, Config, for_fine_tuning
+from ..files import SHIPPED_WEIGHTS, WEIGHTS_FILE, shipped_weights
 
 if TYPE_CHECKING:
     from ssdd_eval import Dataset
@@ -17,6 +18,27 @@ if TYPE_CHECKING:
 FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+
+def weights(purpose: str) -> Any:
+    help = f"A run's folder, a file of weights, or the shipped {' or '.join(SHIPPED_WEIGHTS)}. {purpose}"
+    return click.option("--weights", metavar="WEIGHTS", callback=_weights_file, help=help)
+
+
+def _weights_file(context: click.Context, option: click.Parameter, value: str | None) -> Path | None:
+    if value is None:
+        return None
+    path = Path(value)
+    if (path / WEIGHTS_FILE).is_file():
+        return path / WEIGHTS_FILE
+    if value in SHIPPED_WEIGHTS and not path.is_file():
+        return shipped_weights(value)
+    click.Path(exists=True).convert(value, option, context)
+    return path / WEIGHTS_FILE if path.is_dir() else path
+
+
+boxes_only = click.option(
+    "--boxes-only", is_flag=True, help="Leave out the second look: the paper's detector."
+)
 data = together(
     click.option(
         "--data",
@@ -31,16 +53,13 @@ hardware = together(
     click.option("--threads", type=click.IntRange(1), help="CPU threads. Default: one for each core."),
 )
 detector = together(
-    click.option(
-        "--weights",
-        type=click.Path(exists=True, path_type=Path),
-        help="A run's folder, or its weights. Default: the shipped nano weights.",
-    ),
-    click.option("--cfar", is_flag=True, help="Use CFAR, which also gives rotated boxes and masks."),
-    click.option("--tta", is_flag=True, help="Merge the boxes found at three zooms."),
+    weights("Default: nano."),
+    click.option("--cfar", is_flag=True, help="Use CFAR, which needs no weights."),
+    click.option("--tta", is_flag=True, help="Merge three zooms, and take the second look twice."),
+    boxes_only,
 )
 settings = together(
-    click.option("--size", type=click.Choice(list(SIZES)), default="nano", show_default=True),
+    click.option("--size", type=click.Choice(list(SIZES)), help="Default: nano."),
     click.option("--config", type=FILE, help="JSON settings over the size's, such as a run's config.json."),
     click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a setting: s2d=false."),
     click.option("--steps", type=int, help="The budget in steps."),
@@ -60,12 +79,16 @@ def load(data: Path | None, name: str | None) -> "Dataset":
     return load_dataset(data, name)
 
 
-def make_config(size: str, config: Path | None, changes: tuple[str, ...], **named: Any) -> Config:
-    """The size's settings, then the file's, then those on the command line."""
+def make_config(
+    size: str | None, config: Path | None, changes: tuple[str, ...], start: Config | None = None, **named: Any
+) -> Config:
+    """The size's settings or those for fine-tuning `start`, then the file's, then the command line's."""
     if named["steps"] is not None and named["minutes"] is not None:
         raise click.UsageError("Give --steps or --minutes, not both.")
+    if size and start:
+        raise click.UsageError("The weights have their own size: leave out --size.")
     try:
-        values = msgspec.to_builtins(SIZES[size])
+        values = msgspec.to_builtins(for_fine_tuning(start) if start else SIZES[size or "nano"])
         if config:
             values |= msgspec.json.decode(config.read_text("utf-8-sig", "replace"), type=dict)
         values |= dict(map(_setting, changes))

@@ -1,27 +1,32 @@
-"""`predict` and `submit`."""
+"""`predict`, `submit` and `export`."""
 
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ssdd_client.cli import options as client_options
-from ssdd_client.cli.output import printable
 from ssdd_eval import SSDDError
 
+from ..files import shipped_weights, write_whole
 from . import options
 
 if TYPE_CHECKING:
-    from ..pixels import ImageFile
-    from ..results import Details, Detect, Results
+    from ..detector import Detector
+    from ..ships import Finder
 
 
 @click.command()
 @click.argument("images", type=client_options.EXISTING, required=False)
-@click.option("--out", type=options.FOLDER, required=True, help="Where to write bbox.json and details.json.")
-@click.option("--draw", is_flag=True, help="Also write each image with its boxes, under drawn/.")
+@click.option("--out", type=options.FOLDER, required=True, help="Where to write a file for each task.")
+@click.option("--draw", is_flag=True, help="Also write each image with its ships, under drawn/.")
 @click.option("--draw-above", default=0.3, show_default=True, help="The least score to draw.")
+@click.option(
+    "--values",
+    type=click.Choice(["auto", "amplitude", "power", "db"]),
+    default="auto",
+    help="What 16-bit and float pixels measure. Default: db if most are negative, or else amplitude.",
+)
 @options.data
 @options.detector
 @options.hardware
@@ -30,22 +35,26 @@ def predict(
     out: Path,
     draw: bool,
     draw_above: float,
+    values: str,
     data: Path | None,
     name: str | None,
     **choice: Any,
 ) -> None:
-    """Find ships in IMAGES, a folder or a file. Without it, in the dataset's test split."""
+    """Find ships in IMAGES: a folder, an image or a whole scene. Without it, in the dataset's test split."""
     from ..pixels import files_at, files_of_test_split
     from ..results import save
+    from .survey import Survey
 
     files = files_at(images, out / "drawn") if images else files_of_test_split(options.load(data, name))
     out.mkdir(parents=True, exist_ok=True)
-    drawings = out / "drawn" if draw else None
-    results, details, unread = run(*choose_detector(**choice), files, drawings, draw_above)
-    save(out, results, details)
-    click.echo(f"Wrote {', '.join(str(out / f'{task}.json') for task in results)}")
-    if unread:
-        raise SSDDError(f"{unread} of {len(files)} images could not be read. The results are of the others.")
+    survey = Survey(*choose_detector(**choice), values, out / "drawn" if draw else None, draw_above)
+    survey.run(files)
+    written = save(out, survey.results, survey.details, survey.features)
+    click.echo(f"Wrote {', '.join(map(str, written))}")
+    if survey.unread:
+        raise SSDDError(
+            f"{survey.unread} of {len(files)} images could not be read. The results are of the others."
+        )
 
 
 @click.command()
@@ -63,71 +72,62 @@ def submit(
     from ssdd_client.cli.entries import print_entry
 
     from ..pixels import files_of_test_split
+    from .survey import Survey
 
     dataset = options.load(data, name)
     with Client(url) as client:
-        results, details, unread = run(*choose_detector(**choice), files_of_test_split(dataset))
-        if unread:
+        survey = Survey(*choose_detector(**choice))
+        survey.run(files_of_test_split(dataset))
+        if survey.unread:
             raise SSDDError("Nothing was submitted, because an entry needs every test image.")
+        details = survey.details
         details["method"] = method or details["method"]
-        for task in filter(results.__contains__, dataset.tasks):
-            entry = client.submit(results[task], task, public=public, dataset=dataset.name, **details)
+        for task in filter(survey.results.__contains__, dataset.tasks):
+            entry = client.submit(survey.results[task], task, public=public, dataset=dataset.name, **details)
             print_entry(entry, as_json=False)
 
 
+@click.command()
+@click.option(
+    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="Such as model.onnx."
+)
+@options.weights("Default: nano.")
+@options.boxes_only
+def export(out: Path, weights: Path | None, boxes_only: bool) -> None:
+    """Write one ONNX file, from the grey pixels of an image of any size to its ships."""
+    from ..exporting import OUTPUTS, as_onnx
+
+    weights = weights or shipped_weights("nano")
+    if out.exists() and out.samefile(weights):
+        raise click.UsageError("--out names the weights themselves.")
+    detector = load_detector(weights, boxes_only, tta=False, device="cpu", threads=None)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(out, as_onnx(detector))
+    outputs = [name for task in detector.tasks for name in OUTPUTS[task]]
+    click.echo(f"Wrote {out}, with the outputs {', '.join(outputs)}")
+
+
 def choose_detector(
-    weights: Path | None, cfar: bool, tta: bool, device: str, threads: int | None
-) -> tuple["Detect", "Details"]:
+    weights: Path | None, cfar: bool, boxes_only: bool, tta: bool, device: str, threads: int | None
+) -> tuple["Finder", str]:
+    """The detector, and the name of its hardware."""
     if cfar:
-        if weights or tta:
-            raise click.UsageError("--cfar takes neither --weights nor --tta.")
-        from ..cfar import DETAILS, predict
+        if weights or tta or boxes_only:
+            raise click.UsageError("--cfar takes none of --weights, --tta and --boxes-only.")
+        from ..cfar import Cfar
         from ..processor import processor_name
 
-        return predict, DETAILS | {"hardware": processor_name(threads=1)}
+        return Cfar(), processor_name(threads=1)
 
-    from ..detector import Detector, load_weights
-    from ..hardware import choose_device, device_name
-    from ..results import SHIPPED
+    from ..hardware import device_name
 
-    weights = weights or SHIPPED / "nano"
-    network, config = load_weights(weights / "weights.safetensors" if weights.is_dir() else weights)
-    detector = Detector(network, config, choose_device(device, threads), tta)
-    return detector, detector.details | {"hardware": device_name(detector.device)}
+    detector = load_detector(weights or shipped_weights("nano"), boxes_only, tta, device, threads)
+    return detector, device_name(detector.device)
 
 
-def run(
-    detect: "Detect",
-    details: "Details",
-    files: list["ImageFile"],
-    drawings: Path | None = None,
-    draw_above: float = 0,
-) -> tuple["Results", "Details", int]:
-    """Also returns how many files could not be read.
+def load_detector(weights: Path, boxes_only: bool, tta: bool, device: str, threads: int | None) -> "Detector":
+    from ..detector import Detector
+    from ..hardware import choose_device
+    from ..weights import load_weights
 
-    The speed is from pixels to final boxes, one image at a time, and leaves out reading the files.
-    """
-    from ..drawing import draw
-    from ..results import gather
-
-    results: Results = {}
-    seconds = []
-    for file in files:
-        try:
-            picture = file.picture()
-        except SSDDError as error:
-            click.echo(printable(f"Skipped: {error}"), err=True)
-            continue
-        start = time.perf_counter()
-        found = detect(picture.pixels)
-        seconds.append(time.perf_counter() - start)
-        gather(results, picture, found)
-        if drawings:
-            draw(picture, found, draw_above, drawings)
-    if not seconds:
-        raise SSDDError("No image could be read.")
-    fps = round(len(seconds) / sum(seconds), 1)
-    click.echo(
-        f"{len(results['bbox'])} detections in {len(seconds)} images; {fps} FPS on {details['hardware']}"
-    )
-    return results, details | {"fps": fps}, len(files) - len(seconds)
+    return Detector(*load_weights(weights), choose_device(device, threads), tta, boxes_only)

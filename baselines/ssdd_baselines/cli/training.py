@@ -1,11 +1,14 @@
 """`train` and `ablate`."""
 
+from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import msgspec
+from msgspec.structs import replace
 
+from ..files import WEIGHTS_FILE
 from . import options
 
 if TYPE_CHECKING:
@@ -16,35 +19,49 @@ out = click.option("--out", type=options.FOLDER, required=True, help="Where to w
 
 @click.command()
 @out
+@options.weights("Fine-tune these. Default: train from scratch.")
 @options.data
 @options.settings
 @options.hardware
 def train(
-    out: Path, data: Path | None, name: str | None, device: str, threads: int | None, **settings: Any
+    out: Path,
+    weights: Path | None,
+    data: Path | None,
+    name: str | None,
+    device: str,
+    threads: int | None,
+    **settings: Any,
 ) -> None:
-    """Train from scratch on the training split. The same command again resumes."""
-    config = options.make_config(**settings)
+    """Train on the training split, for each task that it has labels for. The same command again resumes."""
     from ..hardware import choose_device
-    from ..training.run import Run
+    from ..training.run import HELD_OUT_COLUMNS, Run
+    from ..weights import load_weights
 
-    run = Run(options.load(data, name), config, out, choose_device(device, threads))
+    start, its_config = load_weights(weights) if weights else (None, None)
+    config = options.make_config(start=its_config, **settings)
+    config = replace(config, started_from=sha256(weights.read_bytes()).hexdigest() if weights else None)
+    run = Run(options.load(data, name), config, out, choose_device(device, threads), start)
     finish(run)
-    click.echo(
-        f"Trained {run.trainer.steps} steps in {run.seconds / 60:.1f} minutes: {out / 'weights.safetensors'}"
-    )
+    click.echo(f"Trained {run.trainer.steps} steps in {run.seconds / 60:.1f} minutes: {out / WEIGHTS_FILE}")
     if config.holdout:
-        click.echo(f"AP on {len(run.dataset.test.names)} held-out images: {run.log[-1]['held_out_AP']:.3f}")
+        last = run.log[-1]
+        scores = [
+            f"{last[column]:.3f} ({task})" for task, column in HELD_OUT_COLUMNS.items() if column in last
+        ]
+        click.echo(f"AP on {len(run.dataset.test.names)} held-out images: {', '.join(scores)}")
 
 
 @click.command()
 @out
 @click.option("--row", "rows", multiple=True, help="Only this row, such as yolox or printed-gain.")
+@click.option("--seeds", type=click.IntRange(1), default=1, show_default=True, help="Runs of each row.")
 @options.data
 @options.settings
 @options.hardware
 def ablate(
     out: Path,
     rows: tuple[str, ...],
+    seeds: int,
     data: Path | None,
     name: str | None,
     device: str,
@@ -53,7 +70,7 @@ def ablate(
 ) -> None:
     """Train and score the paper's Table 6, and its printed formulas, each on the same budget."""
     config = options.make_config(**settings)
-    from ssdd_eval import evaluate
+    from ssdd_eval import Report, evaluate
 
     from .. import results
     from ..ablation import ROWS, table
@@ -63,15 +80,17 @@ def ablate(
 
     if not set(rows) <= set(ROWS):
         raise click.BadParameter(f"the rows are {', '.join(ROWS)}.", param_hint="--row")
-    dataset, reports = options.load(data, name), {}
-    for row in rows or ROWS:
-        row_config = msgspec.structs.replace(config, **ROWS[row].settings)
-        run = Run(dataset, row_config, out / row, choose_device(device, threads))
+    dataset = options.load(data, name)
+    reports: dict[str, list[Report]] = {row: [] for row in rows or ROWS}
+    for seed, row in product(range(config.seed, config.seed + seeds), reports):
+        row_config = replace(config, seed=seed, look_widths=(), **ROWS[row].settings)
+        folder = out / (row if seed == config.seed else f"{row}-seed{seed}")
+        run = Run(dataset, row_config, folder, choose_device(device, threads))
         finish(run)
         detector = run.detector()
         found = results.predict(detector, images_of_test_split(run.dataset))
         results.save(run.folder, found, detector.details)
-        reports[row] = evaluate(found["bbox"], run.dataset) if found["bbox"] else None
+        reports[row].append(evaluate(found["bbox"], run.dataset, "bbox"))
     (out / "table.md").write_text(table(reports), "utf-8")
     click.echo(table(reports), nl=False)
 

@@ -1,4 +1,4 @@
-"""The detector's network: backbone, neck and head."""
+"""The detector's network: backbone, neck and head, and the second look."""
 
 import copy
 
@@ -10,6 +10,7 @@ from .backbone import Backbone
 from .blocks import fold
 from .head import Head
 from .neck import FeaturePyramid, ScaleAttention
+from .second_look import SecondLook
 
 
 class Network(nn.Module):
@@ -19,9 +20,13 @@ class Network(nn.Module):
         neck = ScaleAttention if config.scale_attention else FeaturePyramid
         self.neck = neck(config.widths[-4:], config.neck_width)
         self.heads = nn.ModuleList(Head(config.neck_width, config.head_depth) for _ in STRIDES)
+        self.second_look = SecondLook(config.look_widths) if config.look_widths else None
 
     def forward(self, images: Tensor) -> Tensor:
-        """From grey bytes [batch, height, width], with sides that 32 divides, to [batch, cells, 6]."""
+        """The first stage: from grey bytes [batch, height, width] to [batch, cells, 6].
+
+        32 must divide both sides.
+        """
         levels = self.neck(self.backbone(images[..., None].permute(0, 3, 1, 2) / 64 - 0.5))
         return torch.cat([head(level) for head, level in zip(self.heads, levels, strict=True)], 1).float()
 

@@ -50,7 +50,11 @@ class SpaceToDepth(nn.Module):
         batch, channels, height, width = x.shape
         rows, columns = height // self.factor, width // self.factor
         squares = x.permute(0, 2, 3, 1).reshape(batch, rows, self.factor, columns, self.factor * channels)
-        return squares.transpose(2, 3).reshape(batch, rows, columns, -1).permute(0, 3, 1, 2)
+        return (
+            squares.transpose(2, 3)
+            .reshape(batch, rows, columns, self.factor**2 * channels)
+            .permute(0, 3, 1, 2)
+        )
 
 
 class Residual(nn.Module):

@@ -41,9 +41,11 @@ class Cells(NamedTuple):
     def covering(cls, height: int, width: int, device: torch.device) -> "Cells":
         centres, strides = [], []
         for stride in STRIDES:
-            ys, xs = (torch.arange(stride / 2, side, stride, device=device) for side in (height, width))
-            centres.append(torch.cartesian_prod(ys, xs).flip(1))
-            strides.append(torch.full((len(centres[-1]), 1), float(stride), device=device))
+            ys, xs = (
+                (torch.arange(side // stride, device=device) + 0.5) * stride for side in (height, width)
+            )
+            centres.append(torch.stack(torch.meshgrid(xs, ys, indexing="xy"), -1).flatten(0, 1))
+            strides.append(torch.full_like(centres[-1][:, :1], stride))
         return cls(torch.cat(centres), torch.cat(strides))
 
     def take(self, index: Tensor) -> "Cells":

@@ -1,18 +1,21 @@
-"""A run's log as an SVG: one small chart for each part of the loss, and one for held-out AP."""
+"""A run's log as an SVG: one small chart for each part of the loss, and for each held-out AP."""
 
 WIDTH, HEIGHT = 240, 190
 LEFT, RIGHT, TOP, BOTTOM = 50, 225, 30, 160
+ACROSS = 4  # charts in a row
 CLOCKS = ("step", "seconds", "cpu_seconds")
 
 
 def plot(log: list[dict[str, float]]) -> str:
     names = [name for name in max(log, key=len) if name not in CLOCKS]
+    rows = -(-len(names) // ACROSS)
     charts = (
-        f'<g transform="translate({index * WIDTH})">{_chart(name, log)}</g>\n'
+        f'<g transform="translate({index % ACROSS * WIDTH} {index // ACROSS * HEIGHT})">'
+        f"{_chart(name, log)}</g>\n"
         for index, name in enumerate(names)
     )
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {len(names) * WIDTH} {HEIGHT}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {ACROSS * WIDTH} {rows * HEIGHT}" '
         'font-family="sans-serif" font-size="11" text-anchor="end">\n'
         f'<rect width="100%" height="100%" fill="white"/>\n{"".join(charts)}</svg>\n'
     )

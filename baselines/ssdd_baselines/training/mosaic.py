@@ -69,7 +69,7 @@ class Mosaics:
         for index, canvas in enumerate(pixels):
             for corner, tile in tiles[index]:
                 (x, y), (width, height), scene = corner, tile.size, self.scenes[tile.scene]
-                canvas[y : y + height, x : x + width] = _relit(
+                canvas[y : y + height, x : x + width] = relit(
                     tile_pixels(scene, tile), random, self._calm(progress)
                 )
                 boxes.append(tile_boxes(scene, tile) + np.tile(corner, 2))
@@ -182,6 +182,6 @@ def tile_boxes(scene: Scene, tile: Tile) -> Floats:
     return np.array(boxes).reshape(-1, 4)
 
 
-def _relit(pixels: Grey, random: np.random.Generator, calm: bool) -> Grey:
+def relit(pixels: Grey, random: np.random.Generator, calm: bool) -> Grey:
     gain, gamma = BRIGHTNESS ** (random.uniform(-1, 1, 2) * (0.5 if calm else 1))
     return (255 * gain * (np.arange(256) / 255) ** gamma).clip(0, 255).round().astype(np.uint8)[pixels]

@@ -55,7 +55,7 @@ class Muon(torch.optim.Optimizer):
                 weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * length)
 
 
-def make_optimizers(network: Network, config: Config) -> list[torch.optim.Optimizer]:
+def make_optimizers(network: nn.Module, config: Config) -> list[torch.optim.Optimizer]:
     hidden = [weight for name, weight in network.named_parameters() if name.endswith("conv.weight")]
     others = [weight for name, weight in network.named_parameters() if not name.endswith("conv.weight")]
     if config.optimizer == "sgd":

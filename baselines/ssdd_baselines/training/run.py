@@ -8,49 +8,63 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import msgspec
 import torch
+from msgspec.structs import replace
 
 from ssdd_eval import Dataset, SSDDError, evaluate
 
 from ..config import Config
-from ..detector import Detector, save_weights
-from ..files import write_whole
+from ..detector import Detector
+from ..files import WEIGHTS_FILE, write_whole
+from ..network import Network
 from ..pixels import images_of_test_split
 from ..results import predict
+from ..weights import save_weights
 from .curves import plot
 from .holdout import held_out
-from .scenes import label_offset, load_scenes
+from .scenes import label_offset, labelled_tasks, load_scenes
 from .trainer import Trainer
 
-RESULTS = ("weights.safetensors", "config.json", "log.csv", "curves.svg")
+RESULTS = (WEIGHTS_FILE, "config.json", "log.csv", "curves.svg")
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 30
 LOG_ROWS = 100
 HELD_OUT_SCORES = 4  # in a run
+HELD_OUT_COLUMNS = {"bbox": "held_out_AP", "rbox": "held_out_rotated_AP", "segm": "held_out_mask_AP"}
 
 
 class Run:
     """Takes up the checkpoint in `folder`, if there is one."""
 
-    def __init__(self, dataset: Dataset, config: Config, folder: Path, device: torch.device) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        config: Config,
+        folder: Path,
+        device: torch.device,
+        start: Network | None = None,
+    ) -> None:
+        state = _checkpoint(folder)
         self.dataset = held_out(dataset, config.holdout) if config.holdout else dataset
         scenes = load_scenes(self.dataset)
         offset = config.label_offset or label_offset(scenes)
-        self.config, self.folder = msgspec.structs.replace(config, label_offset=offset), folder
-        self.trainer = Trainer([scene.without(offset) for scene in scenes], config, device)
+        if state and "look_widths" not in state["config"]:  # a run of release 0.1 goes on as it began
+            config = replace(config, look_widths=())
+        tasks = labelled_tasks(scenes) if config.look_widths else ("bbox",)
+        whole = bool(config.look_widths) and not any((scene.boxes % 1).any() for scene in scenes)
+        self.config = replace(config, label_offset=offset, tasks=tasks, whole_pixels=whole)
+        self.folder = folder
+        self.trainer = Trainer([scene.without(offset) for scene in scenes], self.config, device, start)
         self.log: list[dict[str, float]] = []
         self.seconds = self.cpu_seconds = self.loss = 0.0
         self._recent: list[dict[str, float]] = []
         self._data = hashlib.sha256(b"".join(scene.boxes.tobytes() for scene in scenes)).hexdigest()
         folder.mkdir(parents=True, exist_ok=True)
-        if (folder / "checkpoint.pt").exists():
-            self._resume()
-        elif taken := [name for name in RESULTS if (folder / name).exists()]:
-            raise SSDDError(
-                f"{folder} holds {', '.join(taken)}, but no checkpoint to resume. Choose another folder."
-            )
+        if state:
+            self._resume(state)
 
     @property
     def progress(self) -> float:
@@ -83,7 +97,7 @@ class Run:
             self.log.append({"step": self.trainer.steps, **clocks, **means})
             self._recent = []
             if self.config.holdout and passed(HELD_OUT_SCORES):
-                self.log[-1]["held_out_AP"] = self._held_out_ap()
+                self.log[-1] |= self._held_out_scores()
 
     def detector(self) -> Detector:
         return Detector(self.trainer.average.network, self.config, self.trainer.device)
@@ -101,7 +115,7 @@ class Run:
         write_whole(
             self.folder / "config.json", msgspec.json.format(msgspec.json.encode(self.config)) + b"\n"
         )
-        save_weights(self.folder / "weights.safetensors", self.trainer.average.network, self.config)
+        save_weights(self.folder / WEIGHTS_FILE, self.trainer.average.network, self.config)
         if self.log:
             writer = csv.DictWriter(table := io.StringIO(), max(self.log, key=len), lineterminator="\n")
             writer.writeheader()
@@ -109,24 +123,37 @@ class Run:
             write_whole(self.folder / "log.csv", table.getvalue().encode())
             write_whole(self.folder / "curves.svg", plot(self.log).encode())
 
-    def _resume(self) -> None:
-        file = self.folder / "checkpoint.pt"
-        try:
-            state = torch.load(file, map_location="cpu", weights_only=True)
-        except (pickle.UnpicklingError, RuntimeError, EOFError):
-            state = None
-        if not isinstance(state, dict) or state.get("format") != CHECKPOINT_FORMAT:
-            raise SSDDError(
-                f"{file} is not a checkpoint that this release can resume. Choose another folder."
-            )
-        settings = msgspec.to_builtins(self.config)
-        changed = [name for name, value in settings.items() if state["config"].get(name) != value]
+    def _resume(self, state: dict[str, Any]) -> None:
+        settings, former = msgspec.to_builtins(self.config), msgspec.to_builtins(Config()) | state["config"]
+        changed = [name for name, value in settings.items() if former[name] != value]
         if changed or state["data"] != self._data:
             what = ", ".join(changed) or "training labels"
             raise SSDDError(f"{self.folder} holds a run with other settings ({what}). Choose another folder.")
         self.trainer.restore(state["trainer"])
         self.log, self._recent, self.seconds, self.cpu_seconds = state["history"]
 
-    def _held_out_ap(self) -> float:
-        rows = predict(self.detector(), images_of_test_split(self.dataset))["bbox"]
-        return round(evaluate(rows, self.dataset, bootstrap=0).subsets["all"]["AP"] or 0, 4) if rows else 0
+    def _held_out_scores(self) -> dict[str, float]:
+        found = predict(self.detector(), images_of_test_split(self.dataset))
+        return {
+            column: round(evaluate(found[task], self.dataset, task, bootstrap=0).subsets["all"]["AP"] or 0, 4)
+            for task, column in HELD_OUT_COLUMNS.items()
+            if task in found and task in self.dataset.tasks
+        }
+
+
+def _checkpoint(folder: Path) -> dict[str, Any] | None:
+    """None if a new run can start in the folder without overwriting anything."""
+    file = folder / "checkpoint.pt"
+    if not file.exists():
+        if taken := [name for name in RESULTS if (folder / name).exists()]:
+            raise SSDDError(
+                f"{folder} holds {', '.join(taken)}, but no checkpoint to resume. Choose another folder."
+            )
+        return None
+    try:
+        state = torch.load(file, map_location="cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError):
+        state = None
+    if not isinstance(state, dict) or state.get("format") != CHECKPOINT_FORMAT:
+        raise SSDDError(f"{file} is not a checkpoint that this release can resume. Choose another folder.")
+    return state

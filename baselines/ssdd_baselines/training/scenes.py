@@ -1,16 +1,38 @@
 """The training images in memory, and where in them it pays to look."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+import torch
+from pycocotools import mask as coco_mask
+from scipy.optimize import linear_sum_assignment
 
 from ssdd_eval import Dataset, DatasetError
-from ssdd_eval.arrays import Floats
+from ssdd_eval.arrays import Bools, Floats
+from ssdd_eval.datasets import Split
+from ssdd_eval.geometry.raster import fill_coco
+from ssdd_eval.protocol import TASKS
 
+from ..overlap import iou
 from ..pixels import Grey, decode
 
+SAME_SHIP = 0.3  # the least IoU between a box and the bounds of its ship's other labels
 PATCH = 32  # clutter is measured on squares of this many pixels
+
+
+class Patch(NamedTuple):
+    """A mask, cut to its ship."""
+
+    origin: Floats  # x and y of its top left corner
+    pixels: Bools
+
+    @property
+    def box(self) -> Floats:
+        return np.r_[self.origin, self.origin + self.pixels.shape[::-1]]
 
 
 @dataclass(frozen=True)
@@ -19,41 +41,96 @@ class Scene:
     boxes: Floats  # [ships, 4]: x1, y1, x2, y2
     outlines: list[Floats]  # each [points, 2], touching all four sides of its box
     traced: bool  # the outlines follow the hulls, so they give a tight box at any angle
+    corners: Floats  # [ships, 4, 2] of the rotated boxes; NaN for a ship that has none
+    masks: list[Patch | None]
 
     def without(self, offset: tuple[float, float]) -> "Scene":
-        outlines = [outline - offset for outline in self.outlines]
-        return replace(self, boxes=self.boxes - np.tile(offset, 2), outlines=outlines)
+        return replace(
+            self,
+            boxes=self.boxes - np.tile(offset, 2),
+            outlines=[outline - offset for outline in self.outlines],
+            corners=self.corners - offset,
+            masks=[mask and Patch(mask.origin - offset, mask.pixels) for mask in self.masks],
+        )
 
 
 def load_scenes(dataset: Dataset) -> list[Scene]:
+    """A dataset without boxes gets those around its masks, or else around its rotated boxes."""
     split = dataset.train
-    if "bbox" not in split.labels or not len(split.labels["bbox"].image):
-        raise DatasetError(f"The dataset {dataset.name} has no training images with box labels.")
-    boxes = np.array(split.labels["bbox"].numbers())
-    boxes[:, 2:] += boxes[:, :2]
-    hulls: list[list[Floats]] = [[] for _ in split.names]
-    if masks := split.labels.get("segm"):
-        for image, rings in zip(masks.image, masks.numbers(), strict=False):
-            hulls[image].append(np.concatenate(rings).reshape(-1, 2))
-    rows = split.labels["bbox"].rows_by_image(len(split.names))
-    return [
-        make_scene(decode(dataset.read_image(name), name), boxes[own.start : own.stop], own_hulls)
-        for name, own, own_hulls in zip(split.names, rows, hulls, strict=True)
-    ]
+    shapes = {task: _by_image(split, task) for task in TASKS}
+    if not any(map(any, shapes.values())):
+        raise DatasetError(f"The dataset {dataset.name} has no training images with labels.")
+    scenes = []
+    for name, xywh, quads, polygons in zip(
+        split.names, shapes["bbox"], shapes["rbox"], shapes["segm"], strict=True
+    ):
+        pixels = decode(dataset.read_image(name), name)
+        corners = [np.reshape(quad, (4, 2)) for quad in quads]
+        hulls = [np.concatenate(rings).reshape(-1, 2) for rings in polygons]
+        boxes = np.reshape(xywh, (-1, 2, 2)).cumsum(1).reshape(-1, 4)
+        if not xywh:
+            hulls = hulls or corners
+            boxes = np.reshape([_bounds(hull) for hull in hulls], (-1, 4))
+        masks = [patch for rings in polygons if (patch := _rasterised(rings, *pixels.shape))]
+        scenes.append(make_scene(pixels, boxes, hulls, corners, masks))
+    return scenes
 
 
-def make_scene(pixels: Grey, boxes: Floats, hulls: list[Floats]) -> Scene:
+def labelled_tasks(scenes: list[Scene]) -> tuple[str, ...]:
+    rotated = any(np.isfinite(scene.corners).any() for scene in scenes)
+    return tuple(compress(TASKS, (True, rotated, any(any(scene.masks) for scene in scenes))))
+
+
+def make_scene(
+    pixels: Grey,
+    boxes: Floats,
+    hulls: list[Floats],
+    corners: Sequence[Floats] = (),
+    masks: Sequence[Patch] = (),
+) -> Scene:
+    """The tasks' labels need not be in one order, so each box finds its own shapes."""
     boxes = boxes[(boxes[:, 2:] > boxes[:, :2]).all(1)]
-    outlines = [_fitted_hull(box, hulls) for box in boxes]
-    traced = [outline for outline in outlines if outline is not None]
-    if len(traced) == len(boxes):
-        return Scene(pixels, boxes, traced, traced=True)
-    return Scene(pixels, boxes, [box[[[0, 1], [2, 1], [2, 3], [0, 3]]] for box in boxes], traced=False)
+    fitted = [_fitted_hull(box, hulls) for box in boxes]
+    outlines = [outline for outline in fitted if outline is not None]
+    traced = len(outlines) == len(boxes)
+    if not traced:
+        outlines = [box[[[0, 1], [2, 1], [2, 3], [0, 3]]] for box in boxes]
+    own_corners = np.full((len(boxes), 4, 2), np.nan)
+    for ship, index in _paired(boxes, [_bounds(each) for each in corners]).items():
+        own_corners[ship] = corners[index]
+    own_masks = {ship: masks[index] for ship, index in _paired(boxes, [mask.box for mask in masks]).items()}
+    return Scene(pixels, boxes, outlines, traced, own_corners, list(map(own_masks.get, range(len(boxes)))))
+
+
+def _by_image(split: Split, task: str) -> list[list]:
+    if task not in split.labels:
+        return [[] for _ in split.names]
+    numbers = split.labels[task].numbers()
+    return [numbers[own.start : own.stop] for own in split.labels[task].rows_by_image(len(split.names))]
+
+
+def _bounds(points: Floats) -> Floats:
+    return np.r_[points.min(0), points.max(0)]
+
+
+def _rasterised(rings: list, height: int, width: int) -> Patch | None:
+    """As the evaluator fills it."""
+    runs = {"size": [height, width], "counts": fill_coco(rings, width, height)}
+    x, y, across, down = coco_mask.toBbox(runs).astype(int)
+    pixels = coco_mask.decode(runs)[y : y + down, x : x + across].astype(bool, order="C")
+    return Patch(np.array([x, y], float), pixels) if pixels.size else None
+
+
+def _paired(boxes: Floats, bounds: list[Floats]) -> dict[int, int]:
+    """For each box that has one, the shape whose bounds are most like it."""
+    overlap = iou(torch.tensor(boxes)[:, None], torch.tensor(np.reshape(bounds, (-1, 4)))).numpy()
+    pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
+    return {ship: index for ship, index in pairs if overlap[ship, index] > SAME_SHIP}
 
 
 def _fitted_hull(box: Floats, hulls: list[Floats]) -> Floats | None:
     """The hull that this box was drawn around, stretched to meet it exactly."""
-    gaps = [np.abs(np.r_[hull.min(0), hull.max(0)] - box).max() for hull in hulls]
+    gaps = [np.abs(_bounds(hull) - box).max() for hull in hulls]
     if not gaps or min(gaps) >= (box[2:] - box[:2]).min() / 2:
         return None
     hull = hulls[int(np.argmin(gaps))]

@@ -11,6 +11,8 @@ from ..hardware import training_precision
 from ..network import Network
 from ..network.head import Cells
 from .assignment import worst_false_alarms
+from .crops import Cropper, Crops
+from .look_losses import look_losses
 from .losses import losses
 from .mosaic import Mosaics
 from .optimizers import MovingAverage, learning_rate, make_optimizers
@@ -20,14 +22,27 @@ MOST_GRADIENT = 35.0
 
 
 class Trainer:
-    def __init__(self, scenes: list[Scene], config: Config, device: torch.device) -> None:
+    def __init__(
+        self, scenes: list[Scene], config: Config, device: torch.device, start: Network | None = None
+    ) -> None:
         torch.manual_seed(config.seed)
         self.config, self.device = config, device
         self.mosaics = Mosaics(scenes, config)
+        self.cropper = Cropper(scenes, config)
         self.network = Network(config).on(device)
+        if start:
+            _take_over(self.network, start)
         self.average = MovingAverage(self.network)
         self.steps = 0
-        self._weights = list(self.network.parameters())
+        # The two stages share nothing, so each learns as it would alone.
+        self._stages = [
+            [
+                weight
+                for name, weight in self.network.named_parameters()
+                if name.startswith("second_look.") == second
+            ]
+            for second in (False, True)
+        ]
         self._optimizers = make_optimizers(self.network, config)
         self._scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
         self._cells = Cells.covering(config.canvas, config.canvas, device)
@@ -39,12 +54,18 @@ class Trainer:
         with training_precision(self.device):
             outputs = self.network(pixels)
         parts = losses(outputs, self._cells, image, boxes.float(), self.config)
+        if self.network.second_look:
+            crops = Crops(*(part.to(self.device) for part in self.cropper.batch(self.steps, progress)))
+            with training_precision(self.device):
+                look = self.network.second_look(crops.pixels, crops.half, crops.turn)
+            parts |= look_losses(look, crops)
         total = torch.stack(list(parts.values())).sum()
         if not total.isfinite():
             raise SSDDError(f"The loss is not finite at step {self.steps}. Start again with a lower `rate`.")
         self._scaler.scale(total).backward()
         # Clipped while still scaled: if that spreads a NaN, the scaler sees it and skips both optimisers.
-        torch.nn.utils.clip_grad_norm_(self._weights, MOST_GRADIENT * self._scaler.get_scale(), foreach=True)
+        for weights in filter(None, self._stages):
+            torch.nn.utils.clip_grad_norm_(weights, MOST_GRADIENT * self._scaler.get_scale(), foreach=True)
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = learning_rate(self.config, self.steps, progress)
@@ -72,3 +93,19 @@ class Trainer:
 
     def _stateful(self) -> list[Any]:
         return [self.network, self.average.network, self._scaler, *self._optimizers]
+
+
+def _take_over(network: Network, start: Network) -> None:
+    """A second look that only one of them has is left out."""
+    weights = start.state_dict()
+    if not (network.second_look and start.second_look):
+        own = {
+            name: tensor for name, tensor in network.state_dict().items() if name.startswith("second_look.")
+        }
+        weights = {
+            name: tensor for name, tensor in weights.items() if not name.startswith("second_look.")
+        } | own
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError:
+        raise SSDDError("The settings change the network's layers, so the weights do not fit it.") from None
