@@ -1,3 +1,4 @@
+import os
 import resource
 import signal
 import sys
@@ -7,10 +8,12 @@ from typing import NamedTuple
 class Limits(NamedTuple):
     cpu_seconds: float
     memory_mb: int
+    niceness: int = 0
 
     def apply(self) -> None:
         """To this process, for the rest of its life."""
         signal.setitimer(signal.ITIMER_PROF, self.cpu_seconds)  # its signal kills, in C code too
+        os.nice(self.niceness)
         cap_memory(self.memory_mb)
 
 

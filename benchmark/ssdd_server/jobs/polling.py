@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from ..services import files, quota, rescoring
+from ..services import files, quota, rescoring, workload
 from . import queue
 from .broker import wake_workers
 from .limits import limit_memory
@@ -29,6 +30,7 @@ def work() -> None:
 
 
 def work_on_costly_files() -> None:
+    os.nice(workload.COSTLY_NICENESS)
     poll(lambda: score_next(kind=queue.COSTLY), pause=0.5)
 
 

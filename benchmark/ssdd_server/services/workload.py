@@ -22,6 +22,8 @@ T = TypeVar("T")
 # About ten times what a detector's file takes.
 SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_AN_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
 LARGE_BYTES = 16 * 2**20  # such a file is costly without a try
+# A third of an ordinary process's share. With less, a busy site would keep a large upload waiting too long.
+COSTLY_NICENESS = 5
 PATIENCE_SECONDS = 30
 BUSY = "The server is busy with large files. Try again in a few seconds."
 
@@ -54,7 +56,7 @@ def read_costly(load: Callable[[], Callable[[], T]]) -> T:
     seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
     with admitted(COSTLY_READER, PATIENCE_SECONDS):
         try:
-            return call(load(), Limits(seconds, megabytes))
+            return call(load(), Limits(seconds, megabytes, COSTLY_NICENESS))
         except OverLimit:
             raise Refusal(
                 f"Reading this file takes more than this site's limit of {seconds} s or {megabytes} MB. "
