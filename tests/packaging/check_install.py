@@ -110,8 +110,9 @@ def check_baselines(detector: Environment) -> None:
     detector.run("ssdd-baseline", "train", *data, "--out", "run", "--steps", 3)
     detector.run("ssdd-baseline", "predict", *data, "--weights", "run", "--out", "run")
     detector.run("ssdd-baseline", "predict", *data, "--out", "shipped", "--draw")
+    detector.run("ssdd-baseline", "export", "--out", "model.onnx")
     report = json.loads(detector.run("ssdd", "score", "shipped/bbox.json", "--task", "bbox", *data, "--json"))
-    print(f"  [baselines] trains, and the shipped weights score AP {report['subsets']['all']['AP']:.4f}")
+    print(f"  [baselines] trains and exports; its weights score AP {report['subsets']['all']['AP']:.4f}")
 
 
 def check_test(tester: Environment) -> None:
