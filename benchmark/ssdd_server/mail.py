@@ -13,6 +13,8 @@ from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from .errors import Unavailable
+
 log = logging.getLogger(__name__)
 
 NO_MAIL = "This site sends no e-mail. Ask its staff to set a new password for you."
@@ -20,8 +22,11 @@ NOT_SENT = "The e-mail to {} could not be sent. Check the address, or try again 
 TOO_SOON = "No new e-mail was sent, because one went to {} in the last 3 minutes."
 
 
-class NotSent(Exception):
+class NotSent(Unavailable):
     """The mail server is down, or refused."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(NOT_SENT.format(address), 60)
 
 
 class MailAdapter(DefaultAccountAdapter):
@@ -30,7 +35,7 @@ class MailAdapter(DefaultAccountAdapter):
             super().send_mail(template_prefix, email, context)
         except OSError as error:  # SMTP's and TLS's errors among them
             log.exception("could not send mail")
-            raise NotSent(NOT_SENT.format(email)) from error
+            raise NotSent(email) from error
 
     def send_confirmation_mail(
         self, request: HttpRequest, emailconfirmation: EmailConfirmationHMAC, signup: bool

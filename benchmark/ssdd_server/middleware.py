@@ -66,6 +66,8 @@ class OutageMessage(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, SSDDError):  # from a view that does not explain errors itself, such as allauth's
+            return error_answer(request, error)
         if not isinstance(error, OUTAGES):
             return None
         log.error("storage or database failed", exc_info=error)

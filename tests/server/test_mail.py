@@ -15,9 +15,11 @@ from aiosmtpd.smtp import AuthResult
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
 from django.test import Client, override_settings
+from django.urls import get_resolver, reverse
 from django.utils import timezone
 
 from ssdd_server.services import tokens
+from tests.needs import need
 from tests.server.compose import Mailbox
 from tests.server.fixtures import make_user
 from tests.server.processes import Site, find_program, free_port
@@ -223,3 +225,13 @@ def test_a_reset_mentions_the_tokens_that_go_on_working(mail, client):
     page = reset_password(client, mail)
     assert "API tokens go on working" in words(page)
     assert document(page).one("a", href="/accounts/tokens/").text == "revoke them"
+
+
+def test_a_mail_that_any_other_page_cannot_send_is_explained(mail, client):
+    need("account_request_reauthentication_code" in get_resolver().reverse_dict, "allauth is too old")
+    user = make_user("mia", email="mia@example.org")
+    EmailAddress.objects.create(user=user, email=user.email, verified=True, primary=True)
+    client.force_login(user)
+    with patch.object(mail, "refuses", True):
+        page = client.post(reverse("account_request_reauthentication_code"), {"recipient": user.email})
+    assert (page.status_code, "could not be sent" in page.text) == (503, True)

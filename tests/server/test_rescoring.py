@@ -15,10 +15,11 @@ from ssdd_server.jobs.scoring import score_next
 from ssdd_server.management.commands import rescore as command
 from ssdd_server.models import Evaluation, LabelVersion, Rescore, Submission
 from ssdd_server.services import datasets, files, loading, rescoring
+from ssdd_server.services import entries as entry_service
 from ssdd_server.serving import startup
 from ssdd_server.web.boards import BoardQuery, read_board
 from tests.server.fixtures import enter, score_all
-from tests.server.helpers import Api, board_rows, with_moved_boxes
+from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes
 from tests.web.filling import fields_of
 
 
@@ -296,3 +297,16 @@ def test_staff_start_a_run_follow_it_and_are_logged(entries, corrected, board, s
     staff.post("/admin/ssdd/submission/", {"action": "rescore", "_selected_action": [entries[1].pk]})
     log = LogEntry.objects.order_by("id").values_list("user__username", "change_message")
     assert list(log) == [("root", "Started, for 3 entries."), ("root", "Started, for 1 entries.")]
+
+
+def test_an_entry_that_a_run_holds_is_reported_with_the_ranks_that_it_frees(entries, board, bob, demo):
+    copy = enter(bob, board, labels_as_predictions(demo), method="Copy")
+    Submission.objects.filter(pk=copy.pk).update(hold="none")  # as a milder rule left it
+    entry_service.update(copy, {"public": True})
+    old = {row["id"]: row["rank"] for row in board_rows()}
+    loading.load(with_moved_boxes(demo))
+    lines = {line.split()[1]: line for line in rescore("--all").splitlines() if "→" in line}
+    assert "rank 1 → –, held for review: " in lines[copy.pk]
+    new = {row["id"]: row["rank"] for row in board_rows()}
+    assert len(new) == len(entries)
+    assert all(f"rank {old[id]} → {rank}" in lines[id] for id, rank in new.items())

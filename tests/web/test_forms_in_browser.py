@@ -166,6 +166,18 @@ def test_publishing_from_the_edit_page_publishes_what_was_typed(page, file):
     expect(page.get_by_text("The entry is private.")).to_be_visible()
 
 
+def test_an_edit_can_be_undone_after_back(page, file):
+    fill_in(page, file, "Right name")
+    send(page)
+    expect_entry(page, "Right name")
+    page.get_by_role("link", name="Edit details").click()
+    for name in ("Wrong name", "Right name"):
+        page.get_by_label("Method").fill(name)
+        page.get_by_label("Method").press("Enter")
+        expect_entry(page, name)
+        page.go_back()
+
+
 def test_a_double_click_and_a_reload_make_one_token(page):
     page.goto("/accounts/tokens/")
     page.get_by_label("Name").fill("laptop")

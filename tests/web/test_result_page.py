@@ -127,6 +127,8 @@ def test_staff_have_links_to_the_admin(client, owner, board, alice):
     assert admin_links(client) == admin_links(owner) == []
     client.force_login(make_user("root", is_staff=True, is_superuser=True))
     assert admin_links(client) == ["/admin/", f"/admin/ssdd/submission/{entry.pk}/change/"]
+    Submission.objects.filter(pk=entry.pk).update(hold="held")
+    assert f"/admin/ssdd/heldsubmission/{entry.pk}/change/" in admin_links(client)
 
 
 def test_an_entry_that_fails_a_rescore_keeps_its_history_and_says_why(client, owner, board, alice, demo):

@@ -1,6 +1,8 @@
 """The upload and edit forms, as the site answers them without JavaScript."""
 
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -80,3 +82,30 @@ def test_an_edit_survives_signing_in_again_in_another_tab(board, alice):
 
 def test_the_tokens_page_says_how_to_install_the_command(owner):
     assert "pip install" in owner.get("/accounts/tokens/").text
+
+
+def test_one_file_from_one_page_is_one_entry_whatever_happened_between(alice, board, demo):
+    browser, data = strict_client(alice), sample_predictions(demo, "bbox")
+    page = {"csrfmiddlewaretoken": fields_of(browser.get("/submit/"), "method")["csrfmiddlewaretoken"]}
+    upload(browser, data, method="Typo", **page)
+    again = upload(browser, data, method="Corrected", **page)
+    assert "had already arrived" in again.text
+    assert [entry.method for entry in Submission.objects.all()] == ["Typo"]
+    assert "had already arrived" not in upload(browser, sample_predictions(demo, "bbox", 1), **page).text
+    assert Submission.objects.count() == 2
+
+
+def test_a_lost_file_is_named_and_costs_the_export_nothing_else(owner, alice, board, store):
+    lost, kept = (enter(alice, board, seed=seed) for seed in range(2))
+    (store / lost.file.name).unlink()
+    assert "is missing from the server" in owner.get(f"/submissions/{lost.pk}/download/").text
+    names = zipfile.ZipFile(io.BytesIO(owner.post("/accounts/data/export/").getvalue())).namelist()
+    assert f"submissions/{lost.pk}/upload-predictions.json.missing.txt" in names
+    assert f"submissions/{kept.pk}/upload-predictions.json" in names
+
+
+def test_publishing_a_rejected_entry_promises_nothing(owner, alice, board):
+    entry = enter(alice, board, public=False)
+    entries.review(entry, release=False, note="A copy")
+    page = owner.post(f"/submissions/{entry.pk}/publish/", {"public": "yes"}, follow=True)
+    assert "will be public" not in page.text and "staff rejected it" in page.text

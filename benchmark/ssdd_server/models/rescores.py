@@ -1,7 +1,7 @@
 from django.contrib.auth.models import User
 from django.db import models
 
-from .submissions import Submission
+from .submissions import Hold, Submission
 
 
 class Rescore(models.Model):
@@ -41,4 +41,6 @@ class Change(models.Model):
         moved = f"AP {old} → {new}"
         if self.old_rank or self.new_rank:
             moved += f", rank {self.old_rank or '–'} → {self.new_rank or '–'}"
+        if self.old_rank and not self.new_rank and self.submission.hold == Hold.HELD:
+            moved += f", held for review: {self.submission.hold_reason}"
         return f"{moved}, failed: {self.error}" if self.error else moved

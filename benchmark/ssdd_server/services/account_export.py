@@ -12,6 +12,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.text import get_valid_filename
 
 from ..models import DETAIL_FIELDS, Status, Submission
+from . import files
 
 ACCOUNT_FIELDS = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
 EXPORTED_FIELDS = (
@@ -32,10 +33,20 @@ def export(user: User) -> IO[bytes]:
             if submission.id_map:
                 uploads["id-map.json"] = submission.id_map
             for name, upload in uploads.items():
-                with upload.open() as source, archive.open(f"{folder}/{name}", "w") as target:
-                    shutil.copyfileobj(source, target)
+                add_upload(archive, f"{folder}/{name}", str(upload))
     file.seek(0)
     return file
+
+
+def add_upload(archive: zipfile.ZipFile, member: str, stored_name: str) -> None:
+    """A lost file must not cost its owner all the others."""
+    try:
+        source = files.open_stored(stored_name)
+    except files.LostFile as error:
+        archive.writestr(f"{member}.missing.txt", str(error))
+        return
+    with source, archive.open(member, "w") as target:
+        shutil.copyfileobj(source, target)
 
 
 def describe_account(user: User) -> dict[str, Any]:

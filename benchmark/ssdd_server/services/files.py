@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from boto3.exceptions import Boto3Error  # type: ignore[import-untyped]
 from botocore.exceptions import BotoCoreError, ClientError
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.db import OperationalError, transaction
 from django.utils import timezone
@@ -30,9 +30,13 @@ class LostFile(SSDDError, FileNotFoundError):
 
 
 def read(name: str) -> bytes:
+    with open_stored(name) as file:
+        return file.read()
+
+
+def open_stored(name: str) -> "File[bytes]":
     try:
-        with default_storage.open(name) as file:
-            return file.read()
+        return default_storage.open(name)
     except FileNotFoundError:
         raise LostFile(f"The stored file {name} is missing from the server.") from None
 

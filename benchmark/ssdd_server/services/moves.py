@@ -107,10 +107,13 @@ def standings(board: Board) -> dict[str, Standing]:
 def record(board: Board, before: dict[str, Standing], user: User | None) -> None:
     """Put every entry in the report of the run that led to the move, whichever run or upload scored it."""
     after = standings(board)
+    run = Rescore.objects.filter(finished_at=None, evaluations__version=board.version).order_by("pk").last()
+    if run:  # it may have held an entry since it began, which has already moved the ranks
+        at_start = run.changes.filter(submission__board=board).values_list("submission", "old_ap", "old_rank")
+        before = before | {pk: Standing(ap, rank, "") for pk, ap, rank in at_start}
     scored = [pk for pk in after if (before[pk].ap, after[pk].ap) != (None, None)]
     if not scored:
         return
-    run = Rescore.objects.filter(finished_at=None, evaluations__version=board.version).order_by("pk").last()
     if run is None:
         description = f"{board} moves to v{board.version.number}"
         run = Rescore.objects.create(description=description, started_by=user, finished_at=timezone.now())

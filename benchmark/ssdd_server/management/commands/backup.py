@@ -39,7 +39,10 @@ class Command(SiteCommand):
             return
         lost = f"It lacks these files, which are missing or damaged in storage:{name_files(manifest.missing)}"
         if written and written != Path(name):
-            raise CommandError(f"The backup is incomplete, so it went to {written} and not to {name}. {lost}")
+            why = ", which has files that this one lacks" if allow_missing else ""
+            raise CommandError(
+                f"The backup is incomplete, so it went to {written} and not to {name}{why}. {lost}"
+            )
         if not allow_missing:
             raise CommandError(f"The backup is incomplete. {lost}")
         self.stderr.write(f"The backup is incomplete. {lost}", str)

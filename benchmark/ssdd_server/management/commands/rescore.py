@@ -12,7 +12,7 @@ from ssdd_eval import with_flags
 
 from ...jobs.limits import limit_memory
 from ...jobs.scoring import score_next
-from ...models import Board, Rescore, Submission
+from ...models import Board, Hold, Rescore, Submission
 from ...services import loading, moves, rescoring
 from ..base import SiteCommand
 
@@ -56,6 +56,8 @@ class Command(SiteCommand):
         if not runs.exists():
             self.stdout.write("Nothing to re-score.")
         failed = sum(self.report(run) for run in runs.exclude(finished_at=None))
+        if held := Submission.objects.filter(hold=Hold.HELD).count():
+            self.stderr.write(f"Entries that wait for a review, under Held submissions: {held}.", str)
         if not options["no_wait"]:
             self.report_waiting_boards()
         if failed and not options["accept_losses"]:

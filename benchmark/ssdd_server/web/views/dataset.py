@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 from ssdd_eval import Dataset
 
 from ...models import Board, Image
+from ...services import files
 from ...services.datasets import labels
 from .. import names, scenes, statistics
 from ..caching import cached_for_labels
@@ -75,7 +76,9 @@ def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
     found = Image.objects.filter(dataset__name=dataset, sha256=sha256).first()
     if found is None:
         raise Http404
-    return FileResponse(found.file.open(), content_type=mimetypes.guess_type(str(found.file))[0])
+    return FileResponse(
+        files.open_stored(str(found.file)), content_type=mimetypes.guess_type(str(found.file))[0]
+    )
 
 
 def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, object]]:

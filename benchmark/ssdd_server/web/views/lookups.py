@@ -108,9 +108,11 @@ def explained(view: View) -> View:
             return view(request, **kwargs)
         except SSDDError as error:
             status = 400 if isinstance(error, Invalid) else http_status(error)
-            page = render(request, "400.html", {"reason": str(error), "status": status}, status=status)
-            if isinstance(error, Unavailable) and request.method == "GET":
-                page["Refresh"] = error.retry_after  # the browser asks again by itself
+            refresh = error.retry_after if isinstance(error, Unavailable) and request.method == "GET" else 0
+            reason = f"{error} This page reloads by itself." if refresh else str(error)
+            page = render(request, "400.html", {"reason": reason, "status": status}, status=status)
+            if refresh:
+                page["Refresh"] = refresh
             return with_retry_after(page, error)
 
     return wrapper

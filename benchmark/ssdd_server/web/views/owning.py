@@ -10,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
-from ...models import Submission
-from ...services import entries
+from ...models import Hold, Submission
+from ...services import entries, files
 from ..drafts import login_required_with_draft
 from ..forms import DetailsForm
 from .lookups import SignedIn, choice, explained, own_entry, visible_entry
@@ -19,6 +19,7 @@ from .result import about
 
 
 @login_required_with_draft
+@never_cache  # or Back would show a form that takes the values from before a save for the stored ones
 @explained
 def edit(request: SignedIn, id: str, draft: QueryDict | None) -> HttpResponse:
     entry = own_entry(request, id)
@@ -58,6 +59,8 @@ def visibility(request: SignedIn) -> dict[str, bool]:
 def tell_visibility(request: SignedIn, entry: Submission) -> None:
     if not entry.public:
         messages.success(request, "The entry is private.")
+    elif entry.hold == Hold.REJECTED:
+        messages.warning(request, "The entry stays off the board, because the site’s staff rejected it.")
     elif entry.listed:
         messages.success(request, "The entry is public.")
     else:
@@ -82,10 +85,13 @@ def delete(request: SignedIn, id: str) -> HttpResponse:
 def download(request: SignedIn, id: str) -> FileResponse:
     """Publishing an entry does not publish its file. Staff need it to review a held entry."""
     entry = visible_entry(request, id) if request.user.is_staff else own_entry(request, id)
-    files = {"predictions": (entry.file, entry.file_name), "id_map": (entry.id_map, "id-map.json")}
-    file, name = files[choice(request, "file", files)]
+    stored = {"predictions": (entry.file, entry.file_name), "id_map": (entry.id_map, "id-map.json")}
+    file, name = stored[choice(request, "file", stored)]
     if not file:
         raise Http404
     return FileResponse(
-        file.open(), as_attachment=True, filename=name, content_type="application/octet-stream"
+        files.open_stored(str(file)),
+        as_attachment=True,
+        filename=name,
+        content_type="application/octet-stream",
     )

@@ -1,16 +1,26 @@
+from typing import Any
+
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.utils import timezone
 
 from ssdd_eval import MAX_BYTES, SSDDError
 
 from ...errors import http_status
+from ...models import Board
 from ...services import quota
-from ...services.submit import submit
+from ...services.submit import fingerprint, submit
 from ...serving.bodies import MAX_BODY_BYTES
 from ..drafts import login_required_with_draft
 from ..forms import READING_FIELDS, SubmitForm
 from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board, with_retry_after
+
+ALREADY_ARRIVED = (
+    "This file had already arrived from that page, so it was not counted again. This is its entry, "
+    "with the details and the privacy that were sent first. You can change them here."
+)
 
 
 @login_required_with_draft
@@ -30,7 +40,11 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
         board = pick_board(boards, boards[0].dataset.name, data["task"])
         options = {name: data[name] for name in ("public", *READING_FIELDS)}
         try:
-            return redirect(submit(request.user, board, data["file"], form.details(), **options))
+            key, sent_at = page_key(request, board, data), timezone.now()
+            entry = submit(request.user, board, data["file"], form.details(), idempotency_key=key, **options)
+            if entry.created_at < sent_at:
+                messages.warning(request, ALREADY_ARRIVED)
+            return redirect(entry)
         except SSDDError as error:
             refusal, status = error, http_status(error)
     else:
@@ -51,3 +65,11 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
     }
     page = render(request, "web/submit.html", context, status=status)
     return with_retry_after(page, refusal) if refusal else page
+
+
+def page_key(request: SignedIn, board: Board, data: dict[str, Any]) -> str:
+    """One file from one page is one entry, even if its details were corrected after a lost answer."""
+    if not (page := request.POST.get("csrfmiddlewaretoken")):
+        return ""
+    options = [page, board.pk, data["box_format"], data["angle"]]
+    return f"form {fingerprint(options, data['file'], data['id_map'])}"
