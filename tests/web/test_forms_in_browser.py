@@ -171,6 +171,8 @@ def test_an_edit_can_be_undone_after_back(page, file):
     send(page)
     expect_entry(page, "Right name")
     page.get_by_role("link", name="Edit details").click()
+    # Playwright turns off the back-forward cache, from which a browser would take the page of before.
+    assert "no-store" in page.request.get(page.url).headers.get("cache-control", "")
     for name in ("Wrong name", "Right name"):
         page.get_by_label("Method").fill(name)
         page.get_by_label("Method").press("Enter")
