@@ -1,6 +1,7 @@
 """A trained network as a function from an image to ships."""
 
 import math
+from contextlib import nullcontext
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from torch.nn import functional as F
 
 from .config import STRIDES, Config
 from .description import describe
+from .hardware import half_precision
 from .network import Network
 from .network.head import Cells, scores
 from .pixels import Grey
@@ -53,7 +55,7 @@ class Detector:
     def find(self, pixels: Grey, wanted: Wanted | None = None) -> list[Ship]:
         """With `wanted`, the pixels are a tile of a larger image, and keep their own resolution."""
         scale = self.config.long_side / max(pixels.shape) if self.config.long_side and not wanted else 1
-        views = [self._candidates(pixels, scale * zoom) for zoom in self.zooms]
+        views = [self._candidates(pixels, scale * zoom, hurry=bool(wanted)) for zoom in self.zooms]
         boxes, confidence = suppress(views, self.config, most_ships(pixels))
         if wanted:
             chosen = torch.from_numpy(wanted(((boxes[:, :2] + boxes[:, 2:]) / 2).numpy()))
@@ -67,12 +69,13 @@ class Detector:
         ships = [ship._replace(box=ship.box.clip(0, pixels.shape[::-1] * 2)) for ship in ships]
         return [ship for ship in ships if min(ship.box[2:] - ship.box[:2]) >= 1]
 
-    def _candidates(self, pixels: Grey, scale: float) -> tuple[Tensor, Tensor]:
+    def _candidates(self, pixels: Grey, scale: float, hurry: bool = False) -> tuple[Tensor, Tensor]:
         size = np.array(pixels.shape[::-1])
         width, height = resized = (size * scale).round().clip(1).astype(int).tolist()
         image = torch.from_numpy(cv2.resize(pixels, resized)).to(self.device)
         padded = F.pad(image, (0, -width % STRIDES[-1], 0, -height % STRIDES[-1]))
-        with torch.autocast(self.device.type, torch.float16, enabled=self.device.type == "cuda"):
+        # A single image stays in fp32 on a CPU, so that its scores are the same on every one.
+        with half_precision(self.device) if hurry or self.device.type == "cuda" else nullcontext():
             outputs = self.network(padded[None])[0]
         confidence = scores(outputs)
         [likely] = torch.where(confidence > LEAST_SCORE)

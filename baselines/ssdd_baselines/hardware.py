@@ -17,7 +17,7 @@ def choose_device(name: str, threads: int | None) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def training_precision(device: torch.device) -> torch.autocast:
+def half_precision(device: torch.device) -> torch.autocast:
     """Half precision where it is faster. A CPU without bf16 instructions would emulate them, slowly."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.float16)

@@ -51,9 +51,9 @@ def save(
     )
     folder.mkdir(parents=True, exist_ok=True)
     for name, document in documents.items():
-        if document is None:
-            (folder / name).unlink(missing_ok=True)
-        else:
+        if document is not None:
             write_whole(folder / name, as_json(document))
+        elif (folder / "details.json").exists():  # without it, the file is the user's own
+            (folder / name).unlink(missing_ok=True)
     write_whole(folder / "details.json", json.dumps(details, indent=2).encode() + b"\n")
     return [folder / name for name, document in documents.items() if document is not None]

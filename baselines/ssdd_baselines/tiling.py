@@ -14,7 +14,7 @@ from ssdd_eval.arrays import Bools, Floats
 from .raster import Raster
 from .ships import Finder, Ship
 
-CORE = 2048  # the longest side of the part that a tile answers for
+CORE = 2560  # the longest side of the part that a tile answers for
 MARGIN = 192  # seen around the core, so a ship of twice this length is whole in its tile
 SLACK = 32  # two tiles may disagree on a ship's centre, so both report one this close to their seam
 GRID = 32  # the network's cells fall on the same pixels in every tile

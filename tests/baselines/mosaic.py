@@ -3,7 +3,7 @@
 import numpy as np
 
 
-def mosaic(pictures, width=4800):
+def mosaic(pictures, width=7800):
     """The scene, and each picture's left and top in it."""
     places, x, y, tallest = {}, 0, 0, 0
     for picture in sorted(pictures, key=lambda picture: len(picture.pixels)):

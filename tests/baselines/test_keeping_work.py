@@ -65,3 +65,10 @@ def test_results_of_two_detectors_are_not_mixed(command, tmp_path):
     command("predict", image, "--out", tmp_path / "out", "--cfar")
     command("predict", image, "--out", tmp_path / "out", "--boxes-only")
     assert {file.name for file in (tmp_path / "out").iterdir()} == {"bbox.json", "details.json"}
+
+
+def test_a_users_own_file_is_not_taken_for_an_earlier_result(command, tmp_path):
+    Image.effect_noise((64, 64), 50).save(image := tmp_path / "sea.png")
+    (tmp_path / "ships.geojson").write_text("mine")
+    command("predict", image, "--out", tmp_path, "--cfar")
+    assert (tmp_path / "ships.geojson").read_text() == "mine"

@@ -27,7 +27,7 @@ class Network(nn.Module):
 
         32 must divide both sides.
         """
-        levels = self.neck(self.backbone(images[..., None].permute(0, 3, 1, 2) / 64 - 0.5))
+        levels = self.neck(self.backbone((images / 64 - 0.5)[..., None].permute(0, 3, 1, 2)))
         return torch.cat([head(level) for head, level in zip(self.heads, levels, strict=True)], 1).float()
 
     def on(self, device: torch.device) -> "Network":

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..config import Config
-from ..hardware import training_precision
+from ..hardware import half_precision
 from ..network import Network
 
 QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al., "Muon", 2024
@@ -22,7 +22,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
         return orthogonalised(matrices.mT).mT
     a, b, c = QUINTIC
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    with training_precision(x.device):
+    with half_precision(x.device):
         for _ in range(5):
             gram = x @ x.mT
             x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)

@@ -7,7 +7,7 @@ import torch
 from ssdd_eval import SSDDError
 
 from ..config import Config
-from ..hardware import training_precision
+from ..hardware import half_precision
 from ..network import Network
 from ..network.head import Cells
 from .assignment import worst_false_alarms
@@ -51,12 +51,12 @@ class Trainer:
         """Returns the parts of the loss. `progress` runs from 0 to 1 over the run."""
         batch = self.mosaics.batch(self.steps, progress)
         pixels, image, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
-        with training_precision(self.device):
+        with half_precision(self.device):
             outputs = self.network(pixels)
         parts = losses(outputs, self._cells, image, boxes.float(), self.config)
         if self.network.second_look:
             crops = Crops(*(part.to(self.device) for part in self.cropper.batch(self.steps, progress)))
-            with training_precision(self.device):
+            with half_precision(self.device):
                 look = self.network.second_look(crops.pixels, crops.half, crops.turn)
             parts |= look_losses(look, crops)
         total = torch.stack(list(parts.values())).sum()
