@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 SHIPPED = Path(__file__).parent / "shipped"
-SHIPPED_WEIGHTS = ("nano",)
+SHIPPED_WEIGHTS = ("nano", "large")
 WEIGHTS_FILE = "weights.safetensors"
 
 

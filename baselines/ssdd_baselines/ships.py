@@ -58,7 +58,7 @@ def _shape(ship: Ship, task: str, height: int, width: int) -> dict[str, Any]:
         return {"bbox": ship.corners.round(2).ravel().tolist()}
     if task == "segm" and ship.mask:
         return {"segmentation": {"size": [height, width], "counts": _run_lengths(ship.mask, height, width)}}
-    return {"bbox": np.r_[ship.box[:2], ship.box[2:] - ship.box[:2]].round(2).tolist()}
+    return {"bbox": np.concatenate([ship.box[:2], ship.box[2:] - ship.box[:2]]).round(2).tolist()}
 
 
 def _run_lengths(mask: Mask, height: int, width: int) -> str:

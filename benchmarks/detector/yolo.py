@@ -43,6 +43,7 @@ def sliced():
         "ultralytics", model=yolo("yolo11n"), device="cpu", image_size=640
     )
     options = {"slice_height": 640, "slice_width": 640, "perform_standard_pred": False, "verbose": 0}
+    get_sliced_prediction(np.zeros((640, 640, 3), np.uint8), model, **options)  # it too sets the threads
     return lambda image: get_sliced_prediction(image, model, **options)
 
 
