@@ -1,10 +1,12 @@
 PYTHON ?= python3
+comma := ,
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 # PyTorch has no builds for Intel Macs. Without it, the detector is not installed, typed or tested.
 ifneq ($(shell uname -sm),Darwin x86_64)
 TORCH ?= torch==2.13.0
 endif
+TEST_EXTRAS := $(if $(TORCH),baselines$(comma))test
 # Many tests wait on servers. Files keep their order, as database tests must come before a browser starts.
 IN_PARALLEL := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
@@ -44,7 +46,7 @@ $(BIN)/pip:
 
 .venv/.test: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing the server, the detector and the test tools into .venv"
-	@$(INSTALL) --editable $(if $(TORCH),'.[baselines,test]' '$(TORCH)','.[test]')
+	@$(INSTALL) --editable '.[$(TEST_EXTRAS)]' $(TORCH)
 	@touch .venv/.server $@
 
 .venv/.bench: .venv/.test
