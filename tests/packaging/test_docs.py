@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,6 +92,8 @@ def test_the_examples_run(page, site, folder):
         assert language != "sh" or not BEYOND_THE_FOLDER.search(re.sub(r"(?m)#.*", "", code)), (
             "mark the block <!-- not run: REASON -->"
         )
+        need(shutil.which("bash"), "bash is not installed")
+        need("ssdd-baseline " not in code or find_spec("torch"), "the detector's extra is not installed")
         need("curl " not in code or shutil.which("curl"), "curl is not installed")
         done = subprocess.run(
             [*runner, code], cwd=folder, env=env, input="", capture_output=True, text=True, timeout=300
@@ -107,6 +110,7 @@ def test_the_examples_that_are_not_run_are_well_formed(page):
         if block.exempt and block.language == "python":
             compile(block.code, page.name, "exec")
         elif block.exempt and block.language == "sh":
+            need(shutil.which("bash"), "bash is not installed")
             subprocess.run(["bash", "-n"], input=block.code, text=True, check=True)
 
 
