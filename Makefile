@@ -1,12 +1,15 @@
 PYTHON ?= python3
-comma := ,
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 # PyTorch has no builds for Intel Macs. Without it, the detector is not installed, typed or tested.
 ifneq ($(shell uname -sm),Darwin x86_64)
 TORCH ?= torch==2.13.0
 endif
-TEST_EXTRAS := $(if $(TORCH),baselines$(comma))test
+ifdef TORCH
+TEST_EXTRAS := baselines,test
+else
+TEST_EXTRAS := test
+endif
 # Many tests wait on servers. Files keep their order, as database tests must come before a browser starts.
 IN_PARALLEL := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 

@@ -68,14 +68,16 @@ class OutageMessage(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, SSDDError):  # from a view that does not explain errors itself, such as allauth's
             return error_answer(request, error)
-        if not isinstance(error, OUTAGES):
-            return None
-        log.error("storage or database failed", exc_info=error)
-        return error_answer(request, Unavailable.because_of(error))
+        return outage_answer(request, error) if isinstance(error, OUTAGES) else None
 
 
 def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
+
+
+def outage_answer(request: HttpRequest, error: Exception) -> HttpResponse:
+    log.error("storage or database failed", exc_info=error)
+    return error_answer(request, Unavailable.because_of(error))
 
 
 def error_answer(request: HttpRequest, error: SSDDError) -> HttpResponse:
@@ -88,6 +90,10 @@ def error_answer(request: HttpRequest, error: SSDDError) -> HttpResponse:
         # Without the request, whose user would have to be read from a database that may be down.
         page = render_to_string("400.html", {"reason": str(error), "status": status})
         response = HttpResponse(page, status=status)
+    return with_retry_after(response, error)
+
+
+def with_retry_after(response: HttpResponse, error: SSDDError) -> HttpResponse:
     if isinstance(error, TryLater):
         response["Retry-After"] = error.retry_after
     return response

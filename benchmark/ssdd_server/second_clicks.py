@@ -9,7 +9,6 @@ Django masks the CSRF token anew for each page, so the same values from a fresh 
 
 import hashlib
 import json
-import logging
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from http.cookies import SimpleCookie
@@ -20,12 +19,9 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 
-from .errors import Unavailable
 from .locks import site_lock
-from .middleware import Handler, error_answer, is_api
+from .middleware import Handler, is_api, outage_answer
 from .services.files import OUTAGES
-
-log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -48,8 +44,7 @@ def answer_once(get_response: Handler) -> Handler:
                 held.enter_context(site_lock(form))
                 earlier = caches["forms"].get(browser_hash(request.COOKIES))
             except OUTAGES as error:
-                log.exception("storage or database failed")
-                return error_answer(request, Unavailable.because_of(error))
+                return outage_answer(request, error)
             if earlier and earlier.form == form:
                 response: HttpResponse = HttpResponseRedirect(earlier.location)
                 response.cookies = earlier.cookies

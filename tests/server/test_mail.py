@@ -229,8 +229,7 @@ def test_a_reset_mentions_the_tokens_that_go_on_working(mail, client):
 
 def test_a_mail_that_any_other_page_cannot_send_is_explained(mail, client):
     need("account_request_reauthentication_code" in get_resolver().reverse_dict, "allauth is too old")
-    user = make_user("mia", email="mia@example.org")
-    EmailAddress.objects.create(user=user, email=user.email, verified=True, primary=True)
+    user = confirmed("mia", "mia@example.org")
     client.force_login(user)
     with patch.object(mail, "refuses", True):
         page = client.post(reverse("account_request_reauthentication_code"), {"recipient": user.email})

@@ -8,9 +8,9 @@ from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 
-from ssdd_eval import Refusal, SSDDError
+from ssdd_eval import SSDDError
 
-from ..errors import TryLater, http_status
+from ..middleware import error_answer
 from . import account, leaderboards, submissions
 from .auth import token_required
 
@@ -26,17 +26,13 @@ for module in (submissions, leaderboards, account):
     api.add_router("", module.router)
 
 
-def problem(request: HttpRequest, detail: str, status: int, **more: object) -> HttpResponse:
-    return api.create_response(request, {"detail": detail, **more}, status=status)
+def problem(request: HttpRequest, detail: str, status: int) -> HttpResponse:
+    return api.create_response(request, {"detail": detail}, status=status)
 
 
 @api.exception_handler(SSDDError)
 def refused(request: HttpRequest, error: SSDDError) -> HttpResponse:
-    more = {"refused": True} if isinstance(error, Refusal) else {}
-    response = problem(request, str(error), http_status(error), **more)
-    if isinstance(error, TryLater):
-        response["Retry-After"] = error.retry_after
-    return response
+    return error_answer(request, error)
 
 
 @api.exception_handler(ValidationError)

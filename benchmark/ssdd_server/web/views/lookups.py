@@ -6,12 +6,13 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
 from ssdd_eval import SSDDError
 
-from ...errors import Invalid, TryLater, Unavailable, http_status
+from ...errors import Invalid, Unavailable, http_status
+from ...middleware import with_retry_after
 from ...models import Board, Evaluation, Status, Submission
 
 View = Callable[..., HttpResponseBase]
@@ -91,12 +92,6 @@ def page_number(request: HttpRequest) -> int:
     if not (text.isdecimal() and len(text) < 10 and int(text) > 0):
         raise Invalid("“page” must be a whole number from 1.")
     return int(text)
-
-
-def with_retry_after(response: HttpResponse, error: SSDDError) -> HttpResponse:
-    if isinstance(error, TryLater):
-        response["Retry-After"] = error.retry_after
-    return response
 
 
 def explained(view: View) -> View:

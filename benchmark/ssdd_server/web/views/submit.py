@@ -9,13 +9,14 @@ from django.utils import timezone
 from ssdd_eval import MAX_BYTES, SSDDError
 
 from ...errors import http_status
+from ...middleware import with_retry_after
 from ...models import Board
 from ...services import quota
 from ...services.submit import fingerprint, submit
 from ...serving.bodies import MAX_BODY_BYTES
 from ..drafts import login_required_with_draft
 from ..forms import READING_FIELDS, SubmitForm
-from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board, with_retry_after
+from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board
 
 ALREADY_ARRIVED = (
     "This file had already arrived from that page, so it was not counted again. This is its entry, "
