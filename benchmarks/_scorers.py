@@ -19,7 +19,7 @@ import ssdd_eval
 from ssdd_eval import Dataset
 from ssdd_eval.geometry.quads import rotated_corners
 from ssdd_eval.protocol import COCO_SIZE_EDGES, MAX_PER_IMAGE, RESAMPLES, TASKS
-from ssdd_eval.scoring.resampling import times_drawn
+from ssdd_eval.statistics.resamples import times_drawn
 
 Run = Callable[[], tuple[float, float]]
 

@@ -61,7 +61,7 @@ def _difference(own: list[Report], other: list[Report], reports: dict[str, list[
     """The interval covers the choice of test images and, if there are several seeds, the choice of seed."""
     gap = _scores(own).mean() - _scores(other).mean()
     own_resampled, other_resampled = (
-        np.mean([each.resampled_ap["all"] for each in row], 0) for row in (own, other)
+        np.mean([each.resampled["all"] for each in row], 0) for row in (own, other)
     )
     reach = norm.ppf(0.975) * np.nanstd(own_resampled - other_resampled)
     if len(own) > 1:

@@ -126,7 +126,7 @@ CACHES = {
         "TIMEOUT": 600,
         "OPTIONS": {"MAX_ENTRIES": 2000},
     },
-    "process": {"BACKEND": "ssdd_server.web.caching.BoundedCache"},
+    "process": {"BACKEND": "ssdd_server.services.caching.BoundedCache"},
 }
 
 # Files

@@ -6,12 +6,12 @@ from .detections import Detections, Reading
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
 from .evaluation import compare, evaluate
 from .options import with_flags, with_labels
-from .protocol import PROTOCOL_VERSION, TASKS
+from .protocol import PROTOCOL_VERSION
 from .reading import read_predictions, to_file
 from .reading.conventions import ANGLES, BOX_FORMATS
 from .reading.limits import MAX_BYTES
 from .report import Report
-from .scoring.resampling import paired_difference
+from .tasks import TASKS
 
 __all__ = [
     "ANGLES",
@@ -31,7 +31,6 @@ __all__ = [
     "compare",
     "evaluate",
     "load_dataset",
-    "paired_difference",
     "read_predictions",
     "to_file",
     "with_flags",

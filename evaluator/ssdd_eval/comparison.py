@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .report import Report
-from .scoring.resampling import paired_difference
+from .statistics.differences import paired_difference
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class Comparison:
         return {"task": self.a.task, "a": self.a.to_dict(), "b": self.b.to_dict(), "subsets": subsets}
 
     def _difference(self, subset: str) -> dict[str, Any]:
-        ap_a, ap_b = self.a.subsets[subset]["AP"], self.b.subsets[subset]["AP"]
-        bounds = paired_difference(self.a.resampled_ap[subset], self.b.resampled_ap[subset])
+        a, b = self.a.estimate(subset), self.b.estimate(subset)
+        difference = paired_difference(a, b)
         return {
-            "AP_a": ap_a,
-            "AP_b": ap_b,
-            "difference": None if ap_a is None else ap_a - ap_b,
-            "difference_ci": list(bounds) if bounds else None,
-            "significant": bounds is not None and (bounds[0] > 0 or bounds[1] < 0),
+            "AP_a": a.value,
+            "AP_b": b.value,
+            "difference": difference.value,
+            "difference_ci": list(difference.interval) if difference.interval else None,
+            "significant": difference.significant,
         }

@@ -12,8 +12,10 @@ from .scoring.closeness import too_close_to_labels
 from .scoring.coco_metrics import AT_75, CocoCurves
 from .scoring.matching import match
 from .scoring.outcomes import TALLIES, Outcomes
-from .scoring.resampling import interval, resampled_ap
+from .scoring.resampling import resampled_ap
 from .scoring.subset_curve import SubsetCurve
+from .statistics.differences import Estimate
+from .statistics.resamples import interval
 
 
 class Report:
@@ -24,7 +26,7 @@ class Report:
         self.read_as = detections.reading.description
         self.warnings = detections.warnings
         self.subsets: dict[str, dict[str, Any]] = {}
-        self.resampled_ap: dict[str, Floats] = {}
+        self.resampled: dict[str, Floats] = {}
         self._dataset = dataset
         self._label_hash = dataset.label_hash(self.task)
         self._matches = match(detections)
@@ -40,10 +42,8 @@ class Report:
                 **curve.operating_point()._asdict(),
             }
             if resamples:
-                self.resampled_ap[name] = resampled_ap(
-                    curve, dataset.subsets[name], self._label_hash, resamples
-                )
-                bounds = interval(self.resampled_ap[name])
+                self.resampled[name] = resampled_ap(curve, dataset.subsets[name], self._label_hash, resamples)
+                bounds = interval(self.resampled[name])
                 metrics["AP_ci"] = list(bounds) if bounds else None
 
     def __repr__(self) -> str:
@@ -54,6 +54,10 @@ class Report:
         """The lowest and the highest score, or 0 and 1 if there is no detection."""
         score = self._matches.detections.score
         return (float(score[-1]), float(score[0])) if len(score) else (0.0, 1.0)
+
+    def estimate(self, subset: str) -> Estimate:
+        """The ranking metric, for a paired test."""
+        return Estimate(self.subsets[subset]["AP"], self.resampled[subset])
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -109,7 +113,7 @@ class Report:
         """Does at once that part of drawing whose cost grows with the file. The results are kept."""
         _ = self._outcomes, self._matches.detections.shapes.bounds
 
-    def too_close_to_labels(self) -> str | None:
+    def hold_reason(self) -> str | None:
         """Why these predictions cannot have come from a detector, or None if they can."""
         judged = "unseen" if "unseen" in self.subsets else "all"
         return too_close_to_labels(self._matches, self._dataset.subsets[judged], self.subsets[judged])
@@ -122,7 +126,7 @@ class Report:
             raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
         if self._dataset.version(self.task) != other._dataset.version(self.task):
             raise SSDDError("The reports have different subsets. Score both on one dataset.")
-        counts = [len(report.resampled_ap.get("all", ())) for report in (self, other)]
+        counts = [len(report.resampled.get("all", ())) for report in (self, other)]
         if counts[0] != counts[1] or not counts[0]:
             raise SSDDError(
                 f"The reports have {counts[0]} and {counts[1]} resamples. "

@@ -47,4 +47,4 @@ def test_a_sample_scores_like_a_fair_detector(request, name, task):
     assert sample == sample_predictions(dataset, task) != sample_predictions(dataset, task, seed=1)
     report = ssdd_eval.evaluate(sample, dataset, task, bootstrap=0)
     assert 0.2 < report.to_dict()["subsets"]["all"]["AP"] < 0.7
-    assert report.too_close_to_labels() is None
+    assert report.hold_reason() is None

@@ -33,7 +33,7 @@ def noisy_labels(dataset, task, noise):
 
 
 def reason(rows, dataset, task):
-    return evaluate(rows, dataset, task, bootstrap=0).too_close_to_labels()
+    return evaluate(rows, dataset, task, bootstrap=0).hold_reason()
 
 
 @pytest.mark.parametrize("noise", NOISE)
@@ -50,7 +50,7 @@ def test_a_strong_detector_that_memorised_the_repeated_images_is_not_held(ssdd, 
     rows = [exact if exact["image_id"] in seen else guess for exact, guess in pairs]
     report = evaluate(rows, ssdd, task, bootstrap=0)
     assert report.subsets["all"]["AP"] > 0.8
-    assert report.too_close_to_labels() is None
+    assert report.hold_reason() is None
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -148,7 +148,7 @@ def test_detectors_above_the_best_known_are_not_held(ssdd, task, least_ap):
     for draw in (detector(0.3, 0.015), detector(0, 0.027, whole_pixels=True)):
         report = evaluate(redrawn(ssdd, task, draw), ssdd, task, bootstrap=0)
         assert report.subsets["all"]["AP"] > least_ap
-        assert report.too_close_to_labels() is None
+        assert report.hold_reason() is None
 
 
 def test_the_shipped_entries_are_not_held(ssdd):

@@ -48,7 +48,7 @@ def test_a_model_that_found_nothing_scores_0(demo, task):
     assert "no detections" in summary["warnings"][0]
     assert max(scored.curves()["all"]["mean"]) == 0
     assert scored.overlay(demo.test.names[0])["detections"] == []
-    assert (scored.score_range, scored.too_close_to_labels()) == ((0, 1), None)
+    assert (scored.score_range, scored.hold_reason()) == ((0, 1), None)
 
 
 def test_a_model_that_found_nothing_can_be_compared(demo):

@@ -7,6 +7,7 @@ import pytest
 
 from ssdd_eval import TASKS, SSDDError, compare, evaluate
 from ssdd_eval.scoring import resampling
+from ssdd_eval.statistics import resamples
 from tests.evaluator import oracle
 from tests.evaluator.generated import generate
 
@@ -19,7 +20,7 @@ def literal_bootstrap(case, rows, subset):
     rows = [{**row, "score": -rank} for rank, row in enumerate(ranked)]
     images = oracle.images_of(case.dataset, case.dataset.subsets[subset])
     values = []
-    for times in resampling.times_drawn(case.dataset.label_hash(case.task), len(images), RESAMPLES).T:
+    for times in resamples.times_drawn(case.dataset.label_hash(case.task), len(images), RESAMPLES).T:
         copies = list(enumerate(image for image, k in zip(images, times, strict=True) for _ in range(k)))
         assert len(copies) == len(images)
         ships, detections = (
@@ -45,7 +46,7 @@ def test_intervals_and_paired_differences(task, seed):
     result = compare(case.rows, weaker, case.dataset, task, bootstrap=RESAMPLES)
     for subset in ("all", "some"):
         a, b = (literal_bootstrap(case, rows, subset) for rows in (case.rows, weaker))
-        assert result.a.resampled_ap[subset] == pytest.approx(a, abs=1e-9, nan_ok=True)
+        assert result.a.resampled[subset] == pytest.approx(a, abs=1e-9, nan_ok=True)
         assert result.a.subsets[subset]["AP_ci"] == pytest.approx(np.nanpercentile(a, [2.5, 97.5]), abs=1e-9)
         low, high = np.nanpercentile(a - b, [2.5, 97.5])
         paired = result.to_dict()["subsets"][subset]
@@ -63,7 +64,7 @@ def test_resamples_follow_the_documented_recipe():
     images, stream = 5, hashlib.shake_128(b"abc/5").digest(4 * 5 * 3)
     draws = [int.from_bytes(stream[at : at + 4], "little") * images >> 32 for at in range(0, len(stream), 4)]
     expected = [[draws[start : start + images].count(image) for start in (0, 5, 10)] for image in range(5)]
-    assert resampling.times_drawn("abc", images, 3).tolist() == expected
+    assert resamples.times_drawn("abc", images, 3).tolist() == expected
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -72,7 +73,7 @@ def test_resampling_in_blocks_changes_nothing(task, monkeypatch):
     whole = evaluate(case.rows, case.dataset, task, bootstrap=50)
     monkeypatch.setattr(resampling, "CELLS_AT_ONCE", 100)
     in_blocks = evaluate(case.rows, case.dataset, task, bootstrap=50)
-    assert in_blocks.resampled_ap["all"] == pytest.approx(whole.resampled_ap["all"], abs=1e-12)
+    assert in_blocks.resampled["all"] == pytest.approx(whole.resampled["all"], abs=1e-12)
 
 
 def test_a_comparison_needs_resamples():

@@ -30,7 +30,7 @@ def test_good_files_get_the_recorded_scores(cases, real_predictions, ssdd):
             got = {key: report.subsets[subset][key] for key in right}
             assert got == pytest.approx(right, abs=case.get("tolerance", 1e-9)), (case["file"], subset)
         assert report.warnings or not case.get("warns"), case["file"]
-        assert report.too_close_to_labels() is None, case["file"]
+        assert report.hold_reason() is None, case["file"]
 
 
 def test_bad_files_are_refused_with_their_cause(cases, real_predictions, ssdd):

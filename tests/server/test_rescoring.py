@@ -16,8 +16,8 @@ from ssdd_server.management.commands import rescore as command
 from ssdd_server.models import Evaluation, LabelVersion, Rescore, Submission
 from ssdd_server.services import datasets, files, loading, rescoring
 from ssdd_server.services import entries as entry_service
+from ssdd_server.services.leaderboard import BoardQuery, read_board
 from ssdd_server.serving import startup
-from ssdd_server.web.boards import BoardQuery, read_board
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes
 from tests.web.filling import fields_of

@@ -10,7 +10,7 @@ from ssdd_eval import compare, evaluate
 from ssdd_eval.datasets import sample_predictions
 from ssdd_server.models import Score
 from ssdd_server.services import loading, rescoring
-from ssdd_server.web.boards import SORTS
+from ssdd_server.services.leaderboard import SORTS
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import with_moved_boxes
 from tests.web.pages import percent, read

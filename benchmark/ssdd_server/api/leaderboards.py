@@ -7,7 +7,7 @@ from ninja import Field, Query, Router
 from ..errors import Invalid
 from ..models import Dataset
 from ..services import datasets
-from ..web.boards import BoardQuery, read_board
+from ..services.leaderboard import BoardQuery, read_board
 from . import schemas
 from .schemas import problems
 

@@ -65,7 +65,7 @@ class Outcome:
     def __init__(self, evaluation: Evaluation, report: Report) -> None:
         summary = report.to_dict()
         self.ap = summary["subsets"]["all"]["AP"]
-        self.hold_reason = report.too_close_to_labels()
+        self.hold_reason = report.hold_reason()
         self.result = Result(
             evaluation=evaluation,
             report_json=json.dumps(summary),
@@ -74,7 +74,7 @@ class Outcome:
         )
         self.resamples = [
             Resamples(evaluation=evaluation, subset=subset, values=values.astype(RESAMPLE_TYPE).tobytes())
-            for subset, values in report.resampled_ap.items()
+            for subset, values in report.resampled.items()
         ]
         self.scores = [
             score_row(evaluation, subset, metrics) for subset, metrics in summary["subsets"].items()

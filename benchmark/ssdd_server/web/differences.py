@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ssdd_eval import paired_difference
+from ssdd_eval.statistics.differences import Estimate, paired_difference
 
 from ..models import Evaluation
 from ..services.results import resampled_ap
@@ -31,5 +31,7 @@ class Difference:
 def difference(a: Evaluation, b: Evaluation, subset: str) -> Difference:
     samples = resampled_ap([a.pk, b.pk], subset)
     ap_a, ap_b = (one.result.report["subsets"][subset]["AP"] for one in (a, b))
-    interval = paired_difference(samples[a.pk], samples[b.pk]) if {a.pk, b.pk} <= samples.keys() else None
+    interval = None
+    if {a.pk, b.pk} <= samples.keys():
+        interval = paired_difference(Estimate(ap_a, samples[a.pk]), Estimate(ap_b, samples[b.pk])).interval
     return Difference(subset, ap_a, ap_b, interval)

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 
 from ..models import SCORE_METRICS, Board
+from ..services.caching import cached
+from ..services.leaderboard import DETAILS, BoardQuery, Row, check, every_row, matching_ids
 from ..services.turns import turn
 from . import latex, names
-from .boards import DETAILS, BoardQuery, Row, check, every_row, matching_ids
-from .caching import cached
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 CSV_COLUMNS = ("rank", "id", "method", "owner", "reference", "runs", "created_at", "tied_with_leader")

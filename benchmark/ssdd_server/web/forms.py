@@ -6,7 +6,7 @@ from ssdd_eval import ANGLES, BOX_FORMATS, with_labels
 
 from ..forms import ChangesOnly, PlainText
 from ..models import DETAIL_FIELDS, Board, Submission, Token
-from .boards import FLAGS
+from ..services.leaderboard import FLAGS
 
 READING_FIELDS = ("box_format", "angle", "id_map")
 READING_WORDS = {

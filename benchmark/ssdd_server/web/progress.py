@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.contrib.auth.models import User
 
+from ssdd_eval.present.charts import Axis, Chart, Series, dots, line
+
 from ..models import Board
-from .charts import Axis, Chart, Series, dots, line
 from .names import board_title
 
 DATE_MARKS = 3

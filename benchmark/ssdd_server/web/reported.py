@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..models import Board, ReportedResult
-from .search import fold
+from ..services.search import fold
 
 METRICS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
 SMALL_SHIPS_PAPER = {

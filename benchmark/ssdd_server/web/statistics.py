@@ -9,8 +9,7 @@ import shapely
 from ssdd_eval import Dataset
 from ssdd_eval.arrays import Floats
 from ssdd_eval.datasets import Split
-
-from .charts import Axis, Chart, Series, bars, dots
+from ssdd_eval.present.charts import Axis, Chart, Series, bars, dots
 
 BINS = 30
 STYLES = {"Train": "first", "Test": "second"}

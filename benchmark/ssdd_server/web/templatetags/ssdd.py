@@ -6,10 +6,10 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from ssdd_eval import with_labels
+from ssdd_eval.present.charts import Axis
 
+from ...services.leaderboard import Row
 from .. import names
-from ..boards import Row
-from ..charts import Axis
 
 register = template.Library()
 register.filter(with_labels)

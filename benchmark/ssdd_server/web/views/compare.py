@@ -11,15 +11,16 @@ from django.shortcuts import redirect, render
 from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.present.charts import interval_axis
+from ssdd_eval.present.curves import OVERLAPS, curve_chart
+
 from ...errors import Invalid
 from ...models import Board, Evaluation, Status, Submission
 from ...services.datasets import labels
+from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
+from ...services.search import fold, having_words, words_of
 from .. import names, scenes
-from ..boards import PAGE_SIZE, BoardQuery, read_board
-from ..charts import interval_axis
-from ..curves import OVERLAPS, curve_chart
 from ..differences import difference
-from ..search import fold, having_words, words_of
 from .lookups import all_boards, boards_of, choice, explained, page_number, scored_entry, visible_entries
 
 PAIRS_A_PAGE = 6

@@ -10,13 +10,13 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from ssdd_eval import Dataset
+from ssdd_eval.present.charts import Chart
 
 from ...models import Board, Image
 from ...services import files
+from ...services.caching import cached_for_labels
 from ...services.datasets import labels
 from .. import names, scenes, statistics
-from ..caching import cached_for_labels
-from ..charts import Chart
 from ..labels import describe_subset, label_notices
 from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number
 

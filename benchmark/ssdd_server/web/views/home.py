@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from ...services.datasets import labels
-from ..boards import BoardQuery, read_board
+from ...services.leaderboard import BoardQuery, read_board
 from .lookups import all_boards, board_per_dataset, boards_of
 
 TOP_ROWS = 5

@@ -7,11 +7,12 @@ from django.template.loader import render_to_string
 from django.utils.http import content_disposition_header, urlencode
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.present.charts import interval_axis
+
 from ...models import SCORE_METRICS, Board
+from ...services.caching import cached
+from ...services.leaderboard import FLAGS, PAGE_SIZE, BoardQuery, read_board
 from .. import exports, names
-from ..boards import FLAGS, PAGE_SIZE, BoardQuery, read_board
-from ..caching import cached
-from ..charts import interval_axis
 from ..labels import describe_subset, label_notices
 from .lookups import all_boards, board_per_dataset, boards_of, choice, explained, page_number, pick_board
 

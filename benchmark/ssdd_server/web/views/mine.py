@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from ...services import quota
-from ..boards import PAGE_SIZE
+from ...services.leaderboard import PAGE_SIZE
 from ..progress import progress_charts
 from .lookups import SignedIn, all_boards
 

@@ -6,13 +6,14 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.present.charts import interval_axis
+from ssdd_eval.present.curves import OVERLAPS, curve_chart
+
 from ...models import Evaluation, Score, Status, Submission
 from ...models.evaluations import UNFINISHED
 from ...services.datasets import labels
+from ...services.leaderboard import BoardQuery, read_board
 from .. import badge, latex, names, scenes
-from ..boards import BoardQuery, read_board
-from ..charts import interval_axis
-from ..curves import OVERLAPS, curve_chart
 from ..differences import difference
 from .lookups import explained, scored_entry, visible_entry
 

@@ -5,8 +5,8 @@ from django.views.decorators.http import require_safe
 
 from ssdd_eval.datasets import sample_predictions
 
+from ...services.caching import cached_for_labels
 from ...services.datasets import labels
-from ..caching import cached_for_labels
 from .lookups import all_boards, pick_board
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ssdd_eval.arrays import Floats
+from ..arrays import Floats
 
 # Paths are drawn on a square of this side, which the browser stretches to the chart's shape.
 SIDE = 1000

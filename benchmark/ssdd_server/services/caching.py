@@ -9,7 +9,7 @@ from django.core.cache import caches
 from django.core.cache.backends.locmem import LocMemCache
 
 from ..models import Board
-from ..services.turns import turn
+from .turns import turn
 
 MOST_BYTES = 64 * 2**20
 T = TypeVar("T")

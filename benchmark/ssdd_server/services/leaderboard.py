@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from django.db.models import F, OrderBy, Q, QuerySet
 
-from ssdd_eval import paired_difference
+from ssdd_eval.statistics.differences import Estimate, paired_difference
 
 from ..errors import Invalid
 from ..models import DETAIL_FIELDS, SCORE_METRICS, Board, Score
-from ..services.results import resampled_ap
 from .caching import cached
+from .results import resampled_ap
 from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
@@ -168,8 +168,10 @@ def _tied(rows: list[Stored], leader: Stored, subset: str) -> Iterator[int]:
     samples = resampled_ap([row["evaluation"] for row in (leader, *rows)], subset)
     for row in rows:
         if row is not leader and row["evaluation"] in samples and leader["evaluation"] in samples:
-            interval = paired_difference(samples[leader["evaluation"]], samples[row["evaluation"]])
-            if interval and interval[0] <= 0 <= interval[1]:
+            gap = paired_difference(
+                *(Estimate(one["AP"], samples[one["evaluation"]]) for one in (leader, row))
+            )
+            if gap.interval and not gap.significant:
                 yield row["pk"]
 
 

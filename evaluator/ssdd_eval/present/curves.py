@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ssdd_eval.protocol import RECALL_POINTS
-
+from ..protocol import RECALL_POINTS
 from .charts import Axis, Chart, Series, line
 
 RECALL, PRECISION = Axis.linear("Recall, %", 0, 100), Axis.linear("Precision, %", 0, 100)

@@ -1,0 +1,38 @@
+"""Which images each resample draws, and the interval of a metric over the resamples."""
+
+import hashlib
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats, batches
+
+DRAWS_IN_CACHE = 16_000
+
+
+@lru_cache(maxsize=24)
+def times_drawn(label_hash: str, images: int, resamples: int) -> NDArray[np.uint8]:
+    """How often each of a subset's images is drawn, as [image, resample].
+
+    SHAKE-128 stands in for a random generator, because NumPy does not promise its streams across versions.
+    """
+    stream = hashlib.shake_128(f"{label_hash}/{images}".encode()).digest(4 * images * resamples)
+    words = np.frombuffer(stream, "<u4").reshape(resamples, images)
+    drawn = np.empty((images, resamples), np.uint8)
+    for part in batches(np.full(resamples, images), DRAWS_IN_CACHE):
+        width = part.stop - part.start
+        cell = (words[part].astype(np.int64) * images >> 32) * width + np.arange(width)[:, None]
+        drawn[:, part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(images, width)
+    return drawn
+
+
+def interval(resampled: Floats) -> tuple[float, float] | None:
+    """The 95% percentile interval, over the resamples that have a ship."""
+    defined = np.sort(resampled[~np.isnan(resampled)])
+    if not len(defined):
+        return None
+    # As np.percentile, whose overhead would be most of a board's time.
+    last = len(defined) - 1
+    low, high = np.interp([0.025 * last, 0.975 * last], np.arange(last + 1.0), defined).tolist()
+    return low, high

@@ -1,0 +1,8 @@
+from .detection import DetectionTask
+
+
+class InstanceMasks(DetectionTask):
+    name = label_kind = "segm"
+    title = "PSeg-SSDD"
+    shapes = "masks"
+    rule = "Masks, by mask IoU, with the label polygons filled as COCO fills them."
