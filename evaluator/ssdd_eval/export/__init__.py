@@ -12,7 +12,8 @@ from .dota import dota_files
 from .parts import File
 from .yolo import yolo_files
 
-FORMATS: dict[str, Callable[[Dataset, str], Iterable[File]]] = {
+Layout = Callable[[Dataset, str], Iterable[File]]  # the files for a dataset and one of its label kinds
+FORMATS: dict[str, Layout] = {
     "coco": coco_files,
     "yolo": yolo_files,
     "dota": dota_files,
@@ -20,10 +21,14 @@ FORMATS: dict[str, Callable[[Dataset, str], Iterable[File]]] = {
 
 
 def export_dataset(dataset: Dataset, folder: str | os.PathLike[str], task: str, format: str) -> Path:
-    """Write into a new or empty folder. A failure leaves it as it was."""
     dataset.labels(task)
     if format not in FORMATS:
         raise DatasetError(f"There is no export format {format}. Choose from: {', '.join(FORMATS)}.")
+    return write_files(FORMATS[format](dataset, task), folder)
+
+
+def write_files(files: Iterable[File], folder: str | os.PathLike[str]) -> Path:
+    """Writes into a new or empty folder. A failure leaves it as it was."""
     out = Path(folder)
     existed = out.exists()
     if existed and (not out.is_dir() or any(out.iterdir())):
@@ -31,7 +36,7 @@ def export_dataset(dataset: Dataset, folder: str | os.PathLike[str], task: str, 
     out.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(dir=out, prefix=".export-") as staging:
-            for path, content in FORMATS[format](dataset, task):
+            for path, content in files:
                 file = Path(staging, path)
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)

@@ -5,6 +5,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ..errors import Refusal
@@ -14,8 +15,9 @@ from .wording import quote
 GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 OTHER_ARCHIVE = re.compile(rb"Rar!|7z\xbc\xaf|\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
 PICKLE = re.compile(rb"\x80[\x02-\x05]|\(lp\d|\(dp\d|\x93NUMPY")
+PNG = b"\x89PNG\r\n\x1a\n"
 CLUTTER = re.compile(
-    r"(^|/)(__MACOSX/|\.(?!\.?/))|/$|\.(jpe?g|png|bmp|tiff?|webp|onnx|safetensors|xlsx|docx|pdf)$",
+    r"(^|/)(__MACOSX/|\.(?!\.?/))|/$|\.(jpe?g|bmp|tiff?|webp|onnx|safetensors|xlsx|docx|pdf)$",
     re.IGNORECASE,
 )
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".pth", ".pt", ".ckpt", ".npy", ".npz")
@@ -33,17 +35,38 @@ def is_clutter(name: str) -> bool:
     return CLUTTER.search(name) is not None
 
 
+def is_png_name(name: str) -> bool:
+    return name.lower().endswith(".png")
+
+
 def is_pickle(member: Member) -> bool:
     return member.name.lower().endswith(PICKLE_SUFFIXES) or PICKLE.match(member.data) is not None
 
 
+def zip_files(files: Iterable[tuple[str, bytes]]) -> bytes:
+    """The same files always give the same bytes, so that a retried upload is recognised."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files:
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
+
+
+def unpack_pngs(data: bytes, max_members: int) -> list[Member]:
+    """The PNG files of a zip, or the file itself if it is one."""
+    if data.startswith(ZIP):
+        return _unzip(data, max_members, is_png_name)
+    return [member for member in unpack(data, max_members) if member.data.startswith(PNG)]
+
+
 def unpack(data: bytes, max_members: int) -> list[Member]:
+    """The files that may hold detections. A zip's images are not opened, and do not count to its size."""
     if OTHER_ARCHIVE.match(data):
         raise Refusal("This kind of archive (rar, 7z, tar and the like) is not read. Use zip or gzip.")
     if data.startswith(GZIP):
         members = [Member("", _gunzip(data))]
     elif data.startswith(ZIP):
-        members = _unzip(data, max_members)
+        members = _unzip(data, max_members, lambda name: not is_png_name(name))
     else:
         members = [Member("", data)]
     for member in members:
@@ -67,14 +90,14 @@ def _gunzip(data: bytes) -> bytes:
     return content
 
 
-def _unzip(data: bytes, max_members: int) -> list[Member]:
+def _unzip(data: bytes, max_members: int, is_wanted: Callable[[str], bool]) -> list[Member]:
     # Counted by signature, since merely listing a million members would take many seconds.
     if data.count(b"PK\x01\x02") > max_members:
         raise Refusal(f"The archive is over the limit of {max_members:,} members. Zip only the predictions.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
-            wanted = [(name, entry) for name, entry in named if not is_clutter(name)]
+            wanted = [(name, entry) for name, entry in named if is_wanted(name) and not is_clutter(name)]
             opened = [entry for name, entry in wanted if not name.lower().endswith(PICKLE_SUFFIXES)]
             check_size(sum(entry.file_size for entry in opened), "Once unzipped, the file")
             check_size(sum(entry.compress_size for entry in opened))  # members can be made to overlap

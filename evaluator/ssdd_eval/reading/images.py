@@ -1,7 +1,7 @@
 """Ties the names and ids in a file to the test images."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,12 @@ def locate(rows: Rows, dataset: Dataset, index: ImageIndex, listed: Sequence[Lis
     scale = dataset.test.size.astype(float) if rows.normalised else _scale_back(listed, dataset, index)
     rival = _mixed_up(found, ids, rows, index)
     return Located(_by_row(found, rows), scale, rival)
+
+
+def find_images(keys: Sequence[Key], where: Callable[[int], str], dataset: Dataset) -> Ints:
+    """The test image of each name or id. Past the last test image come the withdrawn ones."""
+    rows = Rows("", keys, np.zeros(0), (), np.zeros(0), where)
+    return locate(rows, dataset, ImageIndex.of_test_split(dataset), ()).image
 
 
 def same_by_current_rules(image: Ints, rows: Rows, dataset: Dataset, listed: Sequence[ListedImage]) -> bool:

@@ -15,6 +15,11 @@ MAX_MEAN_OUTLINE_PIXELS = 2_000
 SMALLER = "Keep each image's best 100 detections: no others are scored."
 
 
+def max_members(test_images: int) -> int:
+    """A folder of labels or masks has a file for each image, and macOS zips a shadow beside each."""
+    return max(MAX_MEMBERS, 3 * test_images)
+
+
 def check_size(size: int, what: str = "The file") -> None:
     if size > MAX_BYTES:
         raise TooLarge(f"{what} is over the limit of {MAX_BYTES >> 20} MB. {SMALLER}")

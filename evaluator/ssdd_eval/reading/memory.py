@@ -14,6 +14,14 @@ from .wording import quote
 OUTPUTS = ("boxes", "scores", "masks")
 
 
+def is_pixel_maps(source: object) -> bool:
+    """Whether each image has one array of pixels, and not a list of detections."""
+    first = next(iter(source.values()), None) if isinstance(source, Mapping) else None
+    if isinstance(first, list):  # of rows of pixels, or of boxes, scores and masks
+        return bool(first and isinstance(first[0], list) and first[0] and np.isscalar(first[0][0]))
+    return hasattr(first, "shape") or hasattr(first, "__array_interface__")
+
+
 def to_json(source: Sequence[Any] | Mapping[Any, Any]) -> bytes:
     if isinstance(source, Mapping) and "annotations" not in source:
         source = [row for name, outputs in source.items() for row in _rows(name, outputs)]
@@ -41,15 +49,15 @@ def _rows(name: Any, outputs: Any) -> list[dict[str, Any]]:
         parts = outputs if isinstance(outputs, Mapping) else dict(zip(OUTPUTS, outputs, strict=False))
         if parts.get("scores") is None:
             raise ValueError("there are no scores")
-        columns: dict[str, list[Any]] = {"score": _array(parts["scores"]).reshape(-1).tolist()}
+        columns: dict[str, list[Any]] = {"score": as_array(parts["scores"]).reshape(-1).tolist()}
         if parts.get("boxes") is not None:
-            boxes = np.atleast_2d(_array(parts["boxes"]))
+            boxes = np.atleast_2d(as_array(parts["boxes"]))
             boxes = boxes.reshape(len(boxes), -1) if boxes.size else np.zeros((0, 4))
             columns["xyxy" if boxes.shape[1] == 4 else "bbox"] = boxes.tolist()
         if parts.get("masks") is not None:
             columns["segmentation"] = [_segmentation(mask) for mask in parts["masks"]]
         if parts.get("labels") is not None:
-            columns["category_id"] = _array(parts["labels"]).reshape(-1).tolist()
+            columns["category_id"] = as_array(parts["labels"]).reshape(-1).tolist()
         if len({len(column) for column in columns.values()}) > 1:
             raise ValueError("they differ in length")
     except (TypeError, ValueError) as error:
@@ -63,12 +71,12 @@ def _rows(name: Any, outputs: Any) -> list[dict[str, Any]]:
     ]
 
 
-def _array(value: Any, dtype: type = np.float64) -> np.ndarray:
+def as_array(value: Any, dtype: type = np.float64) -> np.ndarray:
     if hasattr(value, "detach"):  # a tensor may be on a GPU, in bfloat16, or part of a graph
         value = value.detach().cpu()
         return (value.double() if dtype is np.float64 else value.float()).numpy()
     if isinstance(value, list | tuple) and value and hasattr(value[0], "detach"):
-        value = [_array(item, dtype) for item in value]
+        value = [as_array(item, dtype) for item in value]
     return np.asarray(value, dtype=dtype)
 
 
@@ -76,7 +84,7 @@ def _segmentation(mask: Any) -> Any:
     """A bitmap or probabilities become RLE. RLE stays as it is."""
     if isinstance(mask, Mapping):
         return mask
-    pixels = _array(mask, np.float32)
+    pixels = as_array(mask, np.float32)
     if pixels.ndim == 3 and len(pixels) == 1:
         pixels = pixels[0]
     if pixels.ndim != 2 or not pixels.size:

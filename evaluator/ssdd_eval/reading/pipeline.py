@@ -1,5 +1,7 @@
 """The steps from bytes to detections, the same behind the command, the form and the API."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats
@@ -13,17 +15,31 @@ from .archives import Member, unpack
 from .cautions import NOTHING_FOUND, OTHER_IMAGES, cautions, dropped_as_withdrawn
 from .checks import check_nearby, check_numbers, check_rows, check_sides
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, to_shapes, usual_angle
-from .formats import coco_json, recognise
+from .formats import coco_json, holds_detections, png_masks, recognise
 from .image_index import FirstRulesIndex, ImageIndex
 from .images import locate, same_by_current_rules
-from .limits import MAX_MEMBERS
+from .limits import MAX_MEMBERS, max_members
 from .masks import read_masks
+from .memory import is_pixel_maps
 from .rows import Rows
 from .sources import File, Source, is_in_memory, to_file
-from .wording import quote
+from .wording import SHAPES, WrongShapes, quote
 
 
-def read_predictions(
+def read_predictions(source: Source, dataset: Dataset, task: str, **options: Any) -> Detections:
+    if task not in TASKS:
+        raise Refusal(f"The task {quote(task)} is not one of {', '.join(TASKS)}.")
+    try:
+        return read_detections(source, dataset, task, **options)
+    except WrongShapes as wrong:
+        right = {"png": "semantic"}.get(wrong.holds, wrong.holds)
+        raise Refusal(
+            f"{wrong}, but the task {task} scores {SHAPES[task]}. "
+            f'Submit it to the task {right} (`task="{right}"`).'
+        ) from None
+
+
+def read_detections(
     source: Source,
     dataset: Dataset,
     task: str,
@@ -39,7 +55,6 @@ def read_predictions(
     An empty file is refused, since it is usually a mistake. Empty outputs in memory are a result.
     """
     for option, value, choices in (
-        ("task", task, TASKS),
         ("box format", box_format, BOX_FORMATS),
         ("angle", angle, ANGLES),
     ):
@@ -50,7 +65,7 @@ def read_predictions(
     except NoDetections:
         if not is_in_memory(source):
             raise
-    nothing = Reading(coco_json.NAME, None, f"A model's outputs: no {TASKS[task].shapes}")
+    nothing = Reading(coco_json.NAME, None, f"A model's outputs: no {SHAPES[task]}")
     return _no_detections(dataset, task, nothing, [NOTHING_FOUND])
 
 
@@ -65,8 +80,12 @@ def _read(
     """`stated` has the convention that the user gave for rows of four numbers, and of five."""
     labels = dataset.labels(task)
     index = (FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex).of_test_split(dataset)
-    # A label folder has a file an image, and macOS zips a shadow beside each.
-    members = unpack(to_file(source), max(MAX_MEMBERS, 3 * len(dataset.test.names)))
+    if is_pixel_maps(source):
+        raise WrongShapes("png")
+    data = to_file(source)
+    members = unpack(data, max_members(len(index.names)))
+    if not any(map(holds_detections, members)) and png_masks(data, index):
+        raise WrongShapes("png")
     form, members = recognise(members, index, reading.format if reading else None)
     rows = form.parse(members, task)
     check_rows(rows)
@@ -147,4 +166,4 @@ def _describe(rows: Rows, members: list[Member], task: str, convention: str | No
     details = [MEANINGS[convention]] if convention else ["four corners"] * (task == "rbox")
     details += ["normalised"] * rows.normalised + ["scaled back from the stated image sizes"] * scaled_back
     how = f" ({'; '.join(details)})" if details else ""
-    return f"{rows.title}{where}: {len(rows.score):,} {TASKS[task].shapes}{how}"
+    return f"{rows.title}{where}: {len(rows.score):,} {SHAPES[task]}{how}"

@@ -1,14 +1,13 @@
 """Whatever a caller hands over, as the bytes of one uploadable file."""
 
-import io
 import os
-import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from ..errors import Refusal, SSDDError
-from .archives import is_clutter
+from .archives import Member, is_clutter, is_png_name, zip_files
+from .formats import holds_detections
 from .limits import MAX_BYTES, check_size
 from .memory import to_json
 
@@ -49,12 +48,17 @@ def _read(path: Path) -> bytes:
 
 
 def _zip_folder(folder: Path) -> bytes:
-    """The same files always give the same bytes, so that a retried upload is recognised."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path in sorted(folder.rglob("*")):
-            name = path.relative_to(folder).as_posix()
-            if path.is_file() and not is_clutter(name):
-                check_size(buffer.tell() + path.stat().st_size, "The folder")
-                archive.writestr(zipfile.ZipInfo(name), path.read_bytes())
-    return buffer.getvalue()
+    """PNG files are masks, unless they lie beside detections: then they are the run's images and plots."""
+    paths = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
+    sizes = {
+        name: path.stat().st_size for name, path in paths.items() if path.is_file() and not is_clutter(name)
+    }
+
+    def read(names: list[str]) -> list[Member]:
+        check_size(sum(sizes[name] for name in names), "The folder")
+        return [Member(name, paths[name].read_bytes()) for name in names]
+
+    members = read([name for name in sizes if not is_png_name(name)])
+    if len(members) < len(sizes) and not any(map(holds_detections, members)):
+        members = read(list(sizes))
+    return zip_files(members)

@@ -4,8 +4,21 @@ from collections.abc import Iterable
 from itertools import islice
 
 from ..errors import NoDetections, Refusal
-from ..options import escape_options, option
-from ..protocol import TASKS
+from ..options import escape_options
+
+# What a file can hold: the three kinds of labels, and masks of whole images.
+SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "masks of whole images"}
+
+
+class WrongShapes(Refusal):
+    """The file holds other shapes than were asked for. The caller knows which task scores them."""
+
+    def __init__(self, holds: str) -> None:
+        super().__init__(holds)
+        self.holds = holds  # a key of SHAPES
+
+    def __str__(self) -> str:
+        return f"The file holds {SHAPES[self.holds]}"
 
 
 def quote(text: object, length: int = 80) -> str:
@@ -25,13 +38,6 @@ def a_few(items: Iterable[object], shown: int = 5) -> str:
 def no_detections() -> Refusal:
     return NoDetections(
         "The file holds no detections. Check that the model ran, and lower its score threshold."
-    )
-
-
-def wrong_task(holds: str, asked: str) -> Refusal:
-    return Refusal(
-        f"The file holds {TASKS[holds].shapes}, but the task {asked} scores {TASKS[asked].shapes}. "
-        f"Submit it to the task {holds} ({option('task', holds)})."
     )
 
 

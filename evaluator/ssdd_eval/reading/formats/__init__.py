@@ -1,10 +1,12 @@
 """Prediction formats. A new one is a module that meets `Format`, added to FORMATS."""
 
+import codecs
 from typing import Protocol
 
 from ...errors import Refusal
-from ..archives import Member, is_pickle
+from ..archives import Member, is_pickle, unpack, unpack_pngs
 from ..image_index import ImageIndex
+from ..limits import max_members
 from ..rows import Rows
 from ..wording import a_few, no_detections, quote
 from . import coco_json, task_text, yolo_labels
@@ -12,6 +14,9 @@ from . import coco_json, task_text, yolo_labels
 
 class Format(Protocol):
     NAME: str  # stored with each submission: never change it
+
+    def looks_like(self, member: Member) -> bool:
+        """Whether this file alone is surely of the format, and not a run's settings or log."""
 
     def candidates(self, members: list[Member], images: ImageIndex) -> list[list[Member]]:
         """Each set of files that looks like one run's predictions, judged by content."""
@@ -25,6 +30,17 @@ ACCEPTED = (
     "Accepted, as UTF-8, plain, gzipped or zipped: COCO results or Ultralytics JSON; DOTA Task1 or Task2 and "
     "VOC result text (name, score, coordinates); a folder of YOLO label files with scores."
 )
+
+
+def holds_detections(member: Member) -> bool:
+    member = Member(member.name, member.data.removeprefix(codecs.BOM_UTF8))
+    return any(form.looks_like(member) for form in FORMATS)
+
+
+def png_masks(data: bytes, images: ImageIndex) -> list[Member]:
+    """An upload's PNG files. There are none beside detections, where they are the run's images and plots."""
+    limit = max_members(len(images.names))
+    return [] if any(map(holds_detections, unpack(data, limit))) else unpack_pngs(data, limit)
 
 
 def recognise(members: list[Member], images: ImageIndex, only: str | None) -> tuple[Format, list[Member]]:

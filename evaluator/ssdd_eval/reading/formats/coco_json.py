@@ -17,7 +17,7 @@ from ..archives import Member
 from ..image_index import ImageIndex
 from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
 from ..rows import ListedImage, Mask, MaskParser, Rle, Rows
-from ..wording import a_few, no_detections, not_finite, wrong_task
+from ..wording import WrongShapes, a_few, no_detections, not_finite
 from .json_errors import NO_SCORES, decode
 
 NAME = "coco"
@@ -61,6 +61,13 @@ class FirstRow(msgspec.Struct):
 
     def __post_init__(self) -> None:
         raise StopIteration(self)
+
+
+def looks_like(member: Member) -> bool:
+    data = member.data
+    return (
+        bool(OPENING.match(data)) and b'"score"' in data and (b'"image_id"' in data or b'"file_name"' in data)
+    )
 
 
 def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
@@ -159,7 +166,7 @@ def _layout(data: bytes, task: str, member: Member) -> Layout:
     for layout in held:
         if layout.task == task:
             return layout
-    raise wrong_task(held[0].task, task)
+    raise WrongShapes(held[0].task)
 
 
 def _holds(value: bytes, numbers: int) -> bool:

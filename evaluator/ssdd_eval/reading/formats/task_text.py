@@ -6,7 +6,7 @@ from ...errors import Refusal
 from ..archives import Member
 from ..image_index import ImageIndex
 from ..rows import Rows
-from ..wording import wrong_task
+from ..wording import WrongShapes
 from .lines import Lines, as_numbers, first_fields
 
 NAME = "task-text"
@@ -16,6 +16,10 @@ KINDS = {
     8: ("rbox", "DOTA Task1 text", "name score x1 y1 x2 y2 x3 y3 x4 y4"),
 }
 FOLDERS = re.compile(rb".*[/\\]")  # dropped first, since they may hold spaces
+
+
+def looks_like(member: Member) -> bool:
+    return _count_numbers(member) - 1 in KINDS
 
 
 def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
@@ -30,7 +34,7 @@ def parse(members: list[Member], task: str) -> Rows:
         raise Refusal(f"{lines.place(0)} has {problem} after the image's name. A line is {forms}.")
     holds, title, fields = KINDS[numbers - 1]
     if holds != task:
-        raise wrong_task(holds, task)
+        raise WrongShapes(holds)
 
     text = lines.text
     if b"/" in members[0].data or b"\\" in members[0].data:

@@ -11,7 +11,7 @@ from ..archives import Member
 from ..image_index import ImageIndex
 from ..limits import MAX_POLYGON_POINTS
 from ..rows import Mask, Rows
-from ..wording import no_detections, wrong_task
+from ..wording import WrongShapes, no_detections
 from .lines import Lines, as_numbers, first_fields
 
 NAME = "yolo"
@@ -20,6 +20,10 @@ CLASS = re.compile(rb"\d{1,2}(\.0*(e\+00)?)?")
 # By a line's count of fields: the task, and what the fields are.
 BOXES = {6: ("bbox", "class cx cy w h score"), 10: ("rbox", "class x1 y1 x2 y2 x3 y3 x4 y4 score")}
 MOST_FIELDS = 2 * MAX_POLYGON_POINTS + 2
+
+
+def looks_like(member: Member) -> bool:
+    return _is_label_file(member, any_unit=False)
 
 
 def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
@@ -64,7 +68,7 @@ def parse(members: list[Member], task: str) -> Rows:
     usual = int(np.bincount(widths).argmax())
     holds, fields = BOXES[usual] if usual in BOXES and (widths == usual).mean() > 0.9 else ("segm", "")
     if holds != task:
-        raise wrong_task(holds, task)
+        raise WrongShapes(holds)
     rows_each = np.diff([*lines.starts, len(lines.text)])
     image = [
         stem for stem, rows in zip(map(_stem, members), rows_each.tolist(), strict=True) for _ in range(rows)
