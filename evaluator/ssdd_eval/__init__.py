@@ -2,12 +2,12 @@
 
 from .comparison import Comparison
 from .datasets import Dataset, load_dataset
-from .detections import Detections, Reading
+from .detections import Detections
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
-from .evaluation import compare, evaluate
+from .evaluation import compare, evaluate, read_predictions, to_file
 from .options import with_flags, with_labels
+from .predictions import Predictions, Reading
 from .protocol import PROTOCOL_VERSION
-from .reading import read_predictions, to_file
 from .reading.conventions import ANGLES, BOX_FORMATS
 from .reading.limits import MAX_BYTES
 from .report import Report
@@ -23,6 +23,7 @@ __all__ = [
     "Dataset",
     "DatasetError",
     "Detections",
+    "Predictions",
     "Reading",
     "Refusal",
     "Report",

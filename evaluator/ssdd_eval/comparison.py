@@ -1,4 +1,4 @@
-"""Two reports side by side: is the difference in AP more than the choice of test images explains?"""
+"""Two reports side by side: is their difference more than the choice of test images explains?"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,10 +21,11 @@ class Comparison:
 
     def _difference(self, subset: str) -> dict[str, Any]:
         a, b = self.a.estimate(subset), self.b.estimate(subset)
+        key = self.a.ranking_metric.key
         difference = paired_difference(a, b)
         return {
-            "AP_a": a.value,
-            "AP_b": b.value,
+            f"{key}_a": a.value,
+            f"{key}_b": b.value,
             "difference": difference.value,
             "difference_ci": list(difference.interval) if difference.interval else None,
             "significant": difference.significant,

@@ -1,36 +1,19 @@
 """What a prediction file holds, once it has been read and checked."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints, first_of_each, ranges
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
+from .predictions import Predictions, Reading
 from .protocol import MAX_PER_IMAGE
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How a file was read. Given back to `read_predictions`, it reads the file alike, with no guessing."""
-
-    format: str
-    convention: str | None  # a box format or an angle, where the file's numbers need one
-    description: str
-    image_rules: int = 2  # by which names and ids are tied to images; see `FirstRulesIndex`
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Reading":
-        return cls(**{"image_rules": 1, **stored})
-
-
 @dataclass(frozen=True, eq=False)
-class Detections:
+class Detections(Predictions):
     """The detections that count, best score first. Ties fall by image, then by order in the file."""
 
     task: str
@@ -38,7 +21,7 @@ class Detections:
     label_hash: str
     image: Ints
     score: Floats
-    place: Ints  # 0 for the best of its image
+    rank_in_image: Ints  # 0 for the best of its image
     shapes: Shapes
     reading: Reading
     warnings: list[str] = field(default_factory=list)
@@ -49,6 +32,9 @@ class Detections:
     @cached_property
     def overlaps(self) -> Overlaps:
         return overlaps_with(self.labels, self.shapes, self.image)
+
+    def prepare_to_score(self) -> None:
+        _ = self.overlaps
 
 
 def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:

@@ -11,6 +11,8 @@ class Metric:
     subscript: str = ""
     unit: Literal["fraction", "degrees", "score"] = "fraction"
     better: Literal["higher", "lower", "neither"] = "higher"
+    title: str = ""  # for a headline, where the symbol is not enough
+    meaning: str = ""  # in sentences; metrics that are explained together have the same text
 
     @property
     def interval_key(self) -> str:
@@ -26,12 +28,16 @@ class MetricGroup:
 
 
 @dataclass(frozen=True)
+class MetricTable:
+    title: str
+    groups: tuple[MetricGroup, ...]
+
+
+@dataclass(frozen=True)
 class Count:
     """One of the things that a report counts in each image, such as missed ships."""
 
     key: str
     title: str
     is_error: bool = True
-
-
-PRECISION, RECALL = Metric("precision", "P"), Metric("recall", "R")
+    meaning: str = ""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ssdd_eval import Dataset, Reading, Report, evaluate, read_predictions
-from ssdd_eval.detections import Detections
+from ssdd_eval.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class PredictionFile:
     angle: str | None = None
     reading: Reading | None = None  # of a stored file
 
-    def read(self) -> Detections:
+    def read(self) -> Predictions:
         return read_predictions(
             self.data,
             self.dataset,
@@ -37,6 +37,6 @@ class PredictionFile:
 
     def check(self) -> Reading:
         """Does the part of scoring whose cost depends on the file, so that a costly one shows itself."""
-        detections = self.read()
-        detections.overlaps  # noqa: B018
-        return detections.reading
+        predictions = self.read()
+        predictions.prepare_to_score()
+        return predictions.reading

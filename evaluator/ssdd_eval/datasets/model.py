@@ -101,9 +101,11 @@ class Dataset:
         if task not in self.test.labels:
             has = ", ".join(self.tasks)
             lacks = f"The dataset {self.name} has no labels for the task {task}. It has: {has}."
-            why = [note for note in self.notes if note.startswith(f"There is no {task} task")]
-            raise DatasetError(" ".join([lacks, *why]))
+            raise DatasetError(" ".join([lacks, *self.why_it_lacks(task)]))
         return self.test.labels[task]
+
+    def why_it_lacks(self, kind: str) -> list[str]:
+        return [note for note in self.notes if note.startswith(f"There is no {kind} task")]
 
     def notes_on(self, task: str) -> list[str]:
         return [note for note in self.notes if task == "segm" or note != TRUNCATED]
@@ -119,6 +121,11 @@ class Dataset:
         """Hex SHA-256 of all that a score depends on: the labels and the subsets."""
         subsets = [name.encode() + b"\0" + self.subsets[name].tobytes() for name in sorted(self.subsets)]
         return _sha256([self.label_hash(task).encode(), *subsets])
+
+    def has_same_subsets(self, other: "Dataset") -> bool:
+        return self.subsets.keys() == other.subsets.keys() and all(
+            np.array_equal(images, other.subsets[name]) for name, images in self.subsets.items()
+        )
 
     def image_file_name(self, name: str) -> str:
         """Such as "000009.jpg", also where the pixels are not at hand."""

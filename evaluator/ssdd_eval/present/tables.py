@@ -46,8 +46,8 @@ def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
     rows = list(report["subsets"].values())
     tables = []
     table = [subsets, *ranking_columns(task, rows)]
-    for groups in task.metric_tables:
-        for group in groups:
+    for metric_table in task.metric_tables:
+        for group in metric_table.groups:
             columns = metric_columns(group.metrics, rows)
             if _width([*table, *columns]) > TERMINAL_WIDTH:
                 tables.append(table)

@@ -114,7 +114,7 @@ def check_images(detections: Detections, other_image: Ints, message: str) -> Non
     Only the best detection of each image in doubt counts. Chance almost never puts it on a ship, so a few
     are evidence, and two swapped images are enough.
     """
-    rows = np.flatnonzero((detections.place == 0) & (other_image != detections.image))
+    rows = np.flatnonzero((detections.rank_in_image == 0) & (other_image != detections.image))
     if not len(rows):
         return
     ships, boxes = _bounding_boxes(detections.labels), _boxes(detections.shapes.bounds[:, rows])
@@ -148,7 +148,7 @@ def _evident_square(detections: Detections, bounds: Floats, size: Ints) -> str |
     ships = _bounding_boxes(detections.labels)
 
     # All the squares are screened on a few confident rows. Only the best is tried on the whole file.
-    few = np.flatnonzero(detections.place == 0)[:SCREENED_ROWS]
+    few = np.flatnonzero(detections.rank_in_image == 0)[:SCREENED_ROWS]
     screened = _from_squares(bounds[:, few], size[few], SQUARE_SIDES)
     tries = screened.shape[1] * screened.shape[2]
     pairs = overlaps_with(ships, _boxes(screened.reshape(4, -1)), np.tile(detections.image[few], tries))

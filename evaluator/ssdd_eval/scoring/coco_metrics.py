@@ -32,7 +32,7 @@ class CocoCurves:
         self._hit = matches.ship_in_range.take(self._ship + size * ships) & (taker < nobody)
         # A detection that takes a ship counts if that ship is in range. Any other counts if it is itself.
         self._correction = self._hit.view(np.int8) - self._in_range.take(self._position).view(np.int8)
-        place = np.append(matches.detections.place, np.iinfo(np.int64).max)[matches.taker[0]]
+        place = np.append(matches.detections.rank_in_image, np.iinfo(np.int64).max)[matches.taker[0]]
         self._found_within = {top: (place < top).mean(axis=0) for top in (1, 10)}
 
     def scores(self, images: Bools) -> CocoScores:

@@ -1,8 +1,11 @@
+from ..export.dota import dota_files
 from .detection import DetectionTask
 
 
 class UprightBoxes(DetectionTask):
-    name = label_kind = "bbox"
+    name = label_kind = predicted_as = "bbox"
     title = "BBox-SSDD"
     shapes = "boxes"
     rule = "Upright boxes, by box IoU. A label’s width is xmax − xmin, with no pixel added."
+    export_formats = {**DetectionTask.export_formats, "dota": dota_files}
+    uploads = {**DetectionTask.uploads, "VOC": "The ship class’s text file"}

@@ -1,35 +1,112 @@
 """What the tasks share in which each ship is found by a detection of its own."""
 
-from ..metrics import PRECISION, RECALL, Count, Metric, MetricGroup
-from .task import Task
+from .. import reading
+from ..datasets import Dataset, sample_predictions
+from ..detections import Detections
+from ..export.coco import coco_files
+from ..export.yolo import yolo_files
+from ..metrics import Count, Metric, MetricGroup, MetricTable
+from ..protocol import BADLY_PLACED_IOU, HIT_IOU, MAX_PER_IMAGE
+from ..scoring.detection_report import DetectionReport
+from .task import ReadOptions, Task
 
-AP = Metric("AP", "AP")
-AP50, AP75 = Metric("AP50", "AP", "50"), Metric("AP75", "AP", "75")
-AP50_VOC07 = Metric("AP50_voc07", "AP", "VOC07")
-AP_BY_COCO_SIZE = tuple(Metric(f"AP{size}", "AP", size) for size in "SML")
-AP_BY_SSDD_SIZE = tuple(Metric(f"AP{size}_ssdd", "AP", size) for size in "SML")
-F1_THRESHOLD = Metric("F1_threshold", "Score", unit="score", better="neither")
+AT_ONE_IOU = "The same as AP, at one IoU threshold: 0.50 or 0.75."
+BY_SIZE = "The same as AP, on small, medium or large ships. It has no value if no ship has that size."
+AVERAGE_RECALL = "COCO’s average recall, by the number of detections that an image may have, or by ship size."
+AT_BEST_F1 = f"Precision, recall and F1 at IoU {HIT_IOU}, and the score threshold that gives the best F1."
 
-PRECISION_TABLE = (
-    MetricGroup("By overlap", (AP50, AP75, AP50_VOC07)),
-    MetricGroup("COCO sizes", AP_BY_COCO_SIZE),
-    MetricGroup("SSDD sizes", AP_BY_SSDD_SIZE),
+AP = Metric(
+    "AP",
+    "AP",
+    meaning="COCO’s average precision at 101 recall points, averaged over 10 IoU thresholds from 0.50 to "
+    f"0.95. The best {MAX_PER_IMAGE} detections of each image count.",
 )
-RECALL_TABLE = (
-    MetricGroup("By detections an image", tuple(Metric(f"AR{n}", "AR", n) for n in ("1", "10", "100"))),
-    MetricGroup("COCO sizes", tuple(Metric(f"AR{size}", "AR", size) for size in "SML")),
-    MetricGroup("At the best F1", (PRECISION, RECALL, Metric("F1", "F1"), F1_THRESHOLD)),
+AP50 = Metric("AP50", "AP", "50", meaning=AT_ONE_IOU)
+AP75 = Metric("AP75", "AP", "75", meaning=AT_ONE_IOU)
+AP50_VOC07 = Metric(
+    "AP50_voc07",
+    "AP",
+    "VOC07",
+    meaning="VOC 2007’s 11-point AP at IoU 0.5, which most papers on rotated boxes report.",
+)
+AP_BY_COCO_SIZE = tuple(Metric(f"AP{size}", "AP", size, meaning=BY_SIZE) for size in "SML")
+AP_BY_SSDD_SIZE = tuple(Metric(f"AP{size}_ssdd", "AP", size, meaning=BY_SIZE) for size in "SML")
+AR_BY_COUNT = tuple(Metric(f"AR{count}", "AR", count, meaning=AVERAGE_RECALL) for count in ("1", "10", "100"))
+AR_BY_COCO_SIZE = tuple(Metric(f"AR{size}", "AR", size, meaning=AVERAGE_RECALL) for size in "SML")
+PRECISION = Metric("precision", "P", meaning=AT_BEST_F1)
+RECALL = Metric("recall", "R", meaning=AT_BEST_F1)
+F1 = Metric("F1", "F1", title="Best F1", meaning=AT_BEST_F1)
+F1_THRESHOLD = Metric("F1_threshold", "Score", unit="score", better="neither", meaning=AT_BEST_F1)
+
+PRECISION_TABLE = MetricTable(
+    "Average precision",
+    (
+        MetricGroup("By overlap", (AP50, AP75, AP50_VOC07)),
+        MetricGroup("COCO sizes", AP_BY_COCO_SIZE),
+        MetricGroup("SSDD sizes", AP_BY_SSDD_SIZE),
+    ),
+)
+RECALL_TABLE = MetricTable(
+    "Recall",
+    (
+        MetricGroup("By detections an image", AR_BY_COUNT),
+        MetricGroup("COCO sizes", AR_BY_COCO_SIZE),
+        MetricGroup("At the best F1", (PRECISION, RECALL, F1, F1_THRESHOLD)),
+    ),
+)
+
+COUNTS = (
+    Count(
+        "hits",
+        "Hits",
+        is_error=False,
+        meaning=f"A detection that is matched to a ship, at an IoU of {HIT_IOU} or more.",
+    ),
+    Count("missed", "Missed", meaning="A ship that no detection is matched to."),
+    Count("false_alarms", "False alarms", meaning=f"A detection whose best IoU is under {BADLY_PLACED_IOU}."),
+    Count(
+        "badly_placed",
+        "Badly placed",
+        meaning=f"A detection whose best IoU is from {BADLY_PLACED_IOU} to under {HIT_IOU}.",
+    ),
+    Count(
+        "duplicates",
+        "Duplicates",
+        meaning="A detection that overlaps a ship enough, but one with a higher score is matched to it.",
+    ),
 )
 
 
-class DetectionTask(Task):
+class DetectionTask(Task[Detections]):
     ranking_metric = AP
+    headline_metrics = (AP50, AP75, F1)
     metric_tables = (PRECISION_TABLE, RECALL_TABLE)
     board_columns = {"coco": (AP50, AP75, *AP_BY_COCO_SIZE), "ssdd": (AP50, AP75, *AP_BY_SSDD_SIZE)}
-    counts = (
-        Count("hits", "Hits", is_error=False),
-        Count("missed", "Missed"),
-        Count("false_alarms", "False alarms"),
-        Count("badly_placed", "Badly placed"),
-        Count("duplicates", "Duplicates"),
-    )
+    counts = COUNTS
+
+    uploads = {
+        "Ultralytics": "`predictions.json`, or a zip of `labels/` saved with `save_conf=True`",
+        "MMDetection, Detectron2, YOLOX": "The COCO results JSON",
+    }
+    export_formats = {"coco": coco_files, "yolo": yolo_files}
+    file_suffix = "json"
+
+    def read(self, source: reading.Source, dataset: Dataset, options: ReadOptions) -> Detections:
+        return reading.read_detections(
+            source,
+            dataset,
+            self.label_kind,
+            box_format=options.box_format,
+            angle=options.angle,
+            id_map=options.id_map,
+            reading=options.reading,
+        )
+
+    def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
+        return DetectionReport(predictions, dataset, self.ranking_metric, resamples)
+
+    def to_file(self, source: reading.Source, threshold: float | None = None) -> bytes:
+        return reading.to_file(source)
+
+    def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
+        return sample_predictions(dataset, self.label_kind, seed)

@@ -1,29 +1,96 @@
-"""What every task says about itself."""
+"""What every task says about itself, and what it can do."""
 
+import math
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
 
 from ..datasets.model import Dataset, Labels
-from ..metrics import Count, Metric, MetricGroup
+from ..errors import DatasetError, Refusal
+from ..export import Layout, write_files
+from ..metrics import Count, Metric, MetricTable
+from ..options import option
+from ..predictions import Predictions, Reading
+from ..reading import File, Source
+from ..report import Report
+
+PredictionsT = TypeVar("PredictionsT", bound=Predictions)
 
 
-class Task:
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the caller of `read_predictions` said about the file."""
+
+    box_format: str | None = None
+    angle: str | None = None
+    id_map: File | None = None
+    threshold: float | None = None
+    reading: Reading | None = None  # of an earlier call; it overrides the others
+
+
+class Task(ABC, Generic[PredictionsT]):
     name: str
     title: str  # of its board on SSDD
     shapes: str  # what is predicted, in the plural
     rule: str  # how a prediction is held against a label, in sentences
     label_kind: str  # which of a dataset's labels it is scored on
+    predicted_as: str  # what its files hold, as `WrongShapes` names it
 
     ranking_metric: Metric  # it has an interval, and differences in it are tested
+    headline_metrics: tuple[Metric, ...]  # shown large, after the ranking metric
     # The other metrics, as the tables that show a whole report.
-    metric_tables: tuple[tuple[MetricGroup, ...], ...]
+    metric_tables: tuple[MetricTable, ...]
     # A board's columns after the ranking metric: one list for each standard of ship sizes.
     board_columns: dict[str, tuple[Metric, ...]]
     counts: tuple[Count, ...]
 
+    uploads: Mapping[str, str]  # what to upload, by the tool that made it; file names are in `backticks`
+    export_formats: Mapping[str, Layout]
+    file_suffix: str  # of its sample, and of the file that predictions in memory become
+    default_threshold: float | None = None  # None if the task takes no threshold
+
+    @abstractmethod
+    def read(self, source: Source, dataset: Dataset, options: ReadOptions) -> PredictionsT:
+        """Raises `Refusal` with the cause and the fix."""
+
+    @abstractmethod
+    def score(self, predictions: PredictionsT, dataset: Dataset, resamples: int) -> Report:
+        """With no resamples, the report has no intervals."""
+
+    @abstractmethod
+    def to_file(self, source: Source, threshold: float | None = None) -> bytes:
+        """One file to upload, which `read` reads as it would the source."""
+
+    @abstractmethod
+    def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
+        """A made-up prediction file such as a fair model gives, for trying the site."""
+
+    def check_threshold(self, threshold: float | None) -> None:
+        if threshold is None:
+            return
+        if self.default_threshold is None:
+            raise Refusal(f"The task {self.name} takes no threshold. Leave {option('threshold')} out.")
+        if not math.isfinite(threshold):
+            raise Refusal(f"{option('threshold')} is {threshold}, which is not a score.")
+
+    def export(self, dataset: Dataset, folder: str | os.PathLike[str], format: str) -> Path:
+        """Writes the dataset's splits, images and this task's labels into a new or empty folder."""
+        self.labels(dataset)
+        if format not in self.export_formats:
+            choices = ", ".join(self.export_formats)
+            raise DatasetError(f"The task {self.name} has no export format {format}. It has: {choices}.")
+        return write_files(self.export_formats[format](dataset, self.label_kind), folder)
+
     @cached_property
     def metrics(self) -> dict[str, Metric]:
         """By key, the ranking one first."""
-        others = [metric for table in self.metric_tables for group in table for metric in group.metrics]
+        others = [
+            metric for table in self.metric_tables for group in table.groups for metric in group.metrics
+        ]
         return {metric.key: metric for metric in (self.ranking_metric, *others)}
 
     def labels(self, dataset: Dataset) -> Labels:
