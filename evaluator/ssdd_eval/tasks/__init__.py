@@ -6,6 +6,7 @@ from ..reading.wording import quote
 from .bbox import UprightBoxes
 from .rbox import RotatedBoxes
 from .segm import InstanceMasks
+from .semantic import SemanticMasks
 from .task import ReadOptions, Task
 
 __all__ = ["TASKS", "ReadOptions", "Task", "find_task", "tasks_of"]
@@ -16,6 +17,7 @@ TASKS: dict[str, Task] = {
         UprightBoxes(),
         RotatedBoxes(),
         InstanceMasks(),
+        SemanticMasks(),
     )
 }
 
