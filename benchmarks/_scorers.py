@@ -18,7 +18,7 @@ import shapely
 import ssdd_eval
 from ssdd_eval import Dataset
 from ssdd_eval.geometry.quads import rotated_corners
-from ssdd_eval.protocol import COCO_SIZE_EDGES, MAX_PER_IMAGE, RESAMPLES, TASKS
+from ssdd_eval.protocol import MAX_PER_IMAGE, RESAMPLES
 from ssdd_eval.statistics.resamples import times_drawn
 
 Run = Callable[[], tuple[float, float]]
@@ -46,7 +46,7 @@ def hotcoco(dataset: Dataset, task: str, folder: Path, intervals: bool) -> Run:
         start = time.perf_counter()
         rows = labels.loadRes(str(folder / file))
         whole = hotcoco.COCOeval(labels, rows, kind)
-        _use_both_size_standards(whole.params, task)
+        _use_both_size_standards(whole.params, dataset, task)
         whole.evaluate()
         ap = whole.slice_by(subsets)["all"]["AP"]
         seconds = time.perf_counter() - start
@@ -90,7 +90,7 @@ def pycocotools(dataset: Dataset, task: str, folder: Path, intervals: bool) -> R
         for ids in _image_ids(dataset).values():
             part = RotatedEval(labels, results, "bbox") if task == "rbox" else COCOeval(labels, results, task)
             part.params.imgIds = ids
-            _use_both_size_standards(part.params, task)
+            _use_both_size_standards(part.params, dataset, task)
             part.evaluate()
             part.accumulate()
             aps.append(part.eval["precision"][:, :, 0, 0, -1].mean())
@@ -107,9 +107,9 @@ def _image_ids(dataset: Dataset) -> dict[str, list[int]]:
     return {name: dataset.test.ids[images].tolist() for name, images in dataset.subsets.items()}
 
 
-def _use_both_size_standards(params: Any, task: str) -> None:
+def _use_both_size_standards(params: Any, dataset: Dataset, task: str) -> None:
     ranges = [[0, 1e10]]
-    for small, large in (COCO_SIZE_EDGES, TASKS[task].ssdd_size_edges):
+    for small, large in ssdd_eval.TASKS[task].size_edges(dataset).values():
         ranges += [[0, small], [small, large], [large, 1e10]]
     params.areaRng = ranges
     params.areaRngLbl = ["all", "small", "medium", "large", "ssdd small", "ssdd medium", "ssdd large"]

@@ -20,7 +20,7 @@ from pycocotools.cocoeval import COCOeval
 
 import ssdd_client
 import ssdd_eval
-from ssdd_eval.export import export_dataset
+from ssdd_eval.tasks import TASKS
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.server.processes import Site
@@ -103,7 +103,7 @@ def measure(folder: Path, test_images: int) -> dict[str, float]:
         timed("hotcoco, from files", lambda: peer_ap(hotcoco.COCO, hotcoco.COCOeval, root, file), 3),
         timed("pycocotools, from files", lambda: peer_ap(COCO, COCOeval, root, file)),
     ]
-    timed("export as YOLO", lambda: export_dataset(dataset, folder / "yolo", "bbox", "yolo"))
+    timed("export as YOLO", lambda: TASKS["bbox"].export(dataset, folder / "yolo", "yolo"))
     with Site() as site:
         timed("server's load, with CFAR", lambda: site.manage("load_dataset", root))
         with ssdd_client.Client(site.url, site.token("bench")) as client:

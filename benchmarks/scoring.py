@@ -18,9 +18,10 @@ from pathlib import Path
 import _scorers
 from _scoring_inputs import centre_size_angle, data_path, make_rows
 
-from ssdd_eval import TASKS, Dataset, load_dataset
+from ssdd_eval import Dataset, load_dataset
 from ssdd_eval.export.coco import coco_files
 
+DETECTION_TASKS = ("bbox", "rbox", "segm")
 PER_IMAGE = (10, 100, 1000)
 SECONDS_EACH = 0.7
 COLUMNS = {
@@ -74,7 +75,7 @@ def whole_process(data: Path, task: str, file: Path) -> float:
 def main(folder: Path) -> None:
     data = data_path(folder)
     dataset = load_dataset(data)
-    for task in sys.argv[1:] or TASKS:
+    for task in sys.argv[1:] or DETECTION_TASKS:
         for per_image in PER_IMAGE:
             print(f"{task}, {write_inputs(dataset, task, per_image, folder):,} detections")
             own = {}

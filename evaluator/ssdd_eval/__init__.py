@@ -1,6 +1,13 @@
-"""Scores ship detections on SSDD with pycocotools' exact numbers."""
+"""Scores ship detection and segmentation on SSDD. COCO's metrics are exactly those of pycocotools.
 
-from .comparison import Comparison
+The examples run in a folder that has the demo set and two files of boxes, `predictions.json` and
+`baseline.json`. They start from these lines:
+
+    >>> import ssdd_eval
+    >>> demo = ssdd_eval.load_dataset("demo")
+"""
+
+# ruff: noqa: F401
 from .datasets import Dataset, load_dataset
 from .detections import Detections
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
@@ -10,19 +17,14 @@ from .predictions import Predictions, Reading
 from .protocol import PROTOCOL_VERSION
 from .reading.conventions import ANGLES, BOX_FORMATS
 from .reading.limits import MAX_BYTES
-from .report import Report
+from .report import Comparison, Report
 from .tasks import TASKS
 
 __all__ = [
-    "ANGLES",
-    "BOX_FORMATS",
-    "MAX_BYTES",
-    "PROTOCOL_VERSION",
     "TASKS",
     "Comparison",
     "Dataset",
     "DatasetError",
-    "Detections",
     "Predictions",
     "Reading",
     "Refusal",
@@ -34,6 +36,4 @@ __all__ = [
     "load_dataset",
     "read_predictions",
     "to_file",
-    "with_flags",
-    "with_labels",
 ]

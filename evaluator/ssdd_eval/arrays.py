@@ -36,7 +36,19 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
         yield slice(start, stop)
 
 
-def running(operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
+def sort_stably(keys: Ints) -> tuple[Ints, Ints]:
+    """The keys in order along the last axis, and the index that each came from. Equal keys keep their order.
+
+    NumPy sorts integers several times faster than it does a stable argsort. So each key carries its index
+    as a remainder: among 10 keys, the key 7 at index 3 is sorted as 73.
+    """
+    count = max(keys.shape[-1], 1)
+    packed = np.sort(keys * count + np.arange(keys.shape[-1]), axis=-1)
+    sorted_keys = packed // count
+    return sorted_keys, packed - sorted_keys * count
+
+
+def accumulate_rows(operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
     """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower."""
     for previous, row in pairwise(rows):
         operation(previous, row, out=row)

@@ -1,11 +1,11 @@
-"""What a prediction file holds, once it has been read and checked."""
+"""The ships that a detector found, once its file has been read and checked."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints, first_of_each, ranges
+from .arrays import Floats, Ints, first_of_each, ranges, sort_stably
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
@@ -21,13 +21,17 @@ class Detections(Predictions):
     label_hash: str
     image: Ints
     score: Floats
-    rank_in_image: Ints  # 0 for the best of its image
+    rank_in_image: Ints  # 0 for the best detection of an image
     shapes: Shapes
     reading: Reading
     warnings: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.score)
+
+    def count_at(self, threshold: float | None) -> int:
+        """How many have that score or more. With no threshold, all count."""
+        return len(self) if threshold is None else int((self.score >= threshold).sum())
 
     @cached_property
     def overlaps(self) -> Overlaps:
@@ -42,14 +46,15 @@ def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:
 
 
 def rank(image: Ints, score: Floats) -> tuple[Ints, Ints]:
-    """The rows that count, in scoring order, and the place of each in its image."""
-    # Sorting one packed integer key is several times quicker than a stable sort on three keys.
-    count, per_image = len(score), np.bincount(image)
+    """The rows that count, in the order of `Detections`, and the rank of each in its image."""
+    rows_per_image = np.bincount(image)
     by_score = np.argsort(-score)
-    level = np.cumsum(first_of_each(score[by_score]))
-    order = np.sort((level * len(per_image) + image[by_score]) * count + by_score) % count
-    by_image = np.sort(image[order] * count + np.arange(count)) % count
-    place = np.empty(count, np.int64)
-    place[by_image] = ranges(np.zeros_like(per_image), per_image)
-    counted = place < MAX_PER_IMAGE
-    return order[counted], place[counted]
+    score_rank = np.empty(len(score), np.int64)  # equal scores have the same
+    score_rank[by_score] = np.cumsum(first_of_each(score[by_score]))
+    _, order = sort_stably(score_rank * len(rows_per_image) + image)  # by score, and then by image
+
+    _, by_image = sort_stably(image[order])
+    rank_in_image = np.empty(len(score), np.int64)
+    rank_in_image[by_image] = ranges(np.zeros_like(rows_per_image), rows_per_image)
+    counted = rank_in_image < MAX_PER_IMAGE
+    return order[counted], rank_in_image[counted]

@@ -1,3 +1,6 @@
+"""What the evaluator raises when its input is wrong."""
+
+
 class SSDDError(Exception):
     """A problem with the user's input. The message is complete, and is shown as it stands."""
 

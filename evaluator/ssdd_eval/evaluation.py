@@ -1,13 +1,12 @@
 """The calls that most users need. Each hands the work to the task."""
 
-from .comparison import Comparison
 from .datasets.model import Dataset
 from .errors import Refusal, SSDDError
 from .options import option
 from .predictions import Predictions, Reading
 from .protocol import RESAMPLES
 from .reading import File, Source, WrongShapes
-from .report import Report
+from .report import Comparison, Report
 from .tasks import TASKS, ReadOptions, find_task
 
 
@@ -22,7 +21,23 @@ def read_predictions(
     threshold: float | None = None,
     reading: Reading | None = None,
 ) -> Predictions:
-    """Reads and checks predictions, or raises `Refusal` with the cause, the place and the fix."""
+    """Reads and checks predictions without scoring them. `evaluate` and `compare` take the result.
+
+    The arguments are those of `evaluate`, and one more.
+
+    Args:
+        reading: The `reading` of an earlier result. The file is read that way again, with no guessing.
+
+    Raises:
+        Refusal: With the cause, the place in the file and the fix.
+
+    Example:
+        >>> predictions = ssdd_eval.read_predictions("predictions.json", demo, "bbox")
+        >>> predictions.reading.convention
+        'xywh'
+        >>> ssdd_eval.evaluate(predictions, demo)
+        <Report bbox: AP 0...>
+    """
     chosen = find_task(task, dataset)
     chosen.check_threshold(threshold)
     try:
@@ -38,7 +53,15 @@ def read_predictions(
 
 
 def to_file(source: Source, task: str = "bbox", *, threshold: float | None = None) -> bytes:
-    """The predictions as the bytes of one file, to upload."""
+    """The predictions as the bytes of one file, which scores as they do. It can be saved or uploaded.
+
+    The arguments are those of `evaluate`. A folder becomes a zip.
+
+    Example:
+        >>> outputs = {"000001": {"boxes": [[40, 60, 90, 120]], "scores": [0.9]}}
+        >>> ssdd_eval.to_file(outputs, "bbox")
+        b'[{"file_name":"000001","score":0.9,"xyxy":[40.0,60.0,90.0,120.0]}]'
+    """
     chosen = find_task(task)
     chosen.check_threshold(threshold)
     return chosen.to_file(source, threshold)
@@ -55,10 +78,29 @@ def evaluate(
     id_map: File | None = None,
     threshold: float | None = None,
 ) -> Report:
-    """Scores a file, a label folder, COCO rows, or a mapping of image names to a model's outputs.
+    """Scores predictions on the dataset's test split, and on each of its subsets.
 
-    `bootstrap` is the number of resamples behind each interval; 0 skips the intervals.
-    Raises `Refusal`, naming the cause and the fix, if the predictions cannot be scored as they stand.
+    Args:
+        predictions: The path or the bytes of a file, a folder of label files or PNG masks, a list of COCO
+            rows, or a mapping of image names to a model's outputs.
+        dataset: From `load_dataset`.
+        task: A key of `TASKS`.
+        bootstrap: The number of resamples behind each interval. With 0, there are no intervals.
+        box_format: What a box's four numbers are: "xywh", "xyxy" or "cxcywh".
+        angle: What a rotated box's angle is: "rad-cw", "rad-ccw", "deg-cw" or "deg-ccw".
+        id_map: The COCO file whose image ids the predictions use, if they are not the dataset's.
+        threshold: Where scores or probabilities are cut, for a task that needs a yes or a no in each pixel.
+
+    Raises:
+        Refusal: With the cause and the fix, if the predictions cannot be scored as they are.
+
+    Example:
+        >>> report = ssdd_eval.evaluate("predictions.json", demo, task="bbox")
+        >>> round(report.subsets["inshore"]["AP50"], 2)
+        0.86
+        >>> outputs = {"000001": {"boxes": [[40, 60, 90, 120]], "scores": [0.9]}}
+        >>> ssdd_eval.evaluate(outputs, demo, bootstrap=0).subsets["all"]["AP"]
+        0.0
     """
     if bootstrap < 0:
         raise SSDDError("bootstrap is a number of resamples: 0 or more.")
@@ -71,6 +113,8 @@ def evaluate(
         raise SSDDError(f"These predictions were read for the task {predictions.task}, not {task}.")
     elif predictions.label_hash != chosen.label_hash(dataset):
         raise SSDDError("These predictions were read against other labels. Read the file again.")
+    elif threshold not in (None, predictions.reading.threshold):
+        raise SSDDError("These predictions were read at another threshold. Read the file again.")
     return chosen.score(predictions, dataset, bootstrap)
 
 
@@ -86,7 +130,20 @@ def compare(
     id_map: File | None = None,
     threshold: float | None = None,
 ) -> Comparison:
-    """A's ranking metric minus B's on each subset, with the interval of that difference."""
+    """Scores two sets of predictions on the same resamples, and tests whether their difference is real.
+
+    The other arguments are those of `evaluate`, and apply to both.
+
+    Args:
+        a: Predictions, in any form that `evaluate` takes.
+        b: Others. A difference is A's ranking metric minus B's.
+
+    Example:
+        >>> comparison = ssdd_eval.compare("predictions.json", "baseline.json", demo, task="bbox")
+        >>> result = comparison.to_dict()["subsets"]["all"]
+        >>> round(result["difference"], 2), result["significant"]
+        (0.0, False)
+    """
     if bootstrap < 1:
         raise SSDDError("A comparison needs resamples: bootstrap must be 1 or more.")
 

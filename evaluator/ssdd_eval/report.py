@@ -1,6 +1,7 @@
-"""The scores of one set of predictions, as every task gives them."""
+"""The scores of one set of predictions, as every task gives them, and the comparison of two."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 from .arrays import Floats, Ints
@@ -9,16 +10,30 @@ from .errors import SSDDError
 from .metrics import Metric
 from .predictions import Predictions
 from .protocol import PROTOCOL_VERSION
-from .statistics.differences import Estimate
+from .statistics.differences import Estimate, paired_difference
 from .statistics.resamples import interval
 
 
 class Report(ABC):
-    """`subsets[subset][metric]` is a number, or None where there is no ship to find.
+    """The scores of one set of predictions. `evaluate` makes one.
 
-    A subclass fills `subsets`, and calls `_set_resampled` for each subset if intervals were asked for.
+    Attributes:
+        subsets: `subsets[subset][metric]` is a number, or None where the metric has no value.
+        read_as: How the predictions were read, in words.
+        warnings: Sentences on anything that looks like a mistake.
+
+    Example:
+        >>> report = ssdd_eval.evaluate("predictions.json", demo)
+        >>> low, high = report.subsets["all"]["AP_ci"]
+        >>> low < report.subsets["all"]["AP"] < high
+        True
+        >>> report.errors()["inshore"]["missed"]
+        4
+        >>> list(report.to_dict())[:5]
+        ['task', 'read_as', 'warnings', 'subsets', 'errors']
     """
 
+    # A subclass fills `subsets`, and calls `_set_resampled` for each subset if intervals were asked for.
     def __init__(self, predictions: Predictions, dataset: Dataset, ranking_metric: Metric) -> None:
         self.task = predictions.task
         self.ranking_metric = ranking_metric
@@ -38,6 +53,7 @@ class Report(ABC):
         return Estimate(self.subsets[subset][self.ranking_metric.key], self.resampled[subset])
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON, as `ssdd score --json` prints it."""
         return {
             "task": self.task,
             "read_as": self.read_as,
@@ -59,6 +75,7 @@ class Report(ABC):
 
     def image_errors(self, threshold: float | None = None) -> dict[str, dict[str, int]]:
         tallies = self.tallies(self.subsets["all"].get("F1_threshold") if threshold is None else threshold)
+        tallies |= {"found": tallies["hits"]} if "hits" in tallies else {}
         return {
             name: {key: int(counts[image]) for key, counts in tallies.items()}
             for image, name in enumerate(self._dataset.test.names)
@@ -84,21 +101,6 @@ class Report(ABC):
     def prepare_to_draw(self) -> None:  # noqa: B027  # not every task has such work
         """Does at once that part of drawing whose cost grows with the file. The results are kept."""
 
-    def check_comparable(self, other: "Report") -> None:
-        """Raises SSDDError unless the two were scored on the same ships, subsets and resamples."""
-        if self.task != other.task:
-            raise SSDDError(f"The reports are of different tasks, {self.task} and {other.task}.")
-        if self._label_hash != other._label_hash:
-            raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
-        if not self._dataset.has_same_subsets(other._dataset):
-            raise SSDDError("The reports have different subsets. Score both on one dataset.")
-        counts = [len(report.resampled.get("all", ())) for report in (self, other)]
-        if counts[0] != counts[1] or not counts[0]:
-            raise SSDDError(
-                f"The reports have {counts[0]} and {counts[1]} resamples. "
-                "Score both with the same bootstrap, of 1 or more."
-            )
-
     @property
     def _judged_subset(self) -> str:
         """A hold is judged on the images that no model can have been trained on."""
@@ -109,3 +111,57 @@ class Report(ABC):
         self.resampled[subset] = resampled
         bounds = interval(resampled)
         self.subsets[subset][self.ranking_metric.interval_key] = list(bounds) if bounds else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two reports side by side: is their difference more than the choice of test images explains?
+
+    Args:
+        a: A report with intervals.
+        b: Another, of the same task, labels, subsets and number of resamples.
+
+    Raises:
+        SSDDError: If the two cannot be compared.
+
+    Example:
+        >>> ours = ssdd_eval.evaluate("predictions.json", demo)
+        >>> baseline = ssdd_eval.evaluate("baseline.json", demo)
+        >>> inshore = ssdd_eval.Comparison(ours, baseline).to_dict()["subsets"]["inshore"]
+        >>> list(inshore)
+        ['AP_a', 'AP_b', 'difference', 'difference_ci', 'significant']
+    """
+
+    a: Report
+    b: Report
+
+    def __post_init__(self) -> None:
+        a, b = self.a, self.b
+        if a.task != b.task:
+            raise SSDDError(f"The reports are of different tasks, {a.task} and {b.task}.")
+        if a._label_hash != b._label_hash:
+            raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
+        if not a._dataset.has_same_subsets(b._dataset):
+            raise SSDDError("The reports have different subsets. Score both on one dataset.")
+        resamples_a, resamples_b = (len(report.resampled.get("all", ())) for report in (a, b))
+        if resamples_a != resamples_b or not resamples_a:
+            raise SSDDError(
+                f"The reports have {resamples_a} and {resamples_b} resamples. "
+                "Score both with the same bootstrap, of 1 or more."
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Both reports, and A's ranking metric minus B's on each subset, as plain data for JSON."""
+        subsets = {name: self._difference(name) for name in self.a.subsets}
+        return {"task": self.a.task, "a": self.a.to_dict(), "b": self.b.to_dict(), "subsets": subsets}
+
+    def _difference(self, subset: str) -> dict[str, Any]:
+        a, b = self.a.estimate(subset), self.b.estimate(subset)
+        key, difference = self.a.ranking_metric.key, paired_difference(a, b)
+        return {
+            f"{key}_a": a.value,
+            f"{key}_b": b.value,
+            "difference": difference.value,
+            "difference_ci": list(difference.interval) if difference.interval else None,
+            "significant": difference.significant,
+        }

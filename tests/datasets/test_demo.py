@@ -18,7 +18,9 @@ def test_the_demo_is_whole_and_says_that_it_is_synthetic(demo):
 
 def test_it_is_the_same_every_time(demo, tmp_path):
     again = load_dataset(write_demo(tmp_path))
-    assert [again.version(task) for task in again.tasks] == [demo.version(task) for task in demo.tasks]
+    assert [again.version(task) for task in again.label_kinds] == [
+        demo.version(task) for task in demo.label_kinds
+    ]
     assert again.read_image("000001") == demo.read_image("000001")
 
 

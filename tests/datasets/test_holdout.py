@@ -17,7 +17,7 @@ def test_a_holdout_parts_the_training_split_and_loses_nothing(demo):
     assert len(held.train.names) == len(demo.train.names) - 3
     assert list(held.subsets) == ["all"]
     assert held.read_image("000003") == demo.read_image("000003")
-    for task in demo.tasks:
+    for task in demo.label_kinds:
         assert ships_by_name(held.test, task) | ships_by_name(held.train, task) == ships_by_name(
             demo.train, task
         )

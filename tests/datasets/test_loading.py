@@ -13,7 +13,7 @@ SUBSETS = ["all", "inshore", "offshore", "dense_small", "dense_berthed", "unseen
 
 
 def versions(dataset):
-    return {task: dataset.version(task) for task in dataset.tasks}
+    return {task: dataset.version(task) for task in dataset.label_kinds}
 
 
 def test_a_parent_a_variant_and_a_zip_lead_to_the_same_set(demo, copy, tmp_path):
@@ -54,10 +54,10 @@ def test_one_variant_loads_its_task_and_says_what_is_missing(demo, copy, kept, t
         if variant.name != kept:
             shutil.rmtree(variant)
     dataset = load_dataset(copy)
-    assert dataset.tasks == (task,)
+    assert dataset.label_kinds == (task,)
     assert dataset.label_hash(task) == demo.label_hash(task)
     assert list(dataset.subsets) == [subset for subset in SUBSETS if subset not in lacks]
-    absent = [other for other in demo.tasks if other != task]
+    absent = [other for other in demo.label_kinds if other != task]
     assert [note.split()[3] for note in dataset.notes if "There is no" in note] == absent + lacks
     with pytest.raises(DatasetError, match=f"no labels for the task {absent[0]}. It has: {task}"):
         dataset.labels(absent[0])

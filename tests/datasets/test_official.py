@@ -27,8 +27,8 @@ def labels(ssdd_path, tmp_path):
 
 
 def test_the_subsets_have_the_protocols_images_and_ships(ssdd):
-    assert (ssdd.name, ssdd.synthetic, ssdd.tasks) == ("ssdd", False, ("bbox", "rbox", "segm"))
-    for task in ssdd.tasks:
+    assert (ssdd.name, ssdd.synthetic, ssdd.label_kinds) == ("ssdd", False, ("bbox", "rbox", "segm"))
+    for task in ssdd.label_kinds:
         image = ssdd.labels(task).image
         assert {name: (chosen.sum(), chosen[image].sum()) for name, chosen in ssdd.subsets.items()} == {
             "all": (232, 546),
@@ -93,16 +93,16 @@ def test_any_fractions_that_truncate_to_the_fingerprint_are_official(labels):
     rng = np.random.default_rng(0)
     rewrite_polygons(labels, lambda number: int(number) + rng.choice([0, 1e-13, rng.random(), 1 - 1e-12]))
     dataset = load_snapshot(dump_snapshot(load_dataset(labels)))
-    assert (dataset.tasks, dataset.truncated) == (("bbox", "rbox", "segm"), False)
+    assert (dataset.label_kinds, dataset.truncated) == (("bbox", "rbox", "segm"), False)
 
 
 def test_only_the_task_whose_labels_differ_is_left_out(labels):
     whole = load_dataset(labels)
     rewrite_polygons(labels, lambda number: number + 1)
     dataset = load_snapshot(dump_snapshot(load_dataset(labels)))
-    assert dataset.tasks == tuple(dataset.train.labels) == ("bbox", "rbox")
-    assert [dataset.version(task) for task in dataset.tasks] == [
-        whole.version(task) for task in dataset.tasks
+    assert dataset.label_kinds == tuple(dataset.train.labels) == ("bbox", "rbox")
+    assert [dataset.version(task) for task in dataset.label_kinds] == [
+        whole.version(task) for task in dataset.label_kinds
     ]
     assert re.match("There is no segm task.*differ on 000001, ", dataset.notes[0])
 
@@ -110,7 +110,7 @@ def test_only_the_task_whose_labels_differ_is_left_out(labels):
     file = labels / f"BBox_SSDD/voc_style/Annotations/{dense}.xml"
     file.write_text(re.sub(r"<object>.*</object>", "", file.read_text(), flags=re.DOTALL))
     dataset = load_dataset(labels)
-    assert (dataset.tasks, set(whole.subsets) - set(dataset.subsets)) == (("rbox",), {"dense_small"})
+    assert (dataset.label_kinds, set(whole.subsets) - set(dataset.subsets)) == (("rbox",), {"dense_small"})
 
     shutil.rmtree(labels / "RBox_SSDD")
     with pytest.raises(

@@ -42,10 +42,13 @@ def test_the_usual_layouts_load_from_a_folder_or_a_zip(tmp_path, labels, images)
         write(root, labels.format(split), files, images.format(split))
     for path in (root, tmp_path, shutil.make_archive(tmp_path / "my-ships", "zip", root)):
         dataset = load_dataset(path)
-        assert (dataset.name, dataset.tasks, dataset.notes) == ("my-ships", ("bbox", "segm"), ())
+        assert (dataset.name, dataset.label_kinds, dataset.notes) == ("my-ships", ("bbox", "segm"), ())
         assert (dataset.test.names, dataset.train.names) == (("P1_0", "P1_800", "Gao.ship.02"), ("P2_0",))
         assert dataset.read_image("Gao.ship.02") == b"Gao.ship.02.png"
-        assert [dataset.labels(task).area.tolist() for task in dataset.tasks] == [[600, 600], [300, 300]]
+        assert [dataset.labels(task).area.tolist() for task in dataset.label_kinds] == [
+            [600, 600],
+            [300, 300],
+        ]
 
 
 def test_it_is_scored_by_its_own_ids_or_names_and_subsets(tmp_path):
@@ -67,7 +70,7 @@ def test_it_is_scored_by_its_own_ids_or_names_and_subsets(tmp_path):
 def test_without_polygons_there_is_only_the_box_task(tmp_path, segmentation):
     write(tmp_path, "val.json", TEST, "images", segmentation=segmentation)
     dataset = load_dataset(tmp_path)
-    assert dataset.tasks == ("bbox",)
+    assert dataset.label_kinds == ("bbox",)
     assert dataset.notes == ("There is no test file, so val.json is the test split.",)
 
 
@@ -99,3 +102,45 @@ def test_a_path_that_is_nearly_right_loads_or_says_what_to_give(tmp_path, demo_p
         load_dataset(tmp_path / "ships/annotations/test.json")
     with pytest.raises(DatasetError, match="`name`"):
         load_dataset((tmp_path / "ships").rename(tmp_path / "船舶"))
+
+
+def with_size_edges(root, edges):
+    write(root, "test.json", TEST, None)
+    (root / "dataset.json").write_text(json.dumps({"name": "ships", "size_edges": edges}))
+    return load_dataset(root)
+
+
+def test_a_dataset_may_have_its_own_size_bins(tmp_path):
+    usual, own = with_size_edges(tmp_path, {}), with_size_edges(tmp_path, {"bbox": [100, 400]})
+    rows = [{"image_id": image, "bbox": [10, 10, 30, 20], "score": 0.9} for image in (0, 2)]
+    for dataset, expected in (
+        (usual, [1, 1, None]),
+        (own, [1, None, 1]),
+        (load_snapshot(dump_snapshot(own)), [1, None, 1]),
+    ):
+        metrics = ssdd_eval.evaluate(rows, dataset, bootstrap=0).subsets["all"]
+        assert [metrics[key] for key in ("APS", "APS_ssdd", "APL_ssdd")] == expected
+    # A site scores again when the version changes.
+    assert own.version("bbox") != usual.version("bbox")
+    assert own.version("segm") == usual.version("segm")
+    assert own.label_hash("bbox") == usual.label_hash("bbox")
+    assert load_snapshot(dump_snapshot(own)).version("bbox") == own.version("bbox")
+
+
+@pytest.mark.parametrize(
+    ("edges", "cause"),
+    [
+        ({"bbox": [400, 100]}, "smaller one first"),
+        ({"boxes": [1, 2]}, "not one of bbox"),
+        ({"bbox": [1]}, "length 2"),
+    ],
+)
+def test_impossible_size_bins_are_refused(tmp_path, edges, cause):
+    with pytest.raises(DatasetError, match=cause):
+        with_size_edges(tmp_path, edges)
+
+
+def test_ssdd_keeps_the_size_bins_of_its_paper(tmp_path):
+    with_size_edges(tmp_path, {"bbox": [100, 400]})
+    with pytest.raises(DatasetError, match="Take size_edges out"):
+        load_dataset(tmp_path, "ssdd", correction="Other sizes")

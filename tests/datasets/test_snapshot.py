@@ -20,7 +20,9 @@ def test_a_snapshot_keeps_all_but_the_pixels(demo):
     data = dump_snapshot(demo)
     stored = load_snapshot(data)
     assert dump_snapshot(stored) == data
-    assert [stored.version(task) for task in stored.tasks] == [demo.version(task) for task in demo.tasks]
+    assert [stored.version(task) for task in stored.label_kinds] == [
+        demo.version(task) for task in demo.label_kinds
+    ]
     assert stored.train.labels["segm"].polygons == demo.train.labels["segm"].polygons
     assert (stored.title, stored.synthetic, stored.subset_rules) == (demo.title, True, demo.subset_rules)
     with pytest.raises(DatasetError, match="no file for the image 000001"):
@@ -30,7 +32,7 @@ def test_a_snapshot_keeps_all_but_the_pixels(demo):
 def test_the_first_format_opens_with_the_same_hashes():
     stored = load_snapshot(gzip.compress(FORMAT_1.encode()))
     assert (stored.image_file_name("a"), stored.notes) == ("a.png", ("A note.",))
-    assert [stored.version(task)[:12] for task in stored.tasks] == [
+    assert [stored.version(task)[:12] for task in stored.label_kinds] == [
         "78df5220fbc8",
         "747d763b1e9d",
         "000061b7be34",

@@ -7,6 +7,7 @@ from pycocotools import mask as coco_mask
 
 from ssdd_eval.datasets.model import Dataset, Split, make_labels
 
+DETECTION_TASKS = ("bbox", "rbox", "segm")
 # Areas on every edge of COCO's and SSDD's size bins, and sizes whose overlaps fall on IoU thresholds.
 SIDES = [(32, 32), (96, 96), (25, 40), (80, 100), (25, 25), (75, 100), (55, 125), (20, 20), (10, 40), (8, 6)]
 

@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import io
+import math
+import statistics
 
 import numpy as np
 import shapely
@@ -22,6 +24,20 @@ def quad_iou(a, b):
     a, b = hull(a), hull(b)
     shared = a.intersection(b).area
     return round(shared / (a.area + b.area - shared), 12) if a.area and b.area else 0.0
+
+
+def long_axes(corners):
+    """The directions, in degrees, of the longest lines between the middles of opposite sides."""
+    points = np.reshape(corners, (4, 2))
+    middles = [(points[side] + points[(side + 1) % 4]) / 2 for side in range(4)]
+    lines = [middles[2] - middles[0], middles[3] - middles[1]]
+    longest = max(math.hypot(*line) for line in lines)
+    return [math.degrees(math.atan2(y, x)) for x, y in lines if math.isclose(math.hypot(x, y), longest)]
+
+
+def axis_angle(a, b):
+    turns = [(one - other) % 180 for one in long_axes(a) for other in long_axes(b)]
+    return min(min(turn, 180 - turn) for turn in turns)
 
 
 class RotatedEval(COCOeval):
@@ -86,6 +102,8 @@ def metrics(task, images, ships, rows):
     found |= {f"AP{name}_ssdd": mean_precision(by_ssdd, size) for size, name in enumerate("SML")}
     ranked, count = _ranked(run), len(run.cocoGt.anns)
     found |= {"AP50_voc07": _voc07(ranked, count), **_best_f1(ranked, count)}
+    if task == "rbox":
+        found["angle_error"] = _angle_error(run, found["F1_threshold"])
     return found, _errors(ranked, count, found["F1_threshold"])
 
 
@@ -119,6 +137,15 @@ def _best_f1(ranked, ships):
         if (f1 := 2 * sum(hits) / (len(hits) + ships)) > best[2]:
             best = sum(hits) / len(hits), sum(hits) / ships, f1, threshold
     return dict(zip(keys, best, strict=True))
+
+
+def _angle_error(run, threshold):
+    angles = []
+    for image in filter(None, run.evalImgs[: len(run.params.imgIds)]):
+        for row, score, ship in zip(image["dtIds"], image["dtScores"], image["dtMatches"][0], strict=True):
+            if ship and score >= threshold:
+                angles.append(axis_angle(run.cocoDt.anns[row]["poly"], run.cocoGt.anns[ship]["poly"]))
+    return statistics.median(angles) if angles else None
 
 
 def _errors(ranked, ships, threshold):

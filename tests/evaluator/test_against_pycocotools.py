@@ -4,15 +4,15 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from ssdd_eval import TASKS, evaluate, read_predictions
+from ssdd_eval import evaluate, read_predictions
 from tests.evaluator import oracle
-from tests.evaluator.generated import generate
+from tests.evaluator.generated import DETECTION_TASKS, generate
 
 SEEDS = range(int(os.environ.get("SSDD_TEST_SEEDS", 10)))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_every_metric_and_error_count_of_every_subset(task, seed):
     case = generate(seed, task)
     report = evaluate(case.rows, case.dataset, task, bootstrap=0)
@@ -22,7 +22,7 @@ def test_every_metric_and_error_count_of_every_subset(task, seed):
         assert report.errors()[name] == errors
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_curves(task):
     case = generate(1, task)
     run = oracle.cocoeval(task, oracle.images_of(case.dataset), case.ships, case.rows)
@@ -32,7 +32,7 @@ def test_curves(task):
         assert curves[key] == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_the_generated_sets_hold_the_hard_cases(task):
     seen = Counter()
     for seed in range(10):

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ssdd_eval import TASKS, Comparison, Refusal, SSDDError, compare, evaluate
+from ssdd_eval import Comparison, Refusal, SSDDError, compare, evaluate
 from ssdd_eval.datasets import sample_predictions
+from tests.evaluator.generated import DETECTION_TASKS
 
 
 def report(dataset, task="bbox", bootstrap=20):
@@ -37,7 +38,7 @@ def empty_outputs(dataset, task):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_a_model_that_found_nothing_scores_0(demo, task):
     for nothing in (empty_outputs(demo, task), [], {}, {"images": [], "annotations": []}):
         scored = evaluate(nothing, demo, task, bootstrap=20)

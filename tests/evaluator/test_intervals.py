@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 import pytest
 
-from ssdd_eval import TASKS, SSDDError, compare, evaluate
+from ssdd_eval import SSDDError, compare, evaluate
 from ssdd_eval.scoring import resampling
 from ssdd_eval.statistics import resamples
 from tests.evaluator import oracle
-from tests.evaluator.generated import generate
+from tests.evaluator.generated import DETECTION_TASKS, generate
 
 RESAMPLES = 12
 
@@ -67,7 +67,7 @@ def test_resamples_follow_the_documented_recipe():
     assert resamples.times_drawn("abc", images, 3).tolist() == expected
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_resampling_in_blocks_changes_nothing(task, monkeypatch):
     case = generate(3, task)
     whole = evaluate(case.rows, case.dataset, task, bootstrap=50)

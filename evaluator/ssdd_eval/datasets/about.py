@@ -6,6 +6,8 @@ import msgspec
 
 from ..errors import DatasetError
 from .files import Files
+from .model import LABEL_KINDS
+from .standards import SizeEdges
 
 
 class About(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -13,7 +15,15 @@ class About(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     title: str = ""
     synthetic: bool = False
     correction: str = ""
-    tasks: list[str] = []  # which of those that its COCO files could serve; all, if empty
+    tasks: list[str] = []  # the label kinds to take from its COCO files; all that they have, if empty
+    size_edges: dict[str, SizeEdges] = {}  # by label kind
+
+    def __post_init__(self) -> None:
+        for kind, (small, large) in self.size_edges.items():
+            if kind not in LABEL_KINDS:
+                raise ValueError(f"size_edges has {kind!r}, which is not one of {', '.join(LABEL_KINDS)}")
+            if not 0 < small < large:
+                raise ValueError(f"size_edges needs two areas above 0 for {kind}, the smaller one first")
 
 
 def read_about(files: Files) -> About:

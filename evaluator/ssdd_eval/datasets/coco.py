@@ -2,16 +2,17 @@
 
 import codecs
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
 
 from ..errors import DatasetError
+from .contents import LabelledImage
 from .files import Files
 from .names import image_name, some
-from .source import LabelledImage
 
 
 class Image(msgspec.Struct):
@@ -30,10 +31,32 @@ class Annotation(msgspec.Struct):
     area: float | None = None
     iscrowd: int | bool = 0
 
-    def shape(self, task: str) -> list | None:
+    @property
+    def polygons(self) -> list[list[float]]:
         rings = self.segmentation if isinstance(self.segmentation, list) else []  # not run lengths
-        polygons = [ring for ring in rings if isinstance(ring, list) and ring]
-        return {"bbox": self.bbox, "rbox": self.poly, "segm": polygons}[task] or None
+        return [ring for ring in rings if isinstance(ring, list) and ring]
+
+    def has(self, kind: str) -> bool:
+        return bool(getattr(self, COCO_FIELDS[kind].name))
+
+
+class Field(NamedTuple):
+    """Where an annotation has one kind of label, and how that is added to its image."""
+
+    name: str
+    read: Callable[[Annotation, LabelledImage], None]
+
+
+def _read_polygons(ship: Annotation, image: LabelledImage) -> None:
+    rings = ship.polygons
+    image.add_polygons(rings, sum(map(ring_area, rings)) if ship.area is None else ship.area)
+
+
+COCO_FIELDS = {
+    "bbox": Field("bbox", lambda ship, image: image.add_box(ship.bbox or [])),
+    "rbox": Field("poly", lambda ship, image: image.add_corners(ship.poly or [])),
+    "segm": Field("polygons", _read_polygons),
+}
 
 
 class Document(msgspec.Struct):
@@ -47,18 +70,14 @@ class CocoFile:
     images: dict[str, Image]  # by name, in the order of their ids
     annotations: list[Annotation]
 
-    def labelled(self, task: str) -> dict[str, LabelledImage]:
+    def labelled(self, kind: str) -> dict[str, LabelledImage]:
         """By image name."""
         by_id = {
             image.id: LabelledImage(f"{self.where}, image {name}", (image.width, image.height))
             for name, image in self.images.items()
         }
         for ship in self.annotations:
-            image, shape = by_id[ship.image_id], ship.shape(task) or []
-            if task == "segm":
-                image.add_polygons(shape, sum(map(ring_area, shape)) if ship.area is None else ship.area)
-            else:
-                (image.add_box if task == "bbox" else image.add_corners)(shape)
+            COCO_FIELDS[kind].read(ship, by_id[ship.image_id])
         return dict(zip(self.images, by_id.values(), strict=True))
 
 

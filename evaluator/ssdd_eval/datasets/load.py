@@ -11,13 +11,13 @@ from ..errors import DatasetError
 from ..options import option
 from . import official
 from .about import read_about
+from .contents import Contents
 from .files import Files, Folder, open_files
-from .model import TRUNCATED, Dataset, Split
+from .model import POLYGONS, SSDD, TRUNCATED, Dataset, Split
 from .names import slug, some
 from .plain_coco import is_plain_coco, read_plain_coco
 from .release import VARIANTS, is_release, read_release
-from .source import Source
-from .subsets import GIVEN, RULES, ImageList, given_subsets, own_subsets
+from .subsets import GIVEN, RULES, ImageList, built_in_subsets, given_subsets
 
 SEARCH_DEPTH = 3
 SEARCH_FOLDERS = 2000
@@ -30,68 +30,86 @@ def load_dataset(
     correction: str | None = None,
     subsets: Mapping[str, ImageList] | None = None,
 ) -> Dataset:
-    """Load the SSDD release or a set of COCO files, from a folder, its parent or a zip.
+    """Loads the SSDD release, or a set of COCO files.
 
-    A set in the release's layout is `ssdd`, and must match the release, unless it has another `name`, or
-    `correction` says what was changed. `subsets` replaces or adds subsets: each is a list of test images,
-    or the path of a file that lists them. Raises DatasetError, with the cause.
+    Args:
+        path: The dataset's folder, its parent, or a zip of it.
+        name: A name for the dataset. Without one, a set in the release's layout is `ssdd`, and must match
+            the release.
+        correction: What you changed in the release's labels. With it, `ssdd` need not match the release.
+        subsets: Subsets to add or replace, by name. Each is a list of test images, or the path of a file
+            that lists them.
+
+    Raises:
+        DatasetError: With the cause, if the dataset is missing or damaged.
+
+    Example:
+        >>> dataset = ssdd_eval.load_dataset("demo", subsets={"first": ["000001", "000009"]})
+        >>> dataset.name, len(dataset.test.names), int(dataset.subsets["first"].sum())
+        ('demo', 30, 2)
     """
     files = _find_root(open_files(Path(path)))
     about = read_about(files)
-    source = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
-    if not (name := name or about.name or source.name):
+    contents = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
+    if not (name := name or about.name or contents.name):
         raise DatasetError(
             f"{files.where()} has no Latin letters to name it by. Give it a name ({option('name')})."
         )
     slug(name, "dataset")
     correction = (correction or about.correction).strip()
-    _check_splits(source, files)
+    _check_splits(contents, files)
+    if name == SSDD and about.size_edges:
+        raise DatasetError(
+            f"SSDD's sizes are its paper's. Take size_edges out of {files.where('dataset.json')}, "
+            f"or load it as another dataset ({option('name')})."
+        )
 
-    own, lacking = own_subsets(source, files)
-    if name == official.NAME and not correction:
-        source, own = _official_part(source, own)
-    given = given_subsets(files, subsets or {}, source.test)
-    merged = own | given
+    built_in, lacking = built_in_subsets(contents, files)
+    if name == SSDD and not correction:
+        contents, built_in = _official_part(contents, built_in)
+    given = given_subsets(files, subsets or {}, contents.test)
+    merged = built_in | given
     chosen = {
         subset: merged[subset] for subset in [*RULES, *given] if subset in merged and merged[subset].any()
     }
 
-    notes = list(source.notes)
+    notes = list(contents.notes)
     if is_release(files):
         notes += [
             f"There is no {subset} subset: it needs {what}."
             for subset, what in lacking.items()
             if subset not in given
         ]
-    if not source.image_paths:
+    if not contents.image_paths:
         notes.append("There are no image files, only labels.")
-    if truncated := name == official.NAME and _has_integer_polygons(source.test):
+    if truncated := name == SSDD and _has_integer_polygons(contents.test):
         notes.append(TRUNCATED)
     return Dataset(
         name=name,
-        title=about.title or (official.TITLE if name == official.NAME else name),
-        test=source.test,
-        load_train=source.load_train,
+        title=about.title or (official.TITLE if name == SSDD else name),
+        test=contents.test,
+        load_train=contents.load_train,
         subsets=chosen,
         subset_rules={subset: GIVEN if subset in given else RULES[subset] for subset in chosen},
         synthetic=about.synthetic,
         correction=correction,
         truncated=truncated,
+        own_size_edges=about.size_edges,
         notes=tuple(notes),
-        image_paths=source.image_paths,
+        image_paths=contents.image_paths,
         files=files,
     )
 
 
-def _official_part(source: Source, subsets: dict[str, Bools]) -> tuple[Source, dict[str, Bools]]:
-    """Without the tasks whose labels differ from the release's, and with a note on each."""
-    differences = official.check_test(source.test, source.train_names, subsets)
-    tasks = [task for task in source.test.labels if task not in differences.tasks]
+def _official_part(contents: Contents, subsets: dict[str, Bools]) -> tuple[Contents, dict[str, Bools]]:
+    """Without the kinds of label that differ from the release's, and with a note on each."""
+    differences = official.check_test(contents.test, contents.train_names, subsets)
+    kinds = [kind for kind in contents.test.labels if kind not in differences.kinds]
     checked = replace(
-        source,
-        test=source.test.of_tasks(tasks),
-        load_train=source.load_train and partial(official.checked_train, source.load_train, tasks),
-        notes=[*source.notes, *official.notes_on(differences)],
+        contents,
+        test=contents.test.of_kinds(kinds),
+        load_train=contents.load_train and partial(official.checked_train, contents.load_train, kinds),
+        notes=[*contents.notes, *official.notes_on(differences)],
     )
     return checked, {name: chosen for name, chosen in subsets.items() if name not in differences.subsets}
 
@@ -120,18 +138,18 @@ def _find_root(start: Files) -> Files:
     )
 
 
-def _check_splits(source: Source, files: Files) -> None:
-    if not source.test.names:
+def _check_splits(contents: Contents, files: Files) -> None:
+    if not contents.test.names:
         raise DatasetError(f"{files.where()} has no test images.")
-    if both := set(source.test.names).intersection(source.train_names):
+    if both := set(contents.test.names).intersection(contents.train_names):
         raise DatasetError(f"{files.where()} has images in both its splits: {some(sorted(both))}.")
     # A split may come without pixels; with only some, the unseen subset would be wrong.
-    for split, names in (("test", source.test.names), ("training", source.train_names)):
-        missing = [name for name in names if name not in source.image_paths]
+    for split, names in (("test", contents.test.names), ("training", contents.train_names)):
+        missing = [name for name in names if name not in contents.image_paths]
         if 0 < len(missing) < len(names):
             raise DatasetError(f"{files.where()} is missing the files of the {split} images {some(missing)}.")
 
 
 def _has_integer_polygons(split: Split) -> bool:
-    ships = split.labels["segm"].numbers() if "segm" in split.labels else []
+    ships = split.labels[POLYGONS].numbers() if POLYGONS in split.labels else []
     return bool(ships) and all(number.is_integer() for rings in ships for ring in rings for number in ring)

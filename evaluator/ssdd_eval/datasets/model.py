@@ -11,16 +11,25 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..errors import DatasetError
 from ..geometry import Boxes, Masks, Quads, Shapes
-from ..protocol import TASKS
 from .files import Files
 from .names import choose
+from .standards import CAUTIOUS_HOLD_LIMITS, SSDD_HOLD_LIMITS, SSDD_SIZE_EDGES, HoldLimits, SizeEdges
 
+SSDD = "ssdd"  # only the official release, or a named correction of it, can be loaded under this name
+# The kinds of label, each with how its shapes are made from `Labels.numbers` and the images' sizes.
+LABEL_KINDS: Mapping[str, Callable[[list, Ints], Shapes]] = {
+    "bbox": lambda numbers, _: Boxes(np.array(numbers, dtype=float).reshape(-1, 4)),
+    "rbox": lambda numbers, _: Quads.hulls(np.array(numbers, dtype=float).reshape(-1, 8)),
+    "segm": Masks.from_polygons,
+}
+# Labels of this kind are polygons, which are kept beside the masks, and each states its own area.
+POLYGONS = "segm"
 TRUNCATED = "The polygons are truncated to integers, so mask scores differ a little from a full download's."
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """One task's ships, ordered by image and then as in the label file."""
+    """One kind of label for each ship, ordered by image and then as in the label file."""
 
     image: Ints  # index into the split's images
     shapes: Shapes
@@ -39,11 +48,11 @@ class Labels:
 
     def numbers(self) -> list:
         """Each ship as plain lists: x, y, width and height, eight corner coordinates, or rings."""
-        if isinstance(self.shapes, Boxes):
-            return self.shapes.xywh.tolist()
-        if isinstance(self.shapes, Quads):
-            return self.shapes.corners.tolist()
-        return list(self.polygons or [])
+        return self.shapes.numbers() if self.polygons is None else list(self.polygons)
+
+    def outline(self, ship: int) -> Sequence[Sequence[float]]:
+        """As it was labelled: rings, each a flat list of x and y."""
+        return self.shapes.outline(ship) if self.polygons is None else self.polygons[ship]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +62,29 @@ class Split:
     names: tuple[str, ...]  # without the extension: "000009"
     ids: Ints  # COCO image ids
     size: Ints  # width and height of each image
-    labels: Mapping[str, Labels]  # by task
+    labels: Mapping[str, Labels]  # by label kind
 
     def of_images(self, chosen: Bools) -> "Split":
         names = tuple(self.names[index] for index in np.flatnonzero(chosen))
-        labels = {task: labels.of_images(chosen) for task, labels in self.labels.items()}
+        labels = {kind: labels.of_images(chosen) for kind, labels in self.labels.items()}
         return Split(names, self.ids[chosen], self.size[chosen], labels)
 
-    def of_tasks(self, tasks: Collection[str]) -> "Split":
-        return replace(self, labels={task: labels for task, labels in self.labels.items() if task in tasks})
+    def of_kinds(self, kinds: Collection[str]) -> "Split":
+        return replace(self, labels={kind: labels for kind, labels in self.labels.items() if kind in kinds})
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    name: str  # "ssdd" for the official release
+    """The images' names, labels and subsets. `load_dataset` makes one.
+
+    Example:
+        >>> demo.test.names[:2], len(demo.train.names)
+        (('000001', '000009'), 120)
+        >>> list(demo.subsets)
+        ['all', 'inshore', 'offshore', 'dense_small', 'dense_berthed', 'unseen']
+    """
+
+    name: str
     test: Split = field(repr=False)
     subsets: Mapping[str, Bools] = field(repr=False)  # over the test images; "all" comes first
     # Scoring needs no training labels, and they are four fifths of the files.
@@ -76,6 +94,8 @@ class Dataset:
     correction: str = ""  # what the operator changed in the official labels
     truncated: bool = False  # every polygon point is an integer, which the official ones are not
     notes: tuple[str, ...] = ()  # what the source lacks, in sentences
+    # By label kind, where the dataset has other size bins than SSDD's.
+    own_size_edges: Mapping[str, SizeEdges] = field(default_factory=dict, repr=False)
     subset_rules: Mapping[str, str] = field(default_factory=dict, repr=False)  # how each was chosen
     image_paths: Mapping[str, str] = field(default_factory=dict, repr=False)  # by name, within `files`
     files: Files | None = field(default=None, repr=False)
@@ -93,34 +113,56 @@ class Dataset:
         return {name: value for name, value in vars(self).items() if name != "train"}
 
     @property
-    def tasks(self) -> tuple[str, ...]:
-        return tuple(task for task in TASKS if task in self.test.labels)
+    def is_ssdd(self) -> bool:
+        return self.name == SSDD
 
-    def labels(self, task: str) -> Labels:
-        """The test labels. Raises DatasetError, naming the tasks that it has, if it lacks this one."""
-        if task not in self.test.labels:
-            has = ", ".join(self.tasks)
-            lacks = f"The dataset {self.name} has no labels for the task {task}. It has: {has}."
-            raise DatasetError(" ".join([lacks, *self.why_it_lacks(task)]))
-        return self.test.labels[task]
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return self.label_kinds
+
+    @property
+    def label_kinds(self) -> tuple[str, ...]:
+        return tuple(kind for kind in LABEL_KINDS if kind in self.test.labels)
+
+    def labels(self, kind: str) -> Labels:
+        """The test labels. Raises DatasetError, naming the kinds that it has, if it lacks this one."""
+        if kind not in self.test.labels:
+            has = ", ".join(self.label_kinds)
+            lacks = f"The dataset {self.name} has no labels for the task {kind}. It has: {has}."
+            raise DatasetError(" ".join([lacks, *self.why_it_lacks(kind)]))
+        return self.test.labels[kind]
 
     def why_it_lacks(self, kind: str) -> list[str]:
         return [note for note in self.notes if note.startswith(f"There is no {kind} task")]
 
-    def notes_on(self, task: str) -> list[str]:
-        return [note for note in self.notes if task == "segm" or note != TRUNCATED]
+    def is_truncated(self, kind: str) -> bool:
+        return self.truncated and kind == POLYGONS
 
-    def label_hash(self, task: str) -> str:
-        """Hex SHA-256 of the task's test labels, image names and sizes."""
-        labels = self.labels(task)
-        if task not in self._label_hashes:
-            self._label_hashes[task] = _hash_labels(self.test, labels)
-        return self._label_hashes[task]
+    def notes_on(self, kind: str) -> list[str]:
+        return [note for note in self.notes if note != TRUNCATED or self.is_truncated(kind)]
 
-    def version(self, task: str) -> str:
-        """Hex SHA-256 of all that a score depends on: the labels and the subsets."""
+    def size_edges(self, kind: str) -> SizeEdges:
+        return self.own_size_edges.get(kind, SSDD_SIZE_EDGES[kind])
+
+    def hold_limits(self, kind: str) -> HoldLimits:
+        return (SSDD_HOLD_LIMITS if self.is_ssdd else CAUTIOUS_HOLD_LIMITS)[kind]
+
+    def label_hash(self, kind: str) -> str:
+        """Hex SHA-256 of the test labels of that kind, and the images' names and sizes."""
+        labels = self.labels(kind)
+        if kind not in self._label_hashes:
+            self._label_hashes[kind] = _hash_labels(self.test, labels)
+        return self._label_hashes[kind]
+
+    def version(self, kind: str) -> str:
+        """Hex SHA-256 of all that a score depends on: the labels, the subsets and the size bins."""
         subsets = [name.encode() + b"\0" + self.subsets[name].tobytes() for name in sorted(self.subsets)]
-        return _sha256([self.label_hash(task).encode(), *subsets])
+        parts = [self.label_hash(kind).encode(), *subsets]
+        if (
+            self.size_edges(kind) != SSDD_SIZE_EDGES[kind]
+        ):  # stored versions name SSDD's bins by saying nothing
+            parts.append(np.array(self.size_edges(kind), dtype="<f8").tobytes())
+        return _sha256(parts)
 
     def has_same_subsets(self, other: "Dataset") -> bool:
         return self.subsets.keys() == other.subsets.keys() and all(
@@ -135,13 +177,32 @@ class Dataset:
         return self.files is not None and name in self.image_paths
 
     def read_image(self, name: str) -> bytes:
-        """The file of a test or training image, as it is stored."""
+        """The file of a test or training image, as it is stored.
+
+        Args:
+            name: One of `test.names` or `train.names`.
+
+        Example:
+            >>> from io import BytesIO
+            >>> from PIL import Image
+            >>> Image.open(BytesIO(demo.read_image("000001"))).format
+            'JPEG'
+        """
         if self.files is None or name not in self.image_paths:
             raise DatasetError(f"The dataset {self.name} has no file for the image {name}.")
         return self.files.read(self.image_paths[name])
 
     def holdout(self, names: Iterable[str | int]) -> "Dataset":
-        """The dataset whose test split is these training images, and whose training split is the rest."""
+        """The dataset whose test split is these training images, and whose training split is the rest.
+
+        Args:
+            names: Training images, each as a name, a file name, or the number that is its name.
+
+        Example:
+            >>> held_out = demo.holdout(demo.train.names[::4])
+            >>> len(held_out.train.names), len(held_out.test.names)
+            (90, 30)
+        """
         chosen = choose(names, self.train.names, "The held-out list", "training")
         if not chosen.any():
             raise DatasetError("The held-out list names no image.")
@@ -162,24 +223,20 @@ class Dataset:
 
 
 def make_labels(
-    task: str, image: Sequence[int], numbers: list, size: Ints, area: Sequence[float] = ()
+    kind: str, image: Sequence[int], numbers: list, size: Ints, area: Sequence[float] = ()
 ) -> Labels:
     """The reverse of `Labels.numbers`. `size` is the split's, and `area` is needed for masks alone."""
     index = np.array(image, dtype=np.int64)
-    if task == "segm":
-        return Labels(index, Masks.from_polygons(numbers, size[index]), np.array(area, dtype=float), numbers)
-    values = np.array(numbers, dtype=float)
-    shapes = Boxes(values.reshape(-1, 4)) if task == "bbox" else Quads.hulls(values.reshape(-1, 8))
+    shapes = LABEL_KINDS[kind](numbers, size[index])
+    if kind == POLYGONS:
+        return Labels(index, shapes, np.array(area, dtype=float), numbers)
     return Labels(index, shapes, shapes.area)
 
 
 def _hash_labels(split: Split, labels: Labels) -> str:
-    if isinstance(labels.shapes, Masks):
-        shapes = b"\n".join(labels.shapes.counts)
-    else:
-        shapes = np.array(labels.numbers(), dtype="<f8").tobytes()
+    names, shapes = "\n".join(split.names).encode(), labels.shapes.to_bytes()
     arrays = (split.size.astype("<i8"), labels.image.astype("<i8"), labels.area.astype("<f8"))
-    return _sha256(["\n".join(split.names).encode(), shapes, *(array.tobytes() for array in arrays)])
+    return _sha256([names, shapes, *(array.tobytes() for array in arrays)])
 
 
 def _sha256(parts: Iterable[bytes]) -> str:

@@ -1,4 +1,4 @@
-"""Holds a set that goes by the name of SSDD to the official release."""
+"""Checks a set that goes by the name of SSDD against the official release."""
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -11,10 +11,10 @@ import numpy as np
 from ..arrays import Bools
 from ..errors import DatasetError
 from ..options import option
-from .model import Split
+from .model import SSDD, Split
 from .names import some
 
-NAME = "ssdd"
+NAME = SSDD
 TITLE = "SSDD"
 IMAGES = [f"{number:06d}" for number in range(1, 1161)]
 TEST_NAMES = [name for name in IMAGES if name[-1] in "19"]
@@ -28,12 +28,12 @@ DIGITS = 6  # of each image's digest
 class Differences(NamedTuple):
     """The parts of a copy that are not the release's, and that the rest can do without."""
 
-    tasks: dict[str, str]  # how each task's labels differ
+    kinds: dict[str, str]  # how the labels of each kind differ
     subsets: list[str]  # derived from those labels, and changed by them
 
 
 def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bools]) -> Differences:
-    """Raises DatasetError if what all tasks share differs, or if every task does."""
+    """Raises DatasetError if the images or the lists differ, or if every kind of label does."""
     faults = [
         *_name_faults("test", test.names, TEST_NAMES),
         *_name_faults("training", train_names, TRAIN_NAMES),
@@ -44,44 +44,44 @@ def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bo
     if list(test.names) == TEST_NAMES:
         official = msgspec.json.decode((resources.files(__package__) / "fingerprint.json").read_bytes())
         own = fingerprint(test, subsets)
-        for task in test.labels:
-            digests = zip(test.names, own[task].split(), official[task].split(), strict=True)
+        for kind in test.labels:
+            digests = zip(test.names, own[kind].split(), official[kind].split(), strict=True)
             if differing := [name for name, one, other in digests if one != other]:
-                differences.tasks[task] = f"the {task} labels differ on {some(differing)}"
+                differences.kinds[kind] = f"the {kind} labels differ on {some(differing)}"
         for subset, chosen in subsets.items():
             if own[subset] == official[subset]:
                 continue
-            if DERIVED_FROM.get(subset) in differences.tasks:
+            if DERIVED_FROM.get(subset) in differences.kinds:
                 differences.subsets.append(subset)
             elif subset in SUBSET_IMAGES and chosen.sum() != SUBSET_IMAGES[subset]:
                 faults.append(f"the {subset} subset has {chosen.sum()} images, not {SUBSET_IMAGES[subset]}")
             else:
                 faults.append(f"the {subset} subset has other images")
-    if faults or len(differences.tasks) == len(test.labels):
-        _refuse([*faults, *differences.tasks.values()])
+    if faults or len(differences.kinds) == len(test.labels):
+        _refuse([*faults, *differences.kinds.values()])
     return differences
 
 
 def notes_on(differences: Differences) -> list[str]:
-    tasks = [
-        f"There is no {task} task, because this copy is not the official release: {how}. Download it again, "
+    on_kinds = [
+        f"There is no {kind} task, because this copy is not the official release: {how}. Download it again, "
         "or load it as a named correction."
-        for task, how in differences.tasks.items()
+        for kind, how in differences.kinds.items()
     ]
-    subsets = [
+    on_subsets = [
         f"There is no {subset} subset: it needs the official {DERIVED_FROM[subset]} labels."
         for subset in differences.subsets
     ]
-    return tasks + subsets
+    return on_kinds + on_subsets
 
 
-def checked_train(load_train: Callable[[], Split], tasks: Collection[str]) -> Split:
-    train = load_train().of_tasks(tasks)
-    counts = {task: len(labels.image) for task, labels in train.labels.items()}
+def checked_train(load_train: Callable[[], Split], kinds: Collection[str]) -> Split:
+    train = load_train().of_kinds(kinds)
+    counts = {kind: len(labels.image) for kind, labels in train.labels.items()}
     _refuse(
         [
-            f"the {task} labels have {count} training ships, not {TRAIN_SHIPS}"
-            for task, count in counts.items()
+            f"the {kind} labels have {count} training ships, not {TRAIN_SHIPS}"
+            for kind, count in counts.items()
             if count != TRAIN_SHIPS
         ]
     )
@@ -91,17 +91,17 @@ def checked_train(load_train: Callable[[], Split], tasks: Collection[str]) -> Sp
 def fingerprint(test: Split, subsets: Mapping[str, Bools]) -> dict[str, str]:
     """A digest of each subset, and of each image's size and labels so that a mismatch can name the image.
 
-    Labels count as truncated to integers, since copies of the release with such polygons are about.
+    Labels count as truncated to integers, since copies of the release with such polygons exist.
     """
-    prints = {
+    digests = {
         name: _digest([test.names[row] for row in np.flatnonzero(chosen)]) for name, chosen in subsets.items()
     }
-    for task, labels in test.labels.items():
-        shapes = labels.numbers() if task == "segm" else [[numbers] for numbers in labels.numbers()]
+    for kind, labels in test.labels.items():
+        shapes = labels.polygons or [[numbers] for numbers in labels.numbers()]
         ships = [[int(number) for ring in rings for number in ring] for rings in shapes]
         images = zip(test.size.tolist(), labels.rows_by_image(len(test.names)), strict=True)
-        prints[task] = " ".join(_digest([size, sorted(ships[row] for row in rows)]) for size, rows in images)
-    return prints
+        digests[kind] = " ".join(_digest([size, sorted(ships[row] for row in rows)]) for size, rows in images)
+    return digests
 
 
 def _digest(value: list) -> str:
@@ -111,11 +111,9 @@ def _digest(value: list) -> str:
 def _name_faults(split: str, names: Sequence[str], official: Sequence[str]) -> list[str]:
     lacks, adds = sorted(set(official).difference(names)), sorted(set(names).difference(official))
     how = [f"{verb} {some(differing)}" for verb, differing in (("lacks", lacks), ("adds", adds)) if differing]
-    return (
-        [f"the {split} split has {len(names)} images, against {len(official)} (it {'; it '.join(how)})"]
-        if how
-        else []
-    )
+    if not how:
+        return []
+    return [f"the {split} split has {len(names)} images, against {len(official)} (it {'; it '.join(how)})"]
 
 
 def _refuse(faults: list[str]) -> None:

@@ -6,12 +6,11 @@ from functools import cache, partial
 from posixpath import join
 
 from ..errors import DatasetError
-from ..protocol import TASKS
 from .coco import CocoFile, read_coco
+from .contents import Contents, make_split
 from .files import Files
-from .model import Split
+from .model import LABEL_KINDS, Split
 from .names import some
-from .source import Source, make_split
 
 SPLIT_FILE = re.compile(r"(?:instances_)?((train|test|val|valid)\d*)\.json", re.IGNORECASE)
 ROBOFLOW_FILE = "_annotations.coco.json"
@@ -34,7 +33,7 @@ def is_plain_coco(files: Files) -> bool:
     return bool(split_files(files)["test"])
 
 
-def read_plain_coco(files: Files, wanted_tasks: Sequence[str]) -> Source:
+def read_plain_coco(files: Files, wanted_kinds: Sequence[str]) -> Contents:
     splits, notes = {}, []
     image_paths: dict[str, str] = {}
     for split, paths in split_files(files).items():
@@ -45,29 +44,31 @@ def read_plain_coco(files: Files, wanted_tasks: Sequence[str]) -> Source:
             image_paths |= _find_images(files, splits[split], folder)
             if split == "test" and "test" not in folder.lower():
                 notes.append(f"There is no test file, so {path} is the test split.")
-    tasks = []
+    kinds = []
     ships = [ship for coco in splits.values() for ship in coco.annotations]
-    for task in (task for task in TASKS if task in (wanted_tasks or TASKS)):
-        lacking = sum(ship.shape(task) is None for ship in ships)
+    for kind in LABEL_KINDS:
+        if wanted_kinds and kind not in wanted_kinds:
+            continue
+        lacking = sum(not ship.has(kind) for ship in ships)
         if not lacking:
-            tasks.append(task)
+            kinds.append(kind)
         elif lacking < len(ships):
-            notes.append(f"There is no {task} task: {lacking} ships lack such a label.")
-    if not splits["test"].annotations or not tasks:
+            notes.append(f"There is no {kind} task: {lacking} ships lack such a label.")
+    if not splits["test"].annotations or not kinds:
         raise DatasetError(f"{splits['test'].where} needs ships that all have a bbox, or all have polygons.")
-    return Source(
+    return Contents(
         name=re.sub(r"[^a-z0-9_]+", "-", files.name.lower()).strip("-_")[:40],
-        test=_split(splits["test"], tasks),
+        test=_split(splits["test"], kinds),
         train_names=list(splits["train"].images) if "train" in splits else [],
-        load_train=partial(_split, splits["train"], tasks) if "train" in splits else None,
+        load_train=partial(_split, splits["train"], kinds) if "train" in splits else None,
         image_paths=image_paths,
         lists={},
         notes=notes,
     )
 
 
-def _split(coco: CocoFile, tasks: Sequence[str]) -> Split:
-    labelled = {task: list(coco.labelled(task).values()) for task in tasks}
+def _split(coco: CocoFile, kinds: Sequence[str]) -> Split:
+    labelled = {kind: list(coco.labelled(kind).values()) for kind in kinds}
     return make_split(list(coco.images), [image.id for image in coco.images.values()], labelled)
 
 
@@ -76,17 +77,17 @@ def _find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str
     usual = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
 
     @cache
-    def places(given: str) -> list[tuple[str, set[str]]]:
+    def candidates(given: str) -> list[tuple[str, set[str]]]:
         """The folders that the start of a `file_name` may mean, each with its files."""
         inside = not given.startswith("/") and ".." not in given.split("/")
         folders = [join(folder, below) for below in ([given, ""] if inside else [""]) for folder in usual]
-        return [(folder, held) for folder in folders if (held := listing(folder.rstrip("/")))]
+        return [(folder, names) for folder in folders if (names := listing(folder.rstrip("/")))]
 
     paths = {}
     for name, image in coco.images.items():
         start, slash, file = image.file_name.replace("\\", "/").removeprefix("./").rpartition("/")
-        for folder, held in places(start + slash):
-            if file in held:
+        for folder, file_names in candidates(start + slash):
+            if file in file_names:
                 paths[name] = folder + file
                 break
     return paths

@@ -4,18 +4,18 @@ from functools import partial
 
 from ..errors import DatasetError
 from .coco import read_coco
+from .contents import Contents, LabelledImage, make_split
 from .files import Files
-from .model import Split
+from .model import SSDD, Split
 from .names import IMAGE_SUFFIX, image_name, number_in, parse_list, some
-from .official import NAME
-from .source import LabelledImage, Source, make_split
-from .voc import read_xml
+from .voc import XML_READERS, read_xml
 
 VARIANTS = ("BBox_SSDD", "RBox_SSDD", "PSeg_SSDD", "BBox_RBox_PSeg_SSDD")
+COCO_FOLDER = "BBox_RBox_PSeg_SSDD/coco_style/annotations"
 LABEL_FOLDERS = {
     "bbox": "BBox_SSDD/voc_style/Annotations",
     "rbox": "RBox_SSDD/voc_style/Annotations",
-    "segm": "BBox_RBox_PSeg_SSDD/coco_style/annotations",
+    "segm": COCO_FOLDER,
 }
 LISTS = "voc_style/ImageSets/Main"
 # Named one by one: the JPEGImages_*_GT folders beside them have the labels drawn on the pixels.
@@ -32,15 +32,15 @@ def is_release(files: Files) -> bool:
     return any(variant in VARIANTS for variant in files.children())
 
 
-def read_release(files: Files) -> Source:
-    tasks = [task for task, folder in LABEL_FOLDERS.items() if files.children(folder)]
-    if not tasks:
+def read_release(files: Files) -> Contents:
+    kinds = [kind for kind, folder in LABEL_FOLDERS.items() if files.children(folder)]
+    if not kinds:
         raise DatasetError(f"{files.where()} has no labels. Looked in {', '.join(LABEL_FOLDERS.values())}.")
     test, train = _split_list(files, "test"), _split_list(files, "train")
     notes = [
-        f"There is no {task} task: {folder} is missing."
-        for task, folder in LABEL_FOLDERS.items()
-        if task not in tasks
+        f"There is no {kind} task: {folder} is missing."
+        for kind, folder in LABEL_FOLDERS.items()
+        if kind not in kinds
     ]
     lists = {}
     for subset in ("inshore", "offshore"):
@@ -49,11 +49,11 @@ def read_release(files: Files) -> Source:
         else:
             lists[subset] = names
     ids = _number_images([*test, *train])
-    return Source(
-        name=NAME,
-        test=_read_split(files, tasks, "test", {name: ids[name] for name in test}),
+    return Contents(
+        name=SSDD,
+        test=_read_split(files, kinds, "test", {name: ids[name] for name in test}),
         train_names=train,
-        load_train=partial(_read_split, files, tasks, "train", {name: ids[name] for name in train}),
+        load_train=partial(_read_split, files, kinds, "train", {name: ids[name] for name in train}),
         image_paths=_find_images(files, {*test, *train}),
         lists=lists,
         notes=notes,
@@ -84,8 +84,8 @@ def _find_list(files: Files, part: str) -> list[str] | None:
             )
     if lists:
         return lists[0]
-    if f"{part}.json" in files.children(LABEL_FOLDERS["segm"]):
-        return list(read_coco(files, f"{LABEL_FOLDERS['segm']}/{part}.json").images)
+    if f"{part}.json" in files.children(COCO_FOLDER):
+        return list(read_coco(files, f"{COCO_FOLDER}/{part}.json").images)
     return None
 
 
@@ -97,25 +97,25 @@ def _number_images(names: list[str]) -> dict[str, int]:
     return {name: number for number, name in enumerate(sorted(names), start=1)}
 
 
-def _read_split(files: Files, tasks: list[str], split: str, ids: dict[str, int]) -> Split:
+def _read_split(files: Files, kinds: list[str], split: str, ids: dict[str, int]) -> Split:
     names = sorted(ids, key=ids.__getitem__)
-    labelled = {task: _read_labels(files, task, split, names) for task in tasks}
+    labelled = {kind: _read_labels(files, kind, split, names) for kind in kinds}
     return make_split(names, [ids[name] for name in names], labelled)
 
 
-def _read_labels(files: Files, task: str, split: str, names: list[str]) -> list[LabelledImage]:
-    folder = LABEL_FOLDERS[task]
-    if task == "segm":
+def _read_labels(files: Files, kind: str, split: str, names: list[str]) -> list[LabelledImage]:
+    folder = LABEL_FOLDERS[kind]
+    if kind not in XML_READERS:
         coco = read_coco(files, f"{folder}/{split}.json")
         if differing := set(names).symmetric_difference(coco.images):
             raise DatasetError(
                 f"{coco.where} and the list of {split} images disagree on {some(sorted(differing))}."
             )
-        labelled = coco.labelled(task)
+        labelled = coco.labelled(kind)
         return [labelled[name] for name in names]
     if missing := {f"{name}.xml" for name in names}.difference(files.children(folder)):
         raise DatasetError(f"{files.where(folder)} is missing the {split} labels {some(sorted(missing))}.")
-    return [read_xml(files, f"{folder}/{name}.xml", task) for name in names]
+    return [read_xml(files, f"{folder}/{name}.xml", kind) for name in names]
 
 
 def _find_images(files: Files, names: set[str]) -> dict[str, str]:

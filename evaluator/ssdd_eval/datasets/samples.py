@@ -14,18 +14,18 @@ FOUND, DUPLICATED, FALSE_ALARMS = 0.9, 0.08, 0.25  # each as a share of the ship
 Rings = Sequence[Sequence[float]]
 
 
-def sample_predictions(dataset: Dataset, task: str, seed: int = 0) -> bytes:
+def sample_predictions(dataset: Dataset, kind: str, seed: int = 0) -> bytes:
     """COCO results such as a fair detector gives: labels off by a pixel or more, misses and false alarms."""
     random = np.random.RandomState(seed)  # unlike Generator, the same on every NumPy version
-    labels, ids, sizes = dataset.labels(task), dataset.test.ids.tolist(), dataset.test.size.tolist()
+    labels, ids, sizes = dataset.labels(kind), dataset.test.ids.tolist(), dataset.test.size.tolist()
     rows = []
 
     def add(image: int, rings: Rings, score: float) -> None:
         row = {"image_id": ids[image], "category_id": 1, "score": round(score, 4)}
-        rows.append(row | _geometry(task, rings, *sizes[image]))
+        rows.append(row | ROW_SHAPES[kind](rings, *sizes[image]))
 
     for ship, image in enumerate(labels.image.tolist()):
-        rings = labels.polygons[ship] if labels.polygons else labels.shapes.outline(ship)
+        rings = labels.outline(ship)
         if random.rand() < FOUND:
             error = random.exponential(0.5)
             add(image, _disturb(rings, 1 + error, random), random.uniform(0.7, 0.98) / (1 + error / 3))
@@ -33,21 +33,21 @@ def sample_predictions(dataset: Dataset, task: str, seed: int = 0) -> bytes:
             add(image, _disturb(rings, 2.5, random), random.uniform(0.2, 0.7))
         if random.rand() < FALSE_ALARMS:
             other = random.randint(len(ids))
-            place = [random.uniform(0.1, 0.9) * side for side in sizes[other]]
-            add(other, _move(rings, place, [1, 1]), random.uniform(0.05, 0.72))
+            position = [random.uniform(0.1, 0.9) * side for side in sizes[other]]
+            add(other, _move(rings, position, [1, 1]), random.uniform(0.05, 0.72))
     return msgspec.json.encode(sorted(rows, key=lambda row: (row["image_id"], -row["score"])))
 
 
 def _disturb(rings: Rings, pixels: float, random: np.random.RandomState) -> Rings:
-    place = [middle + (pixels if random.randint(2) else -pixels) for middle in _centre(rings)]
-    return _move(rings, place, [random.uniform(0.92, 1.08), random.uniform(0.92, 1.08)])
+    position = [middle + (pixels if random.randint(2) else -pixels) for middle in _centre(rings)]
+    return _move(rings, position, [random.uniform(0.92, 1.08), random.uniform(0.92, 1.08)])
 
 
-def _move(rings: Rings, place: Sequence[float], scale: Sequence[float]) -> Rings:
-    """The shape scaled about its centre, with that centre at `place`."""
+def _move(rings: Rings, position: Sequence[float], scale: Sequence[float]) -> Rings:
+    """The shape scaled about its centre, with that centre at `position`."""
     centre = _centre(rings)
     return [
-        [(number - centre[at % 2]) * scale[at % 2] + place[at % 2] for at, number in enumerate(ring)]
+        [(number - centre[at % 2]) * scale[at % 2] + position[at % 2] for at, number in enumerate(ring)]
         for ring in rings
     ]
 
@@ -57,11 +57,21 @@ def _centre(rings: Rings) -> tuple[float, float]:
     return sum(xs) / len(xs), sum(ys) / len(ys)
 
 
-def _geometry(task: str, rings: Rings, width: int, height: int) -> dict[str, Any]:
-    if task == "segm":
-        return {"segmentation": {"size": [height, width], "counts": fill_coco(rings, width, height).decode()}}
-    numbers = rings[0]
-    if task == "bbox":
-        xs, ys = numbers[::2], numbers[1::2]
-        numbers = [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
-    return {"bbox": [round(100 * number) / 100 for number in numbers]}
+def _box(rings: Rings, width: int, height: int) -> dict[str, Any]:
+    xs, ys = rings[0][::2], rings[0][1::2]
+    return {"bbox": _rounded([min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)])}
+
+
+def _corners(rings: Rings, width: int, height: int) -> dict[str, Any]:
+    return {"bbox": _rounded(rings[0])}
+
+
+def _mask(rings: Rings, width: int, height: int) -> dict[str, Any]:
+    return {"segmentation": {"size": [height, width], "counts": fill_coco(rings, width, height).decode()}}
+
+
+def _rounded(numbers: Sequence[float]) -> list[float]:
+    return [round(100 * number) / 100 for number in numbers]
+
+
+ROW_SHAPES = {"bbox": _box, "rbox": _corners, "segm": _mask}  # by label kind

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import DatasetError
 from .model import Dataset, Split, make_labels
+from .standards import SizeEdges
 
 FORMAT = 1
 
@@ -30,7 +31,7 @@ class StoredSplit(msgspec.Struct):
     labels: dict[str, StoredLabels]
 
 
-class Snapshot(Header):
+class Snapshot(Header, omit_defaults=True):
     name: str
     title: str
     synthetic: bool
@@ -42,6 +43,7 @@ class Snapshot(Header):
     image_files: dict[str, str]
     test: StoredSplit
     train: msgspec.Raw  # a StoredSplit, which is four fifths of the file and is seldom needed
+    own_size_edges: dict[str, SizeEdges] = {}
 
 
 def dump_snapshot(dataset: Dataset) -> bytes:
@@ -58,6 +60,7 @@ def dump_snapshot(dataset: Dataset) -> bytes:
         image_files={name: dataset.image_file_name(name) for name in sorted(dataset.image_paths)},
         test=_store(dataset.test),
         train=msgspec.Raw(msgspec.json.encode(_store(dataset.train))),
+        own_size_edges=dict(dataset.own_size_edges),
     )
     return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
 
@@ -80,6 +83,7 @@ def load_snapshot(data: bytes) -> Dataset:
         truncated=snapshot.truncated,
         notes=snapshot.notes,
         subsets={name: np.array(chosen, dtype=bool) for name, chosen in snapshot.subsets.items()},
+        own_size_edges=snapshot.own_size_edges,
         subset_rules=snapshot.subset_rules,
         image_paths=snapshot.image_files,
         test=_restore(snapshot.test),
@@ -89,8 +93,8 @@ def load_snapshot(data: bytes) -> Dataset:
 
 def _store(split: Split) -> StoredSplit:
     labels = {
-        task: StoredLabels(labels.image.tolist(), labels.numbers(), labels.area.tolist())
-        for task, labels in split.labels.items()
+        kind: StoredLabels(labels.image.tolist(), labels.numbers(), labels.area.tolist())
+        for kind, labels in split.labels.items()
     }
     return StoredSplit(split.names, split.ids.tolist(), split.size.tolist(), labels)
 
@@ -102,7 +106,7 @@ def _restore_later(text: bytes) -> Split:
 def _restore(stored: StoredSplit) -> Split:
     size = np.array(stored.size, dtype=np.int64).reshape(-1, 2)
     labels = {
-        task: make_labels(task, labels.image, labels.numbers, size, labels.area)
-        for task, labels in stored.labels.items()
+        kind: make_labels(kind, labels.image, labels.numbers, size, labels.area)
+        for kind, labels in stored.labels.items()
     }
     return Split(stored.names, np.array(stored.ids, dtype=np.int64), size, labels)

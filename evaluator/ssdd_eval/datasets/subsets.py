@@ -9,12 +9,11 @@ import numpy as np
 
 from ..arrays import Bools
 from ..errors import DatasetError
-from ..geometry import Quads
 from .coco import read_coco
+from .contents import Contents
 from .files import Files, Folder
 from .model import Split
 from .names import choose, parse_list, slug
-from .source import Source
 
 ImageList = str | os.PathLike[str] | Iterable[str | int]
 
@@ -33,11 +32,11 @@ RULES = {
 }
 
 
-def own_subsets(source: Source, files: Files) -> tuple[dict[str, Bools], dict[str, str]]:
-    """The subsets that the source allows, and what each of the others needs."""
-    test = source.test
+def built_in_subsets(contents: Contents, files: Files) -> tuple[dict[str, Bools], dict[str, str]]:
+    """The subsets that can be made from the contents, and what each of the others needs."""
+    test = contents.test
     subsets: dict[str, Bools] = {"all": np.ones(len(test.names), dtype=bool)}
-    for subset, names in source.lists.items():
+    for subset, names in contents.lists.items():
         subsets[subset] = choose(names, test.names, f"The {subset} list of {files.where()}", "test")
     lacking = {}
     if "bbox" in test.labels:
@@ -48,8 +47,8 @@ def own_subsets(source: Source, files: Files) -> tuple[dict[str, Bools], dict[st
         subsets["dense_berthed"] = dense_berthed(test, subsets["inshore"])
     else:
         lacking["dense_berthed"] = "the rotated boxes and the inshore list"
-    if source.train_names and len(source.image_paths) == len(test.names) + len(source.train_names):
-        subsets["unseen"] = unseen(test.names, source.train_names, files, source.image_paths)
+    if contents.train_names and len(contents.image_paths) == len(test.names) + len(contents.train_names):
+        subsets["unseen"] = unseen(test.names, contents.train_names, files, contents.image_paths)
     else:
         lacking["unseen"] = "the image files of both splits"
     return subsets, lacking
@@ -91,8 +90,7 @@ def dense_berthed(test: Split, inshore: Bools) -> Bools:
     import shapely  # slow to import, and scoring needs it nowhere else
 
     labels = test.labels["rbox"]
-    assert isinstance(labels.shapes, Quads)
-    polygons = shapely.polygons(labels.shapes.corners.reshape(-1, 4, 2))
+    polygons = shapely.polygons(np.reshape(labels.numbers(), (-1, 4, 2)))
     rows_by_image = labels.rows_by_image(len(test.names))
     berthed = np.zeros_like(inshore)
     for image in np.flatnonzero(inshore):

@@ -3,13 +3,13 @@
 from xml.etree import ElementTree
 
 from ..errors import DatasetError
+from .contents import LabelledImage
 from .files import Files
-from .source import LabelledImage
 
 CORNERS = [f"{axis}{corner}" for corner in "1234" for axis in "xy"]
 
 
-def read_xml(files: Files, path: str, task: str) -> LabelledImage:
+def read_xml(files: Files, path: str, kind: str) -> LabelledImage:
     where = files.where(path)
     try:
         root = ElementTree.fromstring(files.read(path))
@@ -20,12 +20,20 @@ def read_xml(files: Files, path: str, task: str) -> LabelledImage:
         raise DatasetError(f"{where}: {width}×{height} is not a possible image size.")
     image = LabelledImage(where, (int(width), int(height)))
     for ship in root.iterfind("object"):
-        if task == "rbox":
-            image.add_corners(_numbers(ship, "rotated_bndbox", CORNERS, where))
-        else:
-            left, top, right, bottom = _numbers(ship, "bndbox", ["xmin", "ymin", "xmax", "ymax"], where)
-            image.add_box([left, top, right - left, bottom - top])
+        XML_READERS[kind](ship, image)
     return image
+
+
+def _read_box(ship: ElementTree.Element, image: LabelledImage) -> None:
+    left, top, right, bottom = _numbers(ship, "bndbox", ["xmin", "ymin", "xmax", "ymax"], image.where)
+    image.add_box([left, top, right - left, bottom - top])
+
+
+def _read_corners(ship: ElementTree.Element, image: LabelledImage) -> None:
+    image.add_corners(_numbers(ship, "rotated_bndbox", CORNERS, image.where))
+
+
+XML_READERS = {"bbox": _read_box, "rbox": _read_corners}  # by label kind
 
 
 def _numbers(parent: ElementTree.Element, group: str, tags: list[str], where: str) -> list[float]:

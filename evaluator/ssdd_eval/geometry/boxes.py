@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -5,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from .pairs import Overlaps, overlaps_where_bounds_meet
+from .raster import Rings
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,17 @@ class Boxes:
 
     def take(self, rows: Ints) -> "Boxes":
         return Boxes(self.xywh.take(rows, axis=0))
+
+    def redrawn(self, outlines: Sequence[Rings]) -> "Boxes":
+        corners = np.array(outlines, dtype=float).reshape(-1, 4, 2)
+        top_left, bottom_right = corners[:, 0], corners[:, 2]
+        return Boxes(np.hstack([top_left, (bottom_right - top_left).clip(0)]))
+
+    def numbers(self) -> list:
+        return self.xywh.tolist()
+
+    def to_bytes(self) -> bytes:
+        return self.xywh.astype("<f8").tobytes()
 
     def identity(self, row: int) -> bytes:
         return self.xywh[row].tobytes()

@@ -49,6 +49,15 @@ class Masks:
         sizes = self.size[:, ::-1].tolist()
         return [{"size": size, "counts": counts} for size, counts in zip(sizes, self.counts, strict=True)]
 
+    def redrawn(self, outlines: Sequence[Rings]) -> "Masks":
+        return Masks.from_polygons(outlines, self.size)
+
+    def numbers(self) -> list:
+        return [self.outline(row) for row in range(len(self.counts))]
+
+    def to_bytes(self) -> bytes:
+        return b"\n".join(self.counts)
+
     def identity(self, row: int) -> bytes:
         return self.counts[row]
 
@@ -63,12 +72,18 @@ class Masks:
         own_start, ship_start = group_starts(own_count), group_starts(ship_count)
         by_image = np.argsort(image, kind="stable")
         own_rles, ship_rles = self.take(by_image).rles(), ships.rles()
+        groups = np.stack([own_start, own_count, ship_start, ship_count], axis=1)
         tables = [
-            np.ravel(coco_mask.iou(own_rles[a : a + n], ship_rles[b : b + m], [0] * m))
-            for a, n, b, m in np.stack([own_start, own_count, ship_start, ship_count], axis=1).tolist()
+            _iou_table(own_rles[own : own + own_here], ship_rles[ship : ship + ships_here])
+            for own, own_here, ship, ships_here in groups.tolist()
         ]
-        beside = ship_count[image[by_image]]
-        own, ship = np.repeat(by_image, beside), ranges(ship_start[image[by_image]], beside)
+        ships_in_image = ship_count[image[by_image]]
+        own, ship = np.repeat(by_image, ships_in_image), ranges(ship_start[image[by_image]], ships_in_image)
         found = Overlaps.join([(own, ship, np.concatenate(tables))])
-        order = np.argsort(found.detection, kind="stable")
-        return Overlaps(found.detection[order], found.ship[order], found.iou[order])
+        return found.take(np.argsort(found.detection, kind="stable"))
+
+
+def _iou_table(rles: list[dict[str, Any]], ship_rles: list[dict[str, Any]]) -> Floats:
+    """Of each mask with each ship, row by row."""
+    is_crowd = [0] * len(ship_rles)
+    return np.ravel(coco_mask.iou(rles, ship_rles, is_crowd))

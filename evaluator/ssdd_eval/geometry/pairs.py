@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, batches, ranges
+from ..arrays import Bools, Floats, Ints, batches, ranges
 
 PAIRS_AT_ONCE = 200_000
+LEFT, TOP, RIGHT, BOTTOM = range(4)  # the rows of bounds
 
 
 class Overlaps(NamedTuple):
@@ -17,12 +18,14 @@ class Overlaps(NamedTuple):
     ship: Ints
     iou: Floats
 
+    def take(self, pairs: Bools | Ints) -> "Overlaps":
+        return Overlaps(self.detection[pairs], self.ship[pairs], self.iou[pairs])
+
     @classmethod
     def join(cls, parts: Iterable[tuple[Ints, Ints, Floats]]) -> "Overlaps":
         nothing = (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
         detection, ship, iou = map(np.concatenate, zip(nothing, *parts, strict=True))
-        positive = iou > 0
-        return cls(detection[positive], ship[positive], iou[positive])
+        return cls(detection, ship, iou).take(iou > 0)
 
 
 def overlaps_where_bounds_meet(
@@ -32,14 +35,14 @@ def overlaps_where_bounds_meet(
     ship_image: Ints,
     iou: Callable[[Ints, Ints], Floats],
 ) -> Overlaps:
-    """Bounds are four rows: left, top, right, bottom. Ships are ordered by image."""
+    """`iou` measures pairs of rows. Ships are ordered by image."""
     first_ship = np.searchsorted(ship_image, np.arange(image.max(initial=0) + 2))
-    ships_beside = np.diff(first_ship)[image]
+    ships_in_image = np.diff(first_ship)[image]
     parts = []
-    for rows in batches(ships_beside, PAIRS_AT_ONCE):
-        own = np.repeat(np.arange(rows.start, rows.stop), ships_beside[rows])
-        ship = ranges(first_ship[image[rows]], ships_beside[rows])
-        for low, high in ((0, 2), (1, 3)):
+    for rows in batches(ships_in_image, PAIRS_AT_ONCE):
+        own = np.repeat(np.arange(rows.start, rows.stop), ships_in_image[rows])
+        ship = ranges(first_ship[image[rows]], ships_in_image[rows])
+        for low, high in ((LEFT, RIGHT), (TOP, BOTTOM)):
             meet = np.flatnonzero(
                 (bounds[low][own] < ship_bounds[high][ship]) & (ship_bounds[low][ship] < bounds[high][own])
             )

@@ -1,10 +1,13 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 from .pairs import Overlaps, overlaps_where_bounds_meet
+from .raster import Rings
 
 # The hull of four points is the largest of their three quadrilaterals and four triangles.
 HULL_ORDERS = np.array(
@@ -12,7 +15,8 @@ HULL_ORDERS = np.array(
 )
 # An IoU of exactly 0.75 must not fall under that threshold through rounding noise.
 IOU_DECIMALS = 12
-PAIRS_IN_CACHE = 4096
+PAIRS_IN_CACHE = 4096  # so many pairs' temporary arrays fit the processor's cache
+EQUAL_LENGTH = 1e-9  # relative; a square must stay one through rounding noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +31,8 @@ class Quads:
         x, y = _points(corners)
         best = np.argmax([np.abs(_signed_area(x[order], y[order])) for order in HULL_ORDERS], axis=0)
         hulls = corners.reshape(-1, 4, 2).copy()
-        odd = np.flatnonzero(best)
-        hulls[odd] = hulls[odd[:, None], HULL_ORDERS[best[odd]]]
+        not_convex = np.flatnonzero(best)
+        hulls[not_convex] = hulls[not_convex[:, None], HULL_ORDERS[best[not_convex]]]
         return cls(hulls.reshape(-1, 8))
 
     @cached_property
@@ -43,6 +47,15 @@ class Quads:
     def take(self, rows: Ints) -> "Quads":
         return Quads(self.corners.take(rows, axis=0))
 
+    def redrawn(self, outlines: Sequence[Rings]) -> "Quads":
+        return Quads.hulls(np.array(outlines, dtype=float).reshape(-1, 8))
+
+    def numbers(self) -> list:
+        return self.corners.tolist()
+
+    def to_bytes(self) -> bytes:
+        return self.corners.astype("<f8").tobytes()
+
     def identity(self, row: int) -> bytes:
         return self.corners[row].tobytes()
 
@@ -56,10 +69,20 @@ class Quads:
                 part = slice(start, start + PAIRS_IN_CACHE)
                 shared[part] = _shared_area(self.corners[own[part]], ships.corners[ship[part]])
             union = self.area[own] + ships.area[ship] - shared
-            solid = (self.area[own] > 0) & (ships.area[ship] > 0)
-            return np.divide(shared, union, out=np.zeros_like(shared), where=solid).round(IOU_DECIMALS)
+            have_area = (self.area[own] > 0) & (ships.area[ship] > 0)
+            return np.divide(shared, union, out=np.zeros_like(shared), where=have_area).round(IOU_DECIMALS)
 
         return overlaps_where_bounds_meet(self.bounds, image, ships.bounds, ship_image, iou)
+
+    def angles_to(self, other: "Quads") -> Floats:
+        """The angle between the long axes of row i here and row i there, in degrees from 0 to 90.
+
+        Two lines join the middles of a quadrilateral's opposite sides, and its long axis is the longer one.
+        If they are equally long, as in a square, the one that gives the smaller angle counts.
+        """
+        own, others = _long_axes(self.corners)[:, None], _long_axes(other.corners)[None]
+        turn = np.abs(np.angle(own * others.conj(), deg=True))
+        return np.minimum(turn, 180 - turn).min(axis=(0, 1))
 
 
 def rotated_corners(boxes: Floats) -> Floats:
@@ -70,8 +93,18 @@ def rotated_corners(boxes: Floats) -> Floats:
     return np.stack([x + along * cos - across * sin, y + along * sin + across * cos]).T.reshape(-1, 8)
 
 
+def _long_axes(corners: Floats) -> NDArray[np.complex128]:
+    """As x + iy, in two rows. The rows differ only where a quadrilateral has two long axes."""
+    x, y = _points(corners)
+    a, b, c, d = x + 1j * y
+    midlines = np.stack([(c + d) - (a + b), (d + a) - (b + c)]) / 2
+    length = np.abs(midlines)
+    is_long = length >= length.max(axis=0) * (1 - EQUAL_LENGTH)
+    return np.where(is_long, midlines, midlines[::-1])
+
+
 def _points(corners: Floats) -> Floats:
-    """As [x or y, corner, quadrilateral], so that NumPy's inner loops run over the long axis."""
+    """As [x or y, corner, quadrilateral], so that NumPy's inner loops run over the quadrilaterals."""
     return np.ascontiguousarray(corners.reshape(-1, 4, 2).T)
 
 

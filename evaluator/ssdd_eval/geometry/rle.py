@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, batches, group_starts
 
-CHARACTERS_IN_CACHE = 1 << 17
+CHARACTERS_IN_CACHE = 1 << 17  # so many characters' temporary arrays fit the processor's cache
 MAX_CHARACTERS_A_NUMBER = 6  # pycocotools shifts a 32-bit integer
 
 
@@ -54,20 +54,24 @@ def _numbers(text: bytes, lengths: Ints, first_mask: int) -> tuple[Ints, Ints]:
     codes = np.frombuffer(text, np.uint8) - np.uint8(48)
     ends = np.cumsum(lengths)
     _require(codes < 64, first_mask, "hold a character that compressed RLE does not use", ends)
-    last = codes < 32
-    _require(last[ends - 1], first_mask, "stop in the middle of a number")
-    numbers = (((codes[last] * np.uint8(8)).view(np.int8)) // np.int8(8)).astype(np.int64)
+    ends_number = codes < 32
+    _require(ends_number[ends - 1], first_mask, "stop in the middle of a number")
+    # A number's last character is its highest digit, and has the sign. Moving the five bits to the top of
+    # a signed byte and back turns 16 to 31 into -16 to -1.
+    numbers = (((codes[ends_number] * np.uint8(8)).view(np.int8)) // np.int8(8)).astype(np.int64)
 
-    lower = np.flatnonzero(~last)
-    owner = lower - np.arange(len(lower))
-    number_ends = ends - np.searchsorted(lower, ends)
-    next_digit = np.flatnonzero(last[lower + 1])
-    at, owner = lower[next_digit], owner[next_digit]
+    # Few numbers have more digits. Add those to all of them at once, from the second highest down.
+    lower_digits = np.flatnonzero(~ends_number)
+    number_of_digit = lower_digits - np.arange(len(lower_digits))
+    number_ends = ends - np.searchsorted(lower_digits, ends)
+    second_highest = np.flatnonzero(ends_number[lower_digits + 1])
+    digit, number = lower_digits[second_highest], number_of_digit[second_highest]
     for _ in range(MAX_CHARACTERS_A_NUMBER - 1):
-        numbers[owner] = numbers[owner] * 32 + (codes[at] & 31)
-        more = ~last[at - 1]  # at 0 this wraps to the text's end, which ends a number
-        at, owner = at[more] - 1, owner[more]
-    _require(at < 0, first_mask + int(np.searchsorted(ends, at[:1], "right").sum()), "hold too large a run")
+        numbers[number] = numbers[number] * 32 + (codes[digit] & 31)
+        has_more = ~ends_number[digit - 1]  # at 0 this wraps to the text's end, which ends a number
+        digit, number = digit[has_more] - 1, number[has_more]
+    if len(digit):
+        raise BrokenRuns(first_mask + int(np.searchsorted(ends, digit[0], "right")), "hold too large a run")
     return numbers, np.diff(number_ends, prepend=0)
 
 
@@ -78,12 +82,15 @@ def _totals(numbers: Ints, per_mask: Ints, longest_run: int, first_mask: int) ->
     _require(first_runs >= 0, first_mask, "hold an impossible run")
     numbers[starts] = 0  # no later run builds on a mask's first
     totals = np.empty((2, len(starts)), np.int64)
+    # A run builds on the one two before, so the even and the odd numbers are summed apart. One running sum
+    # serves all the masks, once its value at each mask's start is taken off.
     for parity in (0, 1):
         edges = (np.append(starts, len(numbers)) + 1 - parity) // 2
         runs = np.zeros(edges[-1] + 1, np.int64)
         np.cumsum(numbers[parity::2], out=runs[1:])
         runs[1:] -= np.repeat(runs[edges[:-1]], np.diff(edges))
-        _require(runs[1:].view(np.uint64) <= longest_run, first_mask, "hold an impossible run", edges[1:])
+        possible = runs[1:].view(np.uint64) <= longest_run  # as unsigned, a negative run is too long
+        _require(possible, first_mask, "hold an impossible run", edges[1:])
         totals[parity] = np.diff(np.cumsum(runs)[edges])
     mask = np.arange(len(starts))
     return first_runs + totals[starts % 2, mask], totals[1 - starts % 2, mask]

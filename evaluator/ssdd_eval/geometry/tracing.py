@@ -9,6 +9,7 @@ from .rle import run_lengths
 def trace(counts: bytes, height: int) -> list[list[float]]:
     x, y = _corners(run_lengths(counts), height)
     # Down a column, and along a row, edges join the corners in pairs: 0 with 1, 2 with 3.
+    # So `n ^ 1` is the corner at the other end of the edge from corner n.
     by_row = np.argsort(y, kind="stable")
     left_or_right = by_row[np.argsort(by_row) ^ 1].tolist()
     unvisited = dict(enumerate(zip(x.tolist(), y.tolist(), strict=True)))

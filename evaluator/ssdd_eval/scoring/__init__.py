@@ -1,1 +1,1 @@
-"""From overlaps to numbers. Nothing here knows which task it scores."""
+"""From predictions to reports. Nothing here knows which task it scores."""

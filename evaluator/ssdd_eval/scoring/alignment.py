@@ -8,12 +8,13 @@ squares on those measures, which every kind of shape has, gives the numbers.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Floats, Ints, group_starts
 from ..datasets.model import Labels
-from ..geometry import Boxes, Masks, Quads, Shapes
+from ..geometry import Shapes
 
 FEWEST_FITTED = 20  # ships; on fewer, the fit would explain a detector's own error too
 REFITS = 4
@@ -26,22 +27,21 @@ class Outlines:
 
     points: Floats  # [point, x or y]
     ring_lengths: Ints
-    ring_ship: Ints
+    ring_ship: Ints  # which ship each ring belongs to
 
     @classmethod
     def of(cls, labels: Labels, ships: Sequence[int]) -> "Outlines":
-        polygons = labels.polygons
-        each = [polygons[ship] if polygons else labels.shapes.outline(ship) for ship in ships]
-        rings = [ring for rings in each for ring in rings]
+        outlines = [labels.outline(ship) for ship in ships]
+        rings = [ring for outline in outlines for ring in outline]
         return cls(
             np.concatenate(rings, dtype=float).reshape(-1, 2),
             np.array([len(ring) // 2 for ring in rings]),
-            np.repeat(np.arange(len(each)), [len(rings) for rings in each]),
+            np.repeat(np.arange(len(outlines)), [len(outline) for outline in outlines]),
         )
 
     @cached_property
     def ship(self) -> Ints:
-        """Of each point."""
+        """Which ship each point belongs to."""
         return np.repeat(self.ring_ship, self.ring_lengths)
 
     @cached_property
@@ -51,35 +51,29 @@ class Outlines:
     def moved(self, amounts: Floats, like: Shapes) -> Shapes:
         """The ships under the distortions, as shapes of the same kind and image sizes as `like`."""
         points = self.points + (self._distortions @ amounts).clip(-FARTHEST_MOVE, FARTHEST_MOVE)
-        if isinstance(like, Quads):
-            return Quads.hulls(points.reshape(-1, 8))
-        if isinstance(like, Boxes):
-            return Boxes(np.hstack([points[::4], points[2::4] - points[::4]]).clip([-np.inf, -np.inf, 0, 0]))
-        ships: list[list[list[float]]] = [[] for _ in like.counts]
-        rings = np.split(points, np.cumsum(self.ring_lengths)[:-1])
-        for ship, ring in zip(self.ring_ship.tolist(), rings, strict=True):
-            ships[ship].append(ring.ravel().tolist())
-        return Masks.from_polygons(ships, like.size)
+        numbers, ends = points.ravel().tolist(), (2 * np.cumsum(self.ring_lengths)).tolist()
+        outlines: list[list[list[float]]] = [[] for _ in self.perimeters]
+        for ship, (start, end) in zip(self.ring_ship.tolist(), pairwise([0, *ends]), strict=True):
+            outlines[ship].append(numbers[start:end])
+        return like.redrawn(outlines)
 
     @cached_property
     def effects(self) -> Floats:
         """What one unit of each distortion does to the measures, as [ship, measure, distortion]."""
         edges = []
-        for sign, axis in ((1, 0), (1, 1), (-1, 0), (-1, 1)):
+        for sign, axis in ((1, 0), (1, 1), (-1, 0), (-1, 1)):  # left, top, right, bottom
             outermost = np.lexsort((sign * self.points[:, axis], self.ship))[self._ship_starts]
             edges.append(self._distortions[outermost, axis])
         before, after = self._normals
-        swept = np.einsum("pa,pad->pd", (before + after) / 2, self._distortions)
-        return np.stack(
-            [*edges, np.add.reduceat(swept, self._ship_starts) / self.perimeters[:, None]], axis=1
-        )
+        added_area = np.einsum("pa,pad->pd", (before + after) / 2, self._distortions)  # at each point
+        growth = np.add.reduceat(added_area, self._ship_starts) / self.perimeters[:, None]
+        return np.stack([*edges, growth], axis=1)
 
     @cached_property
     def _distortions(self) -> Floats:
         """How far one unit of each distortion moves each point, as [point, x or y, distortion]."""
-        low, high = (
-            end.reduceat(self.points, self._ship_starts)[self.ship] for end in (np.minimum, np.maximum)
-        )
+        low = np.minimum.reduceat(self.points, self._ship_starts)[self.ship]
+        high = np.maximum.reduceat(self.points, self._ship_starts)[self.ship]
         centre = (low + high) / 2
         offset, outward = self.points - centre, self._outward()
         on_each_axis = [
@@ -120,7 +114,8 @@ class Outlines:
             np.add.reduceat((self.points * normal).sum(axis=1), group_starts(self.ring_lengths))
         )
         after = normal * np.repeat(winding, self.ring_lengths)[:, None]
-        return after[np.argsort(self._next)], after
+        previous = np.argsort(self._next)
+        return after[previous], after
 
     @cached_property
     def _edges(self) -> Floats:
@@ -128,6 +123,7 @@ class Outlines:
 
     @cached_property
     def _next(self) -> Ints:
+        """The point that follows each one around its ring."""
         following, starts = np.arange(1, len(self.points) + 1), group_starts(self.ring_lengths)
         following[starts + self.ring_lengths - 1] = starts
         return following

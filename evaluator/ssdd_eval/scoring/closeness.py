@@ -13,6 +13,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..datasets.model import Labels
+from ..datasets.standards import HoldLimits
 from .alignment import FEWEST_FITTED, Outlines, fit, measure_changes
 from .matching import Matches
 
@@ -24,76 +25,79 @@ COPIED_SHARE, FEWEST_COPIED = 0.22, 5
 NEAR_PIXELS = 0.4
 COPIED_TO_NEAR = 3
 
-# Above what noise of half a pixel leaves, and about half of what the best detectors leave on SSDD.
-NOISY_PIXELS = {"bbox": 0.455, "rbox": 0.47, "segm": 0.35}
-NOISY_SHARE_OF_SIDE = 0.013  # the limit on smaller ships, which a detector outlines more closely
-
 # Where even the larger ships are under this size, rounding to whole pixels takes away much of any error.
 TINY_SIDE = 20
-UNREACHED_AP, UNREACHED_AP_IF_TINY = 0.90, 0.95
+AP_LIMIT_IF_TINY = 0.95
 
-ALIGNED = ", once a shift or scale that they share is taken out"
+ONCE_ALIGNED = ", once a shift or scale that they share is taken out"
 
 
-def too_close_to_labels(matches: Matches, unseen_images: Bools, metrics: Mapping[str, Any]) -> str | None:
-    """The reason to hold the entry, judged on the images that no model can have been trained on."""
-    ships = np.flatnonzero(unseen_images[matches.detections.labels.image])
+def too_close_to_labels(
+    matches: Matches, images: Bools, metrics: Mapping[str, Any], limits: HoldLimits
+) -> str | None:
+    """The reason to hold the entry, judged on these images and their `metrics`."""
+    ships = np.flatnonzero(images[matches.detections.labels.image])
     if len(ships) < FEWEST_SHIPS or not len(matches.detections):
         return None
     if len(ships) > MOST_SHIPS:
         ships = ships[np.linspace(0, len(ships) - 1, MOST_SHIPS).astype(int)]
-    judged = JudgedShips(matches, ships)
-    if reason := judged.as_submitted() or judged.aligned():
+    judged = JudgedShips(matches, ships, limits)
+    if reason := judged.reason_as_submitted() or judged.reason_once_aligned():
         return reason
-    if round(metrics["AP"], 2) >= (UNREACHED_AP_IF_TINY if judged.tiny else UNREACHED_AP):
+    if round(metrics["AP"], 2) >= (AP_LIMIT_IF_TINY if judged.are_tiny else limits.ap):
         return f"An AP of {100 * metrics['AP']:.1f} is far above what detectors reach."
+    if metrics["F1"] >= limits.f1:
+        return f"An F1 of {100 * metrics['F1']:.1f} means far fewer mistakes than detectors make."
     return None
 
 
 class JudgedShips:
-    """Some of the ships, each with the detection that takes it at IoU 0.5. Methods give a reason to hold."""
+    """Some of the ships, each with its hit. Arrays of distances have one item for each of these ships."""
 
-    def __init__(self, matches: Matches, ships: Ints) -> None:
+    def __init__(self, matches: Matches, ships: Ints, limits: HoldLimits) -> None:
         self.detections, self.ships = matches.detections, ships
         labels = self.detections.labels
         self.outlines = _outlines(labels, tuple(ships.tolist()))
         self.labelled = labels.shapes.take(ships)
-        self.taker = matches.taker[0, 0, ships]
-        self.found = np.flatnonzero(self.taker < len(self.detections))
-        self.detected = self.detections.shapes.take(self.taker[self.found])
+        self.matched = matches.matched_at_50[ships]
+        self.found = np.flatnonzero(self.matched < len(self.detections))
+        self.hits = self.detections.shapes.take(self.matched[self.found])
 
         area = labels.area[ships]
-        self.larger = area >= np.median(area)
-        side = np.sqrt(np.median(area[self.larger]))
-        self.tiny = side < TINY_SIDE
-        self.noisy_pixels = min(NOISY_PIXELS[self.detections.task], NOISY_SHARE_OF_SIDE * side)
-        if self.tiny and not (self.detected.bounds % 1).any():
-            self.noisy_pixels = 0
+        self.is_larger = area >= np.median(area)
+        side = float(np.sqrt(np.median(area[self.is_larger])))
+        self.are_tiny = side < TINY_SIDE
+        self.distance_limit = min(limits.distance, limits.distance_by_side * side)
+        in_whole_pixels = not (self.hits.bounds % 1).any()
+        if self.are_tiny and in_whole_pixels:
+            self.distance_limit = 0
 
-    def as_submitted(self) -> str | None:
-        pairs = self.detections.overlaps
-        judged = np.isin(pairs.ship, self.ships)
-        detection, iou = pairs.detection[judged], pairs.iou[judged]
-        ship = np.searchsorted(self.ships, pairs.ship[judged])
-        distance = self._distance(self.detections.shapes.area[detection], self.labelled.area[ship], iou, ship)
-        closest, of_taker = np.full((2, len(self.ships)), np.inf)
-        np.minimum.at(closest, ship, distance)
-        taken = self.taker[ship] == detection
-        of_taker[ship[taken]] = distance[taken]
-        return self._copied(closest, "") or self._noisy(of_taker, "")
+    def reason_as_submitted(self) -> str | None:
+        pairs = self.detections.overlaps.take(np.isin(self.detections.overlaps.ship, self.ships))
+        ship = np.searchsorted(self.ships, pairs.ship)
+        area = self.detections.shapes.area[pairs.detection]
+        distance = self._distance(area, self.labelled.area[ship], pairs.iou, ship)
+        # A copy may hide behind a detection with a higher score, so copies are looked for among them all.
+        to_closest, to_hit = np.full((2, len(self.ships)), np.inf)
+        np.minimum.at(to_closest, ship, distance)
+        is_hit = self.matched[ship] == pairs.detection
+        to_hit[ship[is_hit]] = distance[is_hit]
+        return self._many_copies(to_closest) or self._typically_too_close(to_hit)
 
-    def aligned(self) -> str | None:
+    def reason_once_aligned(self) -> str | None:
         """Moving the labels is slow for masks, so it is done only where the fit says that it may matter."""
         if len(self.found) < FEWEST_FITTED:
             return None
         effects = self.outlines.effects[self.found]
-        changes = measure_changes(
-            self.labelled.take(self.found), self.detected, self.outlines.perimeters[self.found]
-        )
+        perimeters = self.outlines.perimeters[self.found]
+        changes = measure_changes(self.labelled.take(self.found), self.hits, perimeters)
         amounts, misfit = fit(effects, changes, round(0.8 * len(self.found)))
-        if self._typical(self._of_all(misfit)) < 2 * self.noisy_pixels:
+        if self._typical(self._with_missed(misfit)) < 2 * self.distance_limit:
             distance = self._distance_to_moved(amounts)
-            if reason := self._copied(distance, ALIGNED) or self._noisy(distance, ALIGNED):
+            reason = self._many_copies(distance, ONCE_ALIGNED) or self._typically_too_close(
+                distance, ONCE_ALIGNED
+            )
+            if reason:
                 return reason
 
         # Copies among a detector's own rows: close in on the ships that fit best.
@@ -101,40 +105,43 @@ class JudgedShips:
         for count in (2 * copies, copies):
             amounts, misfit = fit(effects, changes, count, misfit)
         if (misfit < 2 * COPIED_PIXELS).sum() >= copies:
-            return self._copied(self._distance_to_moved(amounts), ALIGNED)
+            return self._many_copies(self._distance_to_moved(amounts), ONCE_ALIGNED)
         return None
 
-    def _copied(self, distance: Floats, how: str) -> str | None:
-        for which, among in (("ships", distance), ("larger ships", distance[self.larger])):
+    def _many_copies(self, distance: Floats, how: str = "") -> str | None:
+        for which, among in (("ships", distance), ("larger ships", distance[self.is_larger])):
             copied = (among < COPIED_PIXELS).mean()
             near = (among < NEAR_PIXELS).mean() - copied
             if copied >= max(COPIED_SHARE, FEWEST_COPIED / len(among), COPIED_TO_NEAR * near):
                 return f"{copied:.0%} of the {which} are outlined exactly as in the public labels{how}."
         return None
 
-    def _noisy(self, distance: Floats, how: str) -> str | None:
-        if (typical := self._typical(distance)) >= self.noisy_pixels:
+    def _typically_too_close(self, distance: Floats, how: str = "") -> str | None:
+        typical = self._typical(distance)
+        if typical >= self.distance_limit:
             return None
         return f"The larger ships' outlines are typically within {typical:.2f} px of the public labels{how}."
 
     def _typical(self, distance: Floats) -> float:
-        return float(np.median(distance[self.larger]))
+        return float(np.median(distance[self.is_larger]))
 
     def _distance_to_moved(self, amounts: Floats) -> Floats:
         moved = self.outlines.moved(amounts, self.labelled).take(self.found)
         pair = np.arange(len(self.found))  # as if each pair had an image to itself
-        overlaps = self.detected.overlaps(pair, moved, pair)  # type: ignore[arg-type]  # one task, one type
-        iou = np.bincount(overlaps.detection, overlaps.iou, len(pair)).astype(float)
-        return self._of_all(self._distance(self.detected.area, moved.area, iou, self.found))
+        overlaps = self.hits.overlaps(pair, moved, pair)  # type: ignore[arg-type]  # one task, one type
+        iou = np.zeros(len(pair))
+        iou[overlaps.detection] = overlaps.iou
+        return self._with_missed(self._distance(self.hits.area, moved.area, iou, self.found))
 
     def _distance(self, area: Floats, ship_area: Floats, iou: Floats, ship: Ints) -> Floats:
-        return (area + ship_area) * (1 - iou) / (1 + iou) / self.outlines.perimeters[ship]
+        unshared_area = (area + ship_area) * (1 - iou) / (1 + iou)
+        return unshared_area / self.outlines.perimeters[ship]
 
-    def _of_all(self, of_found: Floats) -> Floats:
-        """A missed ship is infinitely far from its detection."""
-        values = np.full(len(self.ships), np.inf)
-        values[self.found] = of_found
-        return values
+    def _with_missed(self, of_found: Floats) -> Floats:
+        """From the distances of the ships that were found to those of all. A missed ship's is infinite."""
+        distance = np.full(len(self.ships), np.inf)
+        distance[self.found] = of_found
+        return distance
 
 
 @lru_cache(maxsize=6)

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, sort_stably
 from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
-from .matching import SIZE_RANGES, Matches
-from .precision import precision_table
-
-AT_75 = IOU_THRESHOLDS.tolist().index(0.75)
+from .curves import interpolated_precision
+from .matching import ALL_SIZES, AT_50, AT_75, SIZE_RANGES, Matches
 
 
 class CocoScores(NamedTuple):
@@ -18,48 +16,67 @@ class CocoScores(NamedTuple):
 
 
 class CocoCurves:
-    """A step for each ship, in the order they are taken. Arrays are [size range, threshold, step]."""
+    """Recall rises only where a ship is found. So a curve needs a step for each ship, not each detection.
+
+    Arrays are [size range, IoU threshold, step], with the steps in the order in which the ships are found.
+    """
 
     def __init__(self, matches: Matches) -> None:
         self._matches = matches
-        nobody, ships = len(matches.detections), matches.taker.shape[2]
-        taker, self._ship = np.divmod(
-            np.sort(matches.taker * ships + np.arange(ships), axis=2), max(ships, 1)
-        )
+        no_match, ships = len(matches.detections), matches.matched.shape[2]
+        detection, self._ship = sort_stably(matches.matched)
+        self._detection_in_range = np.pad(matches.detection_in_range, ((0, 0), (0, 1)))  # False at no_match
+
+        # `take` with an index into the flattened array is much faster than indexing by [size, row].
         size = np.arange(len(SIZE_RANGES))[:, None, None]
-        self._in_range = np.pad(matches.detection_in_range, ((0, 0), (0, 1)))  # "nobody" is in no range
-        self._position = taker + size * (nobody + 1)
-        self._hit = matches.ship_in_range.take(self._ship + size * ships) & (taker < nobody)
-        # A detection that takes a ship counts if that ship is in range. Any other counts if it is itself.
-        self._correction = self._hit.view(np.int8) - self._in_range.take(self._position).view(np.int8)
-        place = np.append(matches.detections.rank_in_image, np.iinfo(np.int64).max)[matches.taker[0]]
-        self._found_within = {top: (place < top).mean(axis=0) for top in (1, 10)}
+        self._flat_detection = size * (no_match + 1) + detection
+        self._is_hit = matches.ship_in_range.take(size * ships + self._ship) & (detection < no_match)
+        # A matched detection counts if its ship is in the size range. Any other counts if it is so itself.
+        # This is the difference that the first rule makes at each step: 1, 0 or -1.
+        in_range_itself = self._detection_in_range.take(self._flat_detection)
+        self._count_correction = self._is_hit.view(np.int8) - in_range_itself.view(np.int8)
+
+        # For each ship, the share of the IoU thresholds at which the best 1, or 10, of its image find it.
+        rank = np.append(matches.detections.rank_in_image, np.iinfo(np.int64).max)[matches.matched[ALL_SIZES]]
+        self._found_by_best = {count: (rank < count).mean(axis=0) for count in (1, 10)}
 
     def scores(self, images: Bools) -> CocoScores:
         detections = self._matches.detections
         has_ship = images[detections.labels.image]
-        ships = (self._matches.ship_in_range & has_ship).sum(axis=1)
-        steps = np.flatnonzero(has_ship.take(self._ship)).reshape(*self._ship.shape[:2], has_ship.sum())
-        hit = self._hit.take(steps)
-        in_range = np.cumsum(
-            self._in_range & np.append(images[detections.image], False), axis=1, dtype=np.int32
-        )
-        counted = in_range.take(self._position.take(steps)) + np.cumsum(self._correction.take(steps), axis=2)
-        precision = precision_table(hit, counted, ships, RECALL_POINTS)
+        has_detection = np.append(images[detections.image], False)
+        ships = (self._matches.ship_in_range & has_ship).sum(axis=1)  # in each size range
 
-        ap, recall = precision.mean(axis=2), hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
-        by_size = {f"AP{suffix}": (size, ap[size].mean()) for size, suffix in enumerate(SIZE_RANGES)}
-        values = {
-            "AP": by_size["AP"],
-            "AP50": (0, ap[0, 0]),
-            "AP75": (0, ap[0, AT_75]),
-            **{key: by_size[key] for key in ("APS", "APM", "APL")},
-            **{
-                f"AR{top}": (0, share[has_ship].sum() / max(ships[0], 1))
-                for top, share in self._found_within.items()
-            },
-            **{key: (size, recall[size]) for size, key in enumerate(("AR100", "ARS", "ARM", "ARL"))},
-            **by_size,
+        steps = np.flatnonzero(has_ship.take(self._ship)).reshape(*self._ship.shape[:2], has_ship.sum())
+        is_hit = self._is_hit.take(steps)
+        in_range_so_far = np.cumsum(self._detection_in_range & has_detection, axis=1, dtype=np.int32)
+        corrections = np.cumsum(self._count_correction.take(steps), axis=2)
+        counted = in_range_so_far.take(self._flat_detection.take(steps)) + corrections
+        precision = interpolated_precision(is_hit, counted, ships, RECALL_POINTS)
+
+        ap = precision.mean(axis=2)
+        recall = is_hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
+        recall_by_best = {
+            count: found[has_ship].sum() / max(ships[ALL_SIZES], 1)
+            for count, found in self._found_by_best.items()
         }
-        metrics = {key: float(value) if ships[size] else None for key, (size, value) in values.items()}
-        return CocoScores(metrics, precision[0].copy())
+
+        def defined(value: float, size: int = ALL_SIZES) -> float | None:
+            return float(value) if ships[size] else None
+
+        def by_size(prefix: str, values: Floats, suffix: str = "") -> dict[str, float | None]:
+            sizes = {name: SIZE_RANGES.index(name) for name in (f"S{suffix}", f"M{suffix}", f"L{suffix}")}
+            return {prefix + name: defined(values[size], size) for name, size in sizes.items()}
+
+        mean_ap = ap.mean(axis=1)
+        metrics = {
+            "AP": defined(mean_ap[ALL_SIZES]),
+            "AP50": defined(ap[ALL_SIZES, AT_50]),
+            "AP75": defined(ap[ALL_SIZES, AT_75]),
+            **by_size("AP", mean_ap),
+            "AR1": defined(recall_by_best[1]),
+            "AR10": defined(recall_by_best[10]),
+            "AR100": defined(recall[ALL_SIZES]),
+            **by_size("AR", recall),
+            **by_size("AP", mean_ap, "_ssdd"),
+        }
+        return CocoScores(metrics, precision[ALL_SIZES].copy())

@@ -3,66 +3,83 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
 from ..detections import Detections
+from ..geometry import Shapes
 from ..metrics import Metric
 from ..report import Report
 from .closeness import too_close_to_labels
-from .coco_metrics import AT_75, CocoCurves
-from .matching import match
-from .outcomes import TALLIES, Outcomes
+from .coco_metrics import CocoCurves
+from .curves import SubsetCurve
+from .matching import AT_50, AT_75, match
+from .outcomes import Outcomes
 from .resampling import resampled_ap
-from .subset_curve import SubsetCurve
 
 
 class DetectionReport(Report):
     def __init__(
-        self, detections: Detections, dataset: Dataset, ranking_metric: Metric, resamples: int
+        self,
+        detections: Detections,
+        dataset: Dataset,
+        label_kind: str,
+        ranking_metric: Metric,
+        resamples: int,
     ) -> None:
         super().__init__(detections, dataset, ranking_metric)
-        self._matches = match(detections)
-        self._curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
-        self._precision: dict[str, Floats] = {}
+        self._detections = detections
+        self._label_kind = label_kind
+        self._matches = match(detections, dataset.size_edges(label_kind))
+        self._precision: dict[str, Floats] = {}  # of the subsets that have a ship
 
         coco = CocoCurves(self._matches)
-        for name, curve in self._curves.items():
-            values, self._precision[name] = coco.scores(dataset.subsets[name])
-            self.subsets[name] = {**values, "AP50_voc07": curve.voc07(), **curve.operating_point()._asdict()}
+        for name, images in dataset.subsets.items():
+            curve, scores = SubsetCurve(self._matches, images), coco.scores(images)
+            self.subsets[name] = {
+                **scores.metrics,
+                "AP50_voc07": curve.voc07_ap(),
+                **curve.operating_point()._asdict(),
+            }
+            if curve.ships:
+                self._precision[name] = scores.precision
             if resamples:
-                self._set_resampled(
-                    name, resampled_ap(curve, dataset.subsets[name], self._label_hash, resamples)
-                )
+                self._set_resampled(name, resampled_ap(curve, images, resamples))
 
     @property
     def score_range(self) -> tuple[float, float]:
-        """The lowest and the highest score, or 0 and 1 if there is no detection."""
-        score = self._matches.detections.score
-        return (float(score[-1]), float(score[0])) if len(score) else (0.0, 1.0)
+        score = self._detections.score
+        return (float(score[-1]), float(score[0])) if len(score) else super().score_range
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "detections": len(self._matches.detections)}
+        return {**super().to_dict(), "detections": len(self._detections)}
 
     def errors(self) -> dict[str, dict[str, int]]:
-        """Counts of each outcome in each subset, at IoU 0.5 and that subset's best-F1 threshold."""
-        return {
-            name: dict(zip(TALLIES, self._tally(name)[images].sum(axis=0).tolist(), strict=True))
-            for name, images in self._dataset.subsets.items()
-        }
+        """At IoU 0.5 and each subset's best-F1 threshold. The ships that are `found` equal the `hits`."""
+        errors = {}
+        for name, images in self._dataset.subsets.items():
+            tallies = self.tallies(self.subsets[name]["F1_threshold"])
+            totals = {key: int(counts[images].sum()) for key, counts in tallies.items()}
+            errors[name] = {**totals, "found": totals["hits"]}
+        return errors
 
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
-        """The same counts as arrays over the test images, by kind."""
-        table = self._outcomes.tally(threshold, len(self._dataset.test.names))
-        return dict(zip(TALLIES, table.T, strict=True))
+        return self._outcomes.tallies(threshold)
+
+    def hits(self, subset: str) -> tuple[Shapes, Shapes]:
+        """The detections that `errors` counts as the subset's hits, and row by row their ships."""
+        detections, matched = self._detections, self._matches.matched_at_50
+        counted = detections.count_at(self.subsets[subset]["F1_threshold"])
+        ships = np.flatnonzero(self._dataset.subsets[subset][detections.labels.image] & (matched < counted))
+        return detections.shapes.take(matched[ships]), detections.labels.shapes.take(ships)
 
     def curves(self) -> dict[str, dict[str, list[float]]]:
         """Precision at recall 0, 0.01 … 1: at IoU 0.50, at 0.75, and the mean over all ten thresholds."""
-        curves: dict[str, dict[str, list[float]]] = {name: {} for name in self._curves}
-        for name, curve in self._curves.items():
-            if curve.ships:
-                table = self._precision[name]
-                lines = {"0.50": table[0], "0.75": table[AT_75], "mean": table.mean(axis=0)}
-                curves[name] = {key: line.tolist() for key, line in lines.items()}
+        curves: dict[str, dict[str, list[float]]] = {name: {} for name in self.subsets}
+        for name, precision in self._precision.items():
+            lines = {"0.50": precision[AT_50], "0.75": precision[AT_75], "mean": precision.mean(axis=0)}
+            curves[name] = {key: line.tolist() for key, line in lines.items()}
         return curves
 
     def overlay(self, image_name: str) -> dict[str, Any]:
@@ -74,17 +91,12 @@ class DetectionReport(Report):
         return self._outcomes.overlay(self._dataset.test.names.index(image_name))
 
     def prepare_to_draw(self) -> None:
-        """Does at once that part of drawing whose cost grows with the file. The results are kept."""
-        _ = self._outcomes, self._matches.detections.shapes.bounds
+        _ = self._outcomes, self._detections.shapes.bounds
 
     def hold_reason(self) -> str | None:
-        """Why these predictions cannot have come from a detector, or None if they can."""
-        judged = self._judged_subset
-        return too_close_to_labels(self._matches, self._dataset.subsets[judged], self.subsets[judged])
+        subset, limits = self._judged_subset, self._dataset.hold_limits(self._label_kind)
+        return too_close_to_labels(self._matches, self._dataset.subsets[subset], self.subsets[subset], limits)
 
     @cached_property
     def _outcomes(self) -> Outcomes:
-        return Outcomes(self._matches)
-
-    def _tally(self, subset: str) -> Ints:
-        return self._outcomes.tally(self.subsets[subset]["F1_threshold"], len(self._dataset.test.names))
+        return Outcomes(self._matches, len(self._dataset.test.names))

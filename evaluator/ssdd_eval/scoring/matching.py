@@ -1,88 +1,119 @@
-"""Which detection takes which ship."""
+"""Which detection is matched to which ship."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, first_of_each
+from ..datasets.standards import SizeEdges
 from ..detections import Detections
 from ..geometry import Overlaps
-from ..protocol import COCO_SIZE_EDGES, IOU_THRESHOLDS, TASKS
+from ..protocol import COCO_SIZE_EDGES, HIT_IOU, IOU_THRESHOLDS
 
-# The suffix of each size range's metrics.
+# Each is named by the suffix of its metrics: all sizes, COCO's three, and the dataset's three.
 SIZE_RANGES = ("", "S", "M", "L", "S_ssdd", "M_ssdd", "L_ssdd")
-LARGEST_AREA = 1e10
+ALL_SIZES = 0
+AT_50, AT_75 = (IOU_THRESHOLDS.tolist().index(iou) for iou in (0.5, 0.75))
+LARGEST_AREA = 1e10  # as in pycocotools
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """A taker is a detection's index, or the number of detections if nothing takes the ship."""
+    """The row of each ship's matched detection.
+
+    A ship that has none gets the number of detections, as if its match came after them all.
+    """
 
     detections: Detections
-    taker: Ints  # [size range, IoU threshold, ship]
-    voc_taker: Ints  # [ship]
+    matched: Ints  # [size range, IoU threshold, ship]
+    matched_by_voc: Ints  # [ship]
     ship_in_range: Bools  # [size range, ship]
     detection_in_range: Bools  # [size range, detection]
 
-
-def match(detections: Detections) -> Matches:
-    labels, nobody = detections.labels, len(detections)
-    ship_in_range = _in_range(labels.area, detections.task)
-    pairs = _select(detections.overlaps, detections.overlaps.iou >= IOU_THRESHOLDS[0])
-    taker = np.empty((len(SIZE_RANGES), len(IOU_THRESHOLDS), len(labels.area)), np.int64)
-    taker[:] = _match_greedily(pairs, ship_in_range[0], nobody)
-
-    # A size range changes only the order of preference, so only where a detection has a choice.
-    torn = detections.image[pairs.detection[~first_of_each(pairs.detection)]]
-    again = np.isin(labels.image, torn)
-    contested = _select(pairs, again[pairs.ship])
-    for size in range(1, len(SIZE_RANGES)):
-        np.copyto(taker[size], _match_greedily(contested, ship_in_range[size], nobody), where=again)
-
-    voc_taker = _match_like_voc(pairs, len(labels.area), nobody)
-    detection_in_range = _in_range(detections.shapes.area, detections.task)
-    return Matches(detections, taker, voc_taker, ship_in_range, detection_in_range)
+    @property
+    def matched_at_50(self) -> Ints:
+        """[ship], with ships of all sizes together. These detections are the hits."""
+        return self.matched[ALL_SIZES, AT_50]
 
 
-def _in_range(area: Floats, task: str) -> Bools:
-    """An area exactly on an edge is in both of COCO's ranges, as in pycocotools, but is medium for SSDD."""
-    small, large = COCO_SIZE_EDGES
-    limits = [(0.0, LARGEST_AREA), (0, small), (small, large), (large, LARGEST_AREA)]
-    small, large = TASKS[task].ssdd_size_edges
-    limits += [(0, np.nextafter(small, 0)), (small, large), (np.nextafter(large, np.inf), LARGEST_AREA)]
-    return np.stack([(area >= low) & (area <= high) for low, high in limits])
+def match(detections: Detections, size_edges: SizeEdges) -> Matches:
+    labels, no_match = detections.labels, len(detections)
+    ship_in_range = _in_size_ranges(labels.area, size_edges)
+    candidates = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
+    matched = np.empty((len(SIZE_RANGES), len(IOU_THRESHOLDS), len(labels.area)), np.int64)
+    matched[:] = _match_like_coco(candidates, ship_in_range[ALL_SIZES], no_match)
+
+    # A size range changes only which ship a detection prefers. So it matters only in the images in which
+    # a detection has several candidates, and only those are matched again.
+    has_choice = candidates.detection[~first_of_each(candidates.detection)]
+    ships_to_redo = np.isin(labels.image, detections.image[has_choice])
+    candidates_to_redo = candidates.take(ships_to_redo[candidates.ship])
+    for size in range(ALL_SIZES + 1, len(SIZE_RANGES)):
+        redone = _match_like_coco(candidates_to_redo, ship_in_range[size], no_match)
+        np.copyto(matched[size], redone, where=ships_to_redo)
+
+    matched_by_voc = _match_like_voc(candidates, len(labels.area), no_match)
+    detection_in_range = _in_size_ranges(detections.shapes.area, size_edges)
+    return Matches(detections, matched, matched_by_voc, ship_in_range, detection_in_range)
 
 
-def _select(pairs: Overlaps, which: Bools | Ints) -> Overlaps:
-    return Overlaps(pairs.detection[which], pairs.ship[which], pairs.iou[which])
+def _in_size_ranges(area: Floats, size_edges: SizeEdges) -> Bools:
+    """An area on an edge is in both of COCO's ranges, as in pycocotools, but is medium in the dataset's."""
+    coco_small, coco_large = COCO_SIZE_EDGES
+    small, large = size_edges
+    possible = area <= LARGEST_AREA
+    return np.stack(
+        [
+            possible,
+            area <= coco_small,
+            (area >= coco_small) & (area <= coco_large),
+            (area >= coco_large) & possible,
+            area < small,
+            (area >= small) & (area <= large),
+            (area > large) & possible,
+        ]
+    )
 
 
-def _match_greedily(pairs: Overlaps, preferred: Bools, nobody: int) -> Ints:
-    """COCO's matching at every threshold at once, as [threshold, ship].
+def _match_like_coco(candidates: Overlaps, preferred: Bools, no_match: int) -> Ints:
+    """COCO's matching at every IoU threshold at once, as [threshold, ship].
 
-    In turn, each detection takes its favourite free ship: a preferred one, then the best overlap, then the
-    last listed. Here all propose together and a ship keeps its best proposer, until none is turned down.
-    Since ships all rank detections alike, that ends in the same matches.
+    COCO goes through the detections from the best score down. Each takes its first choice among the free
+    ships: a `preferred` one, then the best overlap, then the last listed.
+
+    That loop is slow in Python. Here all detections ask for their first choice together, and each ship keeps
+    the best that asks. The others ask for their next choice, until none is turned down. Since every ship
+    ranks the detections alike, the matches are the same.
     """
-    pairs = _select(pairs, np.lexsort((-pairs.ship, -pairs.iou, ~preferred[pairs.ship], pairs.detection)))
-    threshold, pair = np.nonzero(pairs.iou >= IOU_THRESHOLDS[:, None])
-    detection = pairs.detection[pair]
-    suitor = threshold * nobody + detection
-    slot = threshold * len(preferred) + pairs.ship[pair]
-    taker = np.full(len(IOU_THRESHOLDS) * len(preferred), nobody)
+    ships = len(preferred)
+    by_choice = np.lexsort(
+        (-candidates.ship, -candidates.iou, ~preferred[candidates.ship], candidates.detection)
+    )
+    candidates = candidates.take(by_choice)
+    threshold, candidate = np.nonzero(candidates.iou >= IOU_THRESHOLDS[:, None])
+    detection = candidates.detection[candidate]
+    # Each threshold has its own copy of the detections and of the ships. These two number the copies.
+    detection_copy = threshold * no_match + detection
+    ship_copy = threshold * ships + candidates.ship[candidate]
+
+    matched = np.full(len(IOU_THRESHOLDS) * ships, no_match)
     while True:
-        proposes = first_of_each(suitor)
-        np.minimum.at(taker, slot[proposes], detection[proposes])
-        still_possible = detection <= taker[slot]
-        if still_possible[proposes].all():
-            return taker.reshape(len(IOU_THRESHOLDS), -1)
-        detection, suitor, slot = detection[still_possible], suitor[still_possible], slot[still_possible]
+        first_choice = first_of_each(detection_copy)
+        np.minimum.at(matched, ship_copy[first_choice], detection[first_choice])
+        possible = detection <= matched[ship_copy]  # no better detection has the ship
+        if possible[first_choice].all():
+            return matched.reshape(len(IOU_THRESHOLDS), ships)
+        detection, detection_copy, ship_copy = (
+            detection[possible],
+            detection_copy[possible],
+            ship_copy[possible],
+        )
 
 
-def _match_like_voc(pairs: Overlaps, ships: int, nobody: int) -> Ints:
-    """A detection tries only the ship it overlaps most, the first listed if several tie."""
-    pairs = _select(pairs, np.lexsort((-pairs.iou, pairs.detection)))
-    best = _select(pairs, first_of_each(pairs.detection))
-    taker = np.full(ships, nobody)
-    np.minimum.at(taker, best.ship, best.detection)
-    return taker
+def _match_like_voc(candidates: Overlaps, ships: int, no_match: int) -> Ints:
+    """A detection tries only the ship that it overlaps most, or the first listed if several tie."""
+    candidates = candidates.take(np.lexsort((-candidates.iou, candidates.detection)))
+    best = candidates.take(first_of_each(candidates.detection))
+    matched = np.full(ships, no_match)
+    np.minimum.at(matched, best.ship, best.detection)
+    return matched

@@ -5,45 +5,49 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Ints
-from ..protocol import BADLY_PLACED_IOU, IOU_THRESHOLDS
+from ..protocol import BADLY_PLACED_IOU, HIT_IOU
 from .matching import Matches
 
+# Each outcome of a detection, and the key under which it is counted.
 OUTCOMES = ("hit", "duplicate", "badly_placed", "false_alarm")
-TALLIES = ("hits", "duplicates", "badly_placed", "false_alarms", "found", "missed")
+COUNT_KEYS = ("hits", "duplicates", "badly_placed", "false_alarms")
+HIT, DUPLICATE, BADLY_PLACED, FALSE_ALARM = range(len(OUTCOMES))
 
 
 class Outcomes:
-    """Detections choose in order of score, so an outcome is the same at every threshold that admits it."""
+    """Detections are matched in order of score, so raising the score threshold changes no outcome."""
 
-    def __init__(self, matches: Matches) -> None:
-        self.detections = detections = matches.detections
-        self.taker = matches.taker[0, 0]
-        self.best_iou = np.zeros(len(detections))
-        np.maximum.at(self.best_iou, detections.overlaps.detection, detections.overlaps.iou)
-        self.outcome = 3 - (self.best_iou >= BADLY_PLACED_IOU) - (self.best_iou >= IOU_THRESHOLDS[0])
-        self.outcome[self.taker[self.taker < len(detections)]] = 0
+    def __init__(self, matches: Matches, images: int) -> None:
+        self._detections = detections = matches.detections
+        self._images = images
+        self._matched = matches.matched_at_50
+        self._best_iou = np.zeros(len(detections))
+        np.maximum.at(self._best_iou, detections.overlaps.detection, detections.overlaps.iou)
+        self._outcome = np.full(len(detections), FALSE_ALARM)
+        self._outcome[self._best_iou >= BADLY_PLACED_IOU] = BADLY_PLACED
+        self._outcome[self._best_iou >= HIT_IOU] = DUPLICATE
+        self._outcome[self._matched[self._matched < len(detections)]] = HIT
 
-    def tally(self, threshold: float | None, images: int) -> Ints:
-        """[image, TALLIES], over the detections that score `threshold` or more, or over all of them."""
-        score = self.detections.score
-        admitted = len(score) if threshold is None else int((score >= threshold).sum())
-        cells = [
-            self.detections.image[:admitted] * len(TALLIES) + self.outcome[:admitted],
-            self.detections.labels.image * len(TALLIES) + len(OUTCOMES) + (self.taker >= admitted),
-        ]
-        return np.bincount(np.concatenate(cells), minlength=images * len(TALLIES)).reshape(images, -1)
+    def tallies(self, threshold: float | None) -> dict[str, Ints]:
+        """The counts in each image, of the detections that score `threshold` or more, or of all of them."""
+        detections = self._detections
+        counted = detections.count_at(threshold)
+        cells = self._outcome[:counted] * self._images + detections.image[:counted]
+        table = np.bincount(cells, minlength=len(OUTCOMES) * self._images).reshape(len(OUTCOMES), -1)
+        missed = np.bincount(detections.labels.image[self._matched >= counted], minlength=self._images)
+        return {**dict(zip(COUNT_KEYS, table, strict=True)), "missed": missed}
 
     def overlay(self, image: int) -> dict[str, Any]:
-        detections = self.detections
-        ships = np.flatnonzero((detections.labels.image == image) & (self.taker < len(detections)))
-        ship_of = dict(zip(self.taker[ships].tolist(), ships.tolist(), strict=True))
+        detections = self._detections
+        found = np.flatnonzero((detections.labels.image == image) & (self._matched < len(detections)))
+        ship_of_detection = dict(zip(self._matched[found].tolist(), found.tolist(), strict=True))
         drawn = [
             {
                 "row": row,
                 "score": float(detections.score[row]),
-                "iou": float(self.best_iou[row]),
-                "outcome": OUTCOMES[self.outcome[row]],
-                "ship": ship_of.get(row),
+                "iou": float(self._best_iou[row]),
+                "outcome": OUTCOMES[self._outcome[row]],
+                "ship": ship_of_detection.get(row),
             }
             for row in np.flatnonzero(detections.image == image).tolist()
         ]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats, batches
 
-DRAWS_IN_CACHE = 16_000
+DRAWS_IN_CACHE = 16_000  # so many draws' temporary arrays fit the processor's cache
 
 
 @lru_cache(maxsize=24)
@@ -22,7 +22,8 @@ def times_drawn(label_hash: str, images: int, resamples: int) -> NDArray[np.uint
     drawn = np.empty((images, resamples), np.uint8)
     for part in batches(np.full(resamples, images), DRAWS_IN_CACHE):
         width = part.stop - part.start
-        cell = (words[part].astype(np.int64) * images >> 32) * width + np.arange(width)[:, None]
+        image = words[part].astype(np.int64) * images >> 32  # word × images / 2³², rounded down
+        cell = image * width + np.arange(width)[:, None]  # in the flattened [image, resample] table
         drawn[:, part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(images, width)
     return drawn
 

@@ -2,11 +2,12 @@
 
 from .. import reading
 from ..datasets import Dataset, sample_predictions
+from ..datasets.standards import SizeEdges
 from ..detections import Detections
 from ..export.coco import coco_files
 from ..export.yolo import yolo_files
 from ..metrics import Count, Metric, MetricGroup, MetricTable
-from ..protocol import BADLY_PLACED_IOU, HIT_IOU, MAX_PER_IMAGE
+from ..protocol import BADLY_PLACED_IOU, COCO_SIZE_EDGES, HIT_IOU, MAX_PER_IMAGE
 from ..scoring.detection_report import DetectionReport
 from .task import ReadOptions, Task
 
@@ -43,7 +44,7 @@ PRECISION_TABLE = MetricTable(
     (
         MetricGroup("By overlap", (AP50, AP75, AP50_VOC07)),
         MetricGroup("COCO sizes", AP_BY_COCO_SIZE),
-        MetricGroup("SSDD sizes", AP_BY_SSDD_SIZE),
+        MetricGroup("Dataset’s sizes", AP_BY_SSDD_SIZE),
     ),
 )
 RECALL_TABLE = MetricTable(
@@ -91,6 +92,9 @@ class DetectionTask(Task[Detections]):
     export_formats = {"coco": coco_files, "yolo": yolo_files}
     file_suffix = "json"
 
+    def size_edges(self, dataset: Dataset) -> dict[str, SizeEdges]:
+        return {"coco": COCO_SIZE_EDGES, "ssdd": dataset.size_edges(self.label_kind)}
+
     def read(self, source: reading.Source, dataset: Dataset, options: ReadOptions) -> Detections:
         return reading.read_detections(
             source,
@@ -103,7 +107,7 @@ class DetectionTask(Task[Detections]):
         )
 
     def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
-        return DetectionReport(predictions, dataset, self.ranking_metric, resamples)
+        return DetectionReport(predictions, dataset, self.label_kind, self.ranking_metric, resamples)
 
     def to_file(self, source: reading.Source, threshold: float | None = None) -> bytes:
         return reading.to_file(source)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from ..datasets.model import Dataset, Labels
+from ..datasets.standards import SizeEdges
 from ..errors import DatasetError, Refusal
 from ..export import Layout, write_files
 from ..metrics import Count, Metric, MetricTable
@@ -104,3 +105,10 @@ class Task(ABC, Generic[PredictionsT]):
 
     def notes(self, dataset: Dataset) -> list[str]:
         return dataset.notes_on(self.label_kind)
+
+    def has_truncated_labels(self, dataset: Dataset) -> bool:
+        return dataset.is_truncated(self.label_kind)
+
+    def size_edges(self, dataset: Dataset) -> dict[str, SizeEdges]:
+        """By the keys of `board_columns`. It is empty if the task has no metrics by ship size."""
+        return {}

@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 
 from ..coco import ring_area
-from ..release import LABEL_FOLDERS, LISTS
+from ..release import COCO_FOLDER, LABEL_FOLDERS, LISTS
 from ..voc import CORNERS
 from .radar import render
 from .scene import BOX, HULL, Scene, Ship, make_scene
 
 IMAGES = 150
-KINDS = ("harbour", "sea", "fleet", "sea", "coast", "sea", "sea")
+SETTINGS = ("harbour", "sea", "fleet", "sea", "coast", "sea", "sea")
 COPIES = {"000020": "000019", "000060": "000061"}  # as in SSDD, some training images are test images again
 ABOUT = {"name": "demo", "title": "Synthetic demo", "synthetic": True}
 
@@ -34,7 +34,7 @@ def _files() -> Iterator[tuple[str, bytes]]:
     scenes = {}
     for name in (f"{number:06d}" for number in range(1, IMAGES + 1)):
         seed = int(COPIES.get(name, name))
-        scene = scenes[name] = make_scene(KINDS[(seed - 1) % len(KINDS)], np.random.RandomState(seed))
+        scene = scenes[name] = make_scene(SETTINGS[(seed - 1) % len(SETTINGS)], np.random.RandomState(seed))
         jpeg = io.BytesIO()
         render(scene, seed).save(jpeg, "JPEG", quality=85)
         yield f"BBox_SSDD/voc_style/JPEGImages/{name}.jpg", jpeg.getvalue()
@@ -54,7 +54,7 @@ def _files() -> Iterator[tuple[str, bytes]]:
     for part, chosen in parts.items():
         for variant in ("BBox_SSDD", "RBox_SSDD"):
             yield f"{variant}/{LISTS}/{part}.txt", "".join(f"{name}\n" for name in chosen).encode()
-        yield f"{LABEL_FOLDERS['segm']}/{part}.json", _coco(chosen)
+        yield f"{COCO_FOLDER}/{part}.json", _coco(chosen)
     yield "dataset.json", msgspec.json.encode(ABOUT)
 
 
@@ -63,7 +63,7 @@ def _element(tag: str, **children: object) -> str:
 
 
 def _bounds(ship: Ship) -> list[int]:
-    hull = ship.place(HULL)
+    hull = ship.to_scene(HULL)
     return np.r_[hull.min(axis=0), hull.max(axis=0)].round().astype(int).tolist()
 
 
@@ -72,7 +72,7 @@ def _box(ship: Ship) -> str:
 
 
 def _rotated(ship: Ship) -> str:
-    corners = ship.place(BOX).round().astype(int).ravel().tolist()
+    corners = ship.to_scene(BOX).round().astype(int).ravel().tolist()
     return _element("rotated_bndbox", **dict(zip(CORNERS, corners, strict=True)))
 
 
@@ -92,7 +92,7 @@ def _coco(scenes: dict[str, Scene]) -> bytes:
             {"file_name": f"{name}.jpg", "height": scene.height, "width": scene.width, "id": int(name)}
         )
         for ship in scene.ships:
-            ring = ship.place(HULL).round(2).ravel().tolist()
+            ring = ship.to_scene(HULL).round(2).ravel().tolist()
             left, top, right, bottom = _bounds(ship)
             ships.append(
                 {

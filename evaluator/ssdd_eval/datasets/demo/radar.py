@@ -37,13 +37,14 @@ def _texture(scene: Scene, grain: int, random: RandomState) -> Pixels:
 
 
 def _add_ship(amplitude: Pixels, ship: Ship, random: RandomState) -> None:
-    hull = ship.place(HULL * (1, 0.9))
+    hull = ship.to_scene(HULL * (1, 0.9))
     corner = np.floor(hull.min(axis=0)).astype(int)
     width, height = (np.ceil(hull.max(axis=0)).astype(int) - corner).tolist()
     canvas = Image.new("L", (width * FINE, height * FINE))
     draw = ImageDraw.Draw(canvas)
     draw.polygon(((hull - corner) * FINE).ravel().tolist(), fill=random.randint(125, 190))
-    for x, y in (ship.place(random.uniform(-0.3, 0.3, (int(ship.length / 4), 2)) * (1.4, 1)) - corner) * FINE:
+    reflectors = ship.to_scene(random.uniform(-0.3, 0.3, (int(ship.length / 4), 2)) * (1.4, 1))
+    for x, y in (reflectors - corner) * FINE:
         radius = FINE * random.uniform(0.8, 1 + ship.beam / 8)
         draw.ellipse(
             (x - radius, y - radius, x + radius, y + radius), fill=int(random.choice([70, 255, 255]))
@@ -52,6 +53,6 @@ def _add_ship(amplitude: Pixels, ship: Ship, random: RandomState) -> None:
     np.maximum(window, 1.35 * np.asarray(canvas.reduce(FINE)), out=window)
 
     if random.rand() < 0.35:  # the side lobes of a strong reflector make a cross
-        column, row = ship.place(np.array([[-0.3, 0.0]]))[0].astype(int)
+        column, row = ship.to_scene(np.array([[-0.3, 0.0]]))[0].astype(int)
         for line, at in ((amplitude[row], column), (amplitude[:, column], row)):
             line += 170 * np.exp(-np.abs(np.arange(len(line)) - at) / (6 + ship.length / 4))

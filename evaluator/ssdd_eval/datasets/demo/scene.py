@@ -20,7 +20,8 @@ class Ship:
     beam: float
     heading: float
 
-    def place(self, points: Floats) -> Floats:
+    def to_scene(self, points: Floats) -> Floats:
+        """From points in the ship's own box, such as HULL, to the scene's pixels."""
         cos, sin = np.cos(self.heading), np.sin(self.heading)
         return points * (self.length, self.beam) @ np.array([[cos, sin], [-sin, cos]]) + self.centre
 
@@ -52,17 +53,17 @@ class Scene:
     ships: list[Ship]
 
 
-def make_scene(kind: str, random: RandomState) -> Scene:
-    """The kind is sea, fleet (many small ships), coast, or harbour (ships berthed side by side)."""
+def make_scene(setting: str, random: RandomState) -> Scene:
+    """The setting is sea, fleet (many small ships), coast, or harbour (ships berthed side by side)."""
     width, height = int(random.randint(320, 420)), int(random.randint(250, 320))
     coast = None
-    if kind in ("coast", "harbour"):
+    if setting in ("coast", "harbour"):
         heading = random.uniform(0, 2 * np.pi)
         quay = np.array([width / 2 - 45 * np.sin(heading), height / 2 + 45 * np.cos(heading)])
         coast = Coast(quay, heading, random.uniform(0, 2 * np.pi, 4))
-    scene = Scene(width, height, coast, _berth(coast, random) if coast and kind == "harbour" else [])
-    for _ in range(random.randint(9, 15) if kind == "fleet" else random.randint(1, 5)):
-        length = random.uniform(15, 28) if kind == "fleet" else 20 * 8 ** random.beta(1.2, 1.8)
+    scene = Scene(width, height, coast, _berth(coast, random) if coast and setting == "harbour" else [])
+    for _ in range(random.randint(9, 15) if setting == "fleet" else random.randint(1, 5)):
+        length = random.uniform(15, 28) if setting == "fleet" else 20 * 8 ** random.beta(1.2, 1.8)
         _launch(scene, length, random)
     return scene
 
@@ -88,7 +89,7 @@ def _launch(scene: Scene, length: float, random: RandomState) -> None:
     for _ in range(50):
         centre = random.uniform(margin, (scene.width - margin, scene.height - margin))
         ship = Ship(centre, length, 3 + length / random.uniform(4, 6), random.uniform(0, 2 * np.pi))
-        aground = scene.coast and scene.coast.inland(*ship.place(HULL).T).max() > -8
+        aground = scene.coast and scene.coast.inland(*ship.to_scene(HULL).T).max() > -8
         near = any(np.hypot(*(centre - other.centre)) < margin + other.length / 2 for other in scene.ships)
         if not (aground or near):
             scene.ships.append(ship)

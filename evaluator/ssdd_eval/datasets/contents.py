@@ -14,7 +14,7 @@ MAX_SIZES_OUTSIDE = 10
 
 
 @dataclass(frozen=True)
-class Source:
+class Contents:
     name: str  # unless it is given another
     test: Split
     train_names: Sequence[str]
@@ -26,7 +26,7 @@ class Source:
 
 @dataclass
 class LabelledImage:
-    """One image's ships for one task, in the form of `Labels.numbers`."""
+    """One image's labels of one kind, in the form of `Labels.numbers`."""
 
     where: str
     size: tuple[int, int]
@@ -72,10 +72,10 @@ class LabelledImage:
 
 
 def make_split(
-    names: Sequence[str], ids: Sequence[int], tasks: Mapping[str, Sequence[LabelledImage]]
+    names: Sequence[str], ids: Sequence[int], by_kind: Mapping[str, Sequence[LabelledImage]]
 ) -> Split:
-    """Each task holds one entry for each name, and the tasks must agree on the images' sizes."""
-    first, *others = tasks.values()
+    """Each kind of label has one item for each name, and the kinds must agree on the images' sizes."""
+    first, *others = by_kind.values()
     for images in others:
         for one, other in zip(first, images, strict=True):
             if one.size != other.size:
@@ -85,13 +85,13 @@ def make_split(
                 )
     size = np.array([image.size for image in first], dtype=np.int64).reshape(-1, 2)
     labels = {
-        task: make_labels(
-            task,
+        kind: make_labels(
+            kind,
             [index for index, image in enumerate(images) for _ in image.ships],
             [ship for image in images for ship in image.ships],
             size,
             [area for image in images for area in image.areas],
         )
-        for task, images in tasks.items()
+        for kind, images in by_kind.items()
     }
     return Split(tuple(names), np.array(ids, dtype=np.int64), size, labels)

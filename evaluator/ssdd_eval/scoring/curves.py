@@ -1,0 +1,79 @@
+"""Precision-recall curves, and what is read off one subset's curve with ships of all sizes together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, group_starts, ranges
+from .matching import Matches
+
+VOC07_RECALL_POINTS = np.linspace(0.0, 1.0, 11)
+
+
+def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, recall_points: np.ndarray) -> Floats:
+    """The best precision at or past each recall point, as [group, curve, recall point].
+
+    `is_hit` and `counted` (the detections so far) are [group, curve, step]. All the curves of a group have
+    the same number of `ships`.
+    """
+    hits = is_hit.sum(axis=2)
+    # The precision at each hit. The curves lie end to end in one array, each closed by a 0 that stands for
+    # any recall that it does not reach.
+    curve_starts = group_starts(hits.ravel() + 1).reshape(hits.shape)
+    hits_so_far = ranges(np.ones(hits.size, np.int64), hits.ravel())
+    precision = np.zeros(len(hits_so_far) + hits.size)
+    precision[ranges(curve_starts.ravel(), hits.ravel())] = hits_so_far / counted[is_hit]
+
+    # Where in that array each curve first reaches each recall point.
+    hit_needed = [np.searchsorted(np.arange(1, count + 1) / count, recall_points) for count in ships.tolist()]
+    reached_at = curve_starts[:, :, None] + np.minimum(np.stack(hit_needed)[:, None], hits[:, :, None])
+    best_until_next = np.maximum.reduceat(precision, reached_at.ravel()).reshape(reached_at.shape)
+    return np.maximum.accumulate(best_until_next[:, :, ::-1], axis=2)[:, :, ::-1]
+
+
+class OperatingPoint(NamedTuple):
+    """At IoU 0.5 and the score threshold with the best F1."""
+
+    precision: float | None
+    recall: float | None
+    F1: float | None
+    F1_threshold: float | None
+
+
+class SubsetCurve:
+    def __init__(self, matches: Matches, images: Bools) -> None:
+        self.matches = matches
+        self.has_detection = images[matches.detections.image]
+        self.has_ship = images[matches.detections.labels.image]
+        self.ships = int(self.has_ship.sum())
+        self._counted = np.cumsum(self.has_detection, dtype=np.int64)  # the subset's detections so far
+
+    def hits(self, matched: Ints) -> Ints:
+        """The subset's detections that are matched to a ship, best first."""
+        return np.sort(matched[self.has_ship & (matched < len(self.matches.detections))])
+
+    def voc07_ap(self) -> float | None:
+        if not self.ships:
+            return None
+        counted = self._counted[self.hits(self.matches.matched_by_voc)].reshape(1, 1, -1)
+        all_hits = np.ones(counted.shape, dtype=bool)
+        precision = interpolated_precision(all_hits, counted, np.array([self.ships]), VOC07_RECALL_POINTS)
+        return float(precision.mean())
+
+    def operating_point(self) -> OperatingPoint:
+        if not self.ships:
+            return OperatingPoint(None, None, None, None)
+        hits, score = self.hits(self.matches.matched_at_50), self.matches.detections.score
+        if not len(hits):
+            return OperatingPoint(0.0, 0.0, 0.0, None)
+        # Each hit's score is tried as the threshold, which lets in every detection that ties with it.
+        last_let_in = len(score) - 1 - np.searchsorted(score[::-1], score[hits])
+        found, counted = np.searchsorted(hits, last_let_in, side="right"), self._counted[last_let_in]
+        f1 = 2 * found / (counted + self.ships)
+        best = f1.argmax()
+        return OperatingPoint(
+            precision=float(found[best] / counted[best]),
+            recall=float(found[best] / self.ships),
+            F1=float(f1[best]),
+            F1_threshold=float(score[hits[best]]),
+        )
