@@ -12,22 +12,31 @@ from ..errors import Refusal
 from .limits import MAX_BYTES, check_size
 from .wording import quote
 
-GZIP, ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+# How each kind of file starts.
+GZIP = b"\x1f\x8b"
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")  # the second is an empty one
 OTHER_ARCHIVE = re.compile(rb"Rar!|7z\xbc\xaf|\xfd7zXZ|BZh\d|\x28\xb5\x2f\xfd|.{257}ustar[\0 ]", re.DOTALL)
 PICKLE = re.compile(rb"\x80[\x02-\x05]|\(lp\d|\(dp\d|\x93NUMPY")
 PNG = b"\x89PNG\r\n\x1a\n"
+# Folders, hidden files, what macOS adds, and files of kinds that hold no predictions.
 CLUTTER = re.compile(
     r"(^|/)(__MACOSX/|\.(?!\.?/))|/$|\.(jpe?g|bmp|tiff?|webp|onnx|safetensors|xlsx|docx|pdf)$",
     re.IGNORECASE,
 )
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".pth", ".pt", ".ckpt", ".npy", ".npz")
+ENCRYPTED = 1  # a bit of a zip entry's flags
 
 
 class Member(NamedTuple):
     name: str  # empty unless it came from a zip
     data: bytes
 
-    def locate(self, part: str) -> str:
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    def where(self, part: str) -> str:
+        """Names a part of the file, such as "Line 8", for a message."""
         return f"{part} of {quote(self.name)}" if self.name else part
 
 
@@ -77,7 +86,7 @@ def unpack(data: bytes, max_members: int) -> list[Member]:
 
 
 def _gunzip(data: bytes) -> bytes:
-    stream = zlib.decompressobj(wbits=31)
+    stream = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS)  # 16 asks for the gzip format
     try:
         content = stream.decompress(data, MAX_BYTES + 1)
     except zlib.error as error:
@@ -98,6 +107,7 @@ def _unzip(data: bytes, max_members: int, is_wanted: Callable[[str], bool]) -> l
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
             wanted = [(name, entry) for name, entry in named if is_wanted(name) and not is_clutter(name)]
+            # A pickle is listed, so that a refusal can name it, but is never opened.
             opened = [entry for name, entry in wanted if not name.lower().endswith(PICKLE_SUFFIXES)]
             check_size(sum(entry.file_size for entry in opened), "Once unzipped, the file")
             check_size(sum(entry.compress_size for entry in opened))  # members can be made to overlap
@@ -115,7 +125,7 @@ def _unzip(data: bytes, max_members: int, is_wanted: Callable[[str], bool]) -> l
 
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
-    if entry.flag_bits & 1:
+    if entry.flag_bits & ENCRYPTED:
         raise Refusal(f"{quote(entry.filename)} is encrypted. Zip it again without a password.")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others unpack unbounded
         raise Refusal(f"{quote(entry.filename)} is not compressed with deflate, zip's usual method.")

@@ -17,31 +17,31 @@ OTHER_IMAGES = (
 )
 
 
-def cautions(detections: Detections, rows_in_file: int, dataset: Dataset) -> list[str]:
-    found = []
+def cautions(detections: Detections, rows_on_test_images: int, dataset: Dataset) -> list[str]:
+    warnings = []
     covered = np.bincount(detections.image, minlength=len(dataset.test.names)) > 0
     if not covered.all():
         skipped = [
             name for name, images in dataset.subsets.items() if images.any() and not covered[images].any()
         ]
         which = f", and no image of {' or '.join(skipped)}" if skipped else ""
-        found.append(
+        warnings.append(
             f"Only {covered.sum():,} of the {len(covered):,} test images have detections{which}. "
             "The ships of the others count as missed."
         )
     if not (detections.overlaps.iou >= IOU_THRESHOLDS[0]).any():
-        found.append(
+        warnings.append(
             "No detection finds a ship. If the model works, check how the file was read, and that its images "
             "are the test images."
         )
-    if dropped := rows_in_file - len(detections):
-        found.append(f"Detections past the best {MAX_PER_IMAGE} of their image were dropped: {dropped:,}.")
+    if dropped := rows_on_test_images - len(detections):
+        warnings.append(f"Detections past the best {MAX_PER_IMAGE} of their image were dropped: {dropped:,}.")
     if len(detections) > 1 and detections.score[0] == detections.score[-1]:
-        found.append("All scores are equal, so detections rank by image and by their order in the file.")
+        warnings.append("All scores are equal, so detections rank by image and by their order in the file.")
     if repeats := _repeats(detections):
         cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
-        found.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
-    return found
+        warnings.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
+    return warnings
 
 
 def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
@@ -50,8 +50,11 @@ def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
 
 
 def _repeats(detections: Detections) -> int:
-    # Rows of one image and one score are neighbours in the ranking.
-    follows_tie = ~(first_of_each(detections.image) | first_of_each(detections.score))
-    tied = np.flatnonzero(follows_tie | np.roll(follows_tie, -1))
-    groups = np.cumsum(~follows_tie[tied]).tolist()
-    return len(tied) - len(set(zip(groups, map(detections.shapes.identity, tied.tolist()), strict=True)))
+    """How many detections have the image, the score and the shape of an earlier one."""
+    # Those of one image and one score are neighbours in the ranking, so only such ties need their shapes read.
+    ties_previous = ~(first_of_each(detections.image) | first_of_each(detections.score))
+    ties_next = np.roll(ties_previous, -1)
+    tied = np.flatnonzero(ties_previous | ties_next)
+    tie_number = np.cumsum(~ties_previous[tied]).tolist()
+    shapes = map(detections.shapes.identity, tied.tolist())
+    return len(tied) - len(set(zip(tie_number, shapes, strict=True)))

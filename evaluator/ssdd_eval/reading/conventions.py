@@ -1,10 +1,15 @@
 """The ways in which frameworks write a box as four numbers, or a rotated box as five."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import Refusal
 from ..geometry import Boxes, Quads
 from ..geometry.quads import rotated_corners
+from ..options import option
+from .rows import Where
 
 BOX_FORMATS = {
     "xywh": "left, top, width, height",
@@ -21,25 +26,79 @@ MEANINGS = BOX_FORMATS | ANGLES
 LARGEST_RADIANS = 2 * np.pi + 1e-3  # allows for rounding
 
 
-def usual_angle(numbers: Floats) -> str:
-    """Detectron2 and MMRotate write the same keys: only the range of the angles tells them apart."""
-    return "deg-ccw" if np.abs(numbers[:, 4]).max() > LARGEST_RADIANS else "rad-cw"
+class Convention(NamedTuple):
+    """What a file's rows of four or five numbers mean."""
+
+    used: str
+    default: str  # what the file's format says
+    is_stated: bool  # by the user
+
+    @property
+    def option(self) -> str:
+        return "box_format" if self.used in BOX_FORMATS else "angle"
+
+    @property
+    def choices(self) -> dict[str, str]:
+        return BOX_FORMATS if self.used in BOX_FORMATS else ANGLES
+
+
+def choose_convention(
+    numbers: Floats, default_box_format: str, box_format: str | None, angle: str | None
+) -> Convention | None:
+    """None for rows of eight numbers, which are corners and need none."""
+    if numbers.shape[1] == 4:
+        stated, default = box_format, default_box_format
+    elif numbers.shape[1] == 5:
+        # Detectron2 and MMRotate write the same keys: only the range of the angles tells them apart.
+        stated, default = angle, "deg-ccw" if np.abs(numbers[:, 4]).max() > LARGEST_RADIANS else "rad-cw"
+    else:
+        return None
+    return Convention(stated or default, default, is_stated=bool(stated))
 
 
 def sides(numbers: Floats, convention: str) -> Floats:
+    """The width and height of each box."""
     return numbers[:, 2:4] - numbers[:, :2] if convention == "xyxy" else numbers[:, 2:4]
+
+
+def check_sides(numbers: Floats, convention: Convention, where: Where) -> None:
+    used, default = convention.used, convention.default
+    negative = sides(numbers, used) < 0
+    if not negative.any():
+        return
+    advice = "Clip sizes to 0 before saving."
+    if used in BOX_FORMATS:
+        advice += f" If the numbers mean something else, say so with {option('box_format')}."
+        if used != default and (sides(numbers, default) >= 0).all():
+            advice = f"Check {option('box_format', used)}: without it, this layout is read as {default}."
+    rows = np.flatnonzero(negative.any(axis=1))
+    raise Refusal(
+        f"{where(int(rows[0]))} has a negative width or height, read as {MEANINGS[used]} "
+        f"({len(rows):,} of {len(numbers):,} rows do). {advice}"
+    )
 
 
 def to_shapes(numbers: Floats, convention: str | None, scale: Floats | None) -> Boxes | Quads:
     """With no convention, a row is eight corner coordinates. `scale` has factors for x and y, by row."""
     if convention in BOX_FORMATS:
-        if convention != "xywh":
-            size = sides(numbers, convention)
-            corner = numbers[:, :2] - size / 2 if convention == "cxcywh" else numbers[:, :2]
-            numbers = np.concatenate([corner, size], axis=1)
-        return Boxes(numbers if scale is None else numbers * np.tile(scale, 2))
-    if convention is not None:
-        unit, direction = convention.split("-")
-        angle = np.radians(numbers[:, 4]) if unit == "deg" else numbers[:, 4]
-        numbers = rotated_corners(np.column_stack([numbers[:, :4], angle if direction == "cw" else -angle]))
-    return Quads.hulls(numbers if scale is None else numbers * np.tile(scale, 4))
+        return Boxes(_scaled(_to_xywh(numbers, convention), scale))
+    corners = numbers if convention is None else _to_corners(numbers, convention)
+    return Quads.hulls(_scaled(corners, scale))
+
+
+def _to_xywh(numbers: Floats, box_format: str) -> Floats:
+    if box_format == "xywh":
+        return numbers
+    size = sides(numbers, box_format)
+    corner = numbers[:, :2] - size / 2 if box_format == "cxcywh" else numbers[:, :2]
+    return np.concatenate([corner, size], axis=1)
+
+
+def _to_corners(numbers: Floats, convention: str) -> Floats:
+    unit, direction = convention.split("-")
+    angle = np.radians(numbers[:, 4]) if unit == "deg" else numbers[:, 4]
+    return rotated_corners(np.column_stack([numbers[:, :4], angle if direction == "cw" else -angle]))
+
+
+def _scaled(points: Floats, scale: Floats | None) -> Floats:
+    return points if scale is None else points * np.tile(scale, points.shape[1] // 2)

@@ -14,7 +14,8 @@ from ..geometry import Boxes, Overlaps
 from ..options import option
 from ..protocol import IOU_THRESHOLDS
 from .checks import LARGEST_NUMBER
-from .conventions import ANGLES, BOX_FORMATS, MEANINGS, sides, to_shapes
+from .conventions import BOX_FORMATS, MEANINGS, Convention, sides, to_shapes
+from .rows import KeptRows
 
 EVIDENT_IOU = 0.75
 EVIDENT_MARGIN = 20
@@ -33,79 +34,68 @@ def check_not_normalised(bounds: Floats) -> None:
         )
 
 
-def check_convention(
-    detections: Detections, numbers: Floats, scale: Floats | None, size: Ints, usual: str | None, stated: bool
-) -> None:
-    """`numbers`, `scale` and `size` have a row for each detection.
+def check_convention(detections: Detections, numbers: Floats, convention: Convention, kept: KeptRows) -> None:
+    """A stated convention is checked too: it may be left over from another file."""
+    used, default = convention.used, convention.default
+    # Boxes off the image are possible, if unlikely, so a user who confirms the default is believed.
+    is_confirmed = convention.is_stated and used == default
+    off_image = 0
+    if used in BOX_FORMATS and not is_confirmed:
+        off_image = _centres_off_image(detections.shapes.bounds, kept.image_size)
+    is_impossible = _is_impossible(off_image, len(numbers))
+    if used == default and not is_impossible and not _can_be_beaten(detections):
+        return
 
-    `usual` is the layout's own convention. A `stated` one is checked too: it may be another file's.
-    """
-    used = detections.reading.convention
-    if used is None:
-        return
-    setting, choices = ("box_format", BOX_FORMATS) if used in BOX_FORMATS else ("angle", ANGLES)
-    # Boxes off the image are possible, if unlikely, so a user who confirms the layout is believed.
-    doubt_astray = used in BOX_FORMATS and not (stated and used == usual)
-    astray = _centres_outside(detections.shapes.bounds, size) if doubt_astray else 0
-    if used == usual and _needed_to_win(detections) is None and not _impossible(astray, len(numbers)):
-        return
-    rivals = {
-        name: to_shapes(numbers, name, scale)
-        for name in choices
+    alternatives = {
+        name: to_shapes(numbers, name, kept.scale)
+        for name in convention.choices
         if name != used and (sides(numbers, name) >= 0).all()
     }
     found = {
-        name: _found(overlaps_with(detections.labels, rival, detections.image))
-        for name, rival in rivals.items()
+        name: _ships_found(overlaps_with(detections.labels, shapes, detections.image))
+        for name, shapes in alternatives.items()
     }
-    as_read = _found(detections.overlaps)
-    # On a small set, a quarter of the ships will do to show that the layout's own convention is right.
-    margin_of_usual = min(max(len(detections.labels.area) // 4, 3), EVIDENT_MARGIN)
-    for name in sorted(rivals, key=found.__getitem__, reverse=True):
-        advice = f"Give {option(setting, name)}"
-        if found[name] >= _to_beat(as_read, margin_of_usual if name == usual else EVIDENT_MARGIN):
-            why = f"As {name} they find {found[name]} ships, and as {used} {as_read}"
-        elif _impossible(astray, len(numbers)) and 10 * _centres_outside(rivals[name].bounds, size) < astray:
-            why = f"As {used}, {astray} boxes have their centres outside the image"
-            if used == usual:
-                advice += f", or {option(setting, used)} to have them scored as they stand"
-        else:
-            continue
-        if name == usual:
-            advice = f"Leave out {option(setting, used)}, which does not fit this file"
-        raise Refusal(
-            f"The numbers look like {name} ({MEANINGS[name]}), not {used} ({MEANINGS[used]}). "
-            f"{why}. {advice}."
-        )
-    if usual in found and found[usual] > as_read:
+    found_as_read = _ships_found(detections.overlaps)
+    # On a small set, a quarter of the ships will do to show that the default is right.
+    margin_of_default = min(max(len(detections.labels.area) // 4, 3), EVIDENT_MARGIN)
+    for name in sorted(alternatives, key=lambda name: found[name], reverse=True):
+        if found[name] >= _needed_to_beat(
+            found_as_read, margin_of_default if name == default else EVIDENT_MARGIN
+        ):
+            why = f"As {name} they find {found[name]} ships, and as {used} {found_as_read}"
+            raise _other_convention(name, convention, why, can_confirm=False)
+        if is_impossible and 10 * _centres_off_image(alternatives[name].bounds, kept.image_size) < off_image:
+            why = f"As {used}, {off_image} boxes have their centres outside the image"
+            raise _other_convention(name, convention, why, can_confirm=used == default)
+    if default in found and found[default] > found_as_read:
         detections.warnings.append(
-            f"Check {option(setting, used)}. With it the file finds {as_read} ships at IoU {EVIDENT_IOU}, "
-            f"and without it {found[usual]}."
+            f"Check {option(convention.option, used)}. With it the file finds {found_as_read} ships at IoU "
+            f"{EVIDENT_IOU}, and without it {found[default]}."
         )
 
 
-def check_stated_sizes(detections: Detections, bounds: Floats, scale: Floats) -> None:
-    """Refuses a file that was scaled back from the sizes in an annotation file, but needed no scaling."""
-    if _needed_to_win(detections) is None:
-        return
-    ships = _bounding_boxes(detections.labels)
-    as_read, unscaled = (
-        _found(overlaps_with(ships, _boxes(each), detections.image))
-        for each in (bounds, bounds / np.tile(scale, 2).T)
+def _other_convention(evident: str, convention: Convention, why: str, can_confirm: bool) -> Refusal:
+    used = convention.used
+    advice = f"Give {option(convention.option, evident)}"
+    if evident == convention.default:
+        advice = f"Leave out {option(convention.option, used)}, which does not fit this file"
+    elif can_confirm:
+        advice += f", or {option(convention.option, used)} to have them scored as they stand"
+    return Refusal(
+        f"The numbers look like {evident} ({MEANINGS[evident]}), not {used} ({MEANINGS[used]}). "
+        f"{why}. {advice}."
     )
-    if unscaled >= _to_beat(as_read):
-        raise Refusal(
-            "The coordinates look like pixels of the original images, but the annotation file states other "
-            f"sizes. Correct them, or leave out an id map that belongs to another file ({option('id_map')})."
-        )
 
 
-def check_rival(detections: Detections, numbers: Floats, scale: Floats | None, message: str) -> None:
-    if (needed := _needed_to_win(detections)) is not None:
-        numbers = numbers.clip(-LARGEST_NUMBER, LARGEST_NUMBER)  # one is a score, which has no limit
-        rival = to_shapes(numbers, detections.reading.convention, scale)
-        if _found(overlaps_with(detections.labels, rival, detections.image)) >= needed:
-            raise Refusal(message)
+def check_numbers(detections: Detections, other_numbers: Floats, scale: Floats | None, message: str) -> None:
+    """Refuses if the boxes are evidently `other_numbers`, which has a row for each."""
+    if not _can_be_beaten(detections):
+        return
+    other_numbers = other_numbers.clip(-LARGEST_NUMBER, LARGEST_NUMBER)  # one is a score, which has no limit
+    shapes = to_shapes(other_numbers, detections.reading.convention, scale)
+    found = _ships_found(overlaps_with(detections.labels, shapes, detections.image))
+    if found >= _needed_to_beat(_ships_found(detections.overlaps)):
+        raise Refusal(message)
 
 
 def check_images(detections: Detections, other_image: Ints, message: str) -> None:
@@ -123,53 +113,72 @@ def check_images(detections: Detections, other_image: Ints, message: str) -> Non
         pairs = overlaps_with(ships, boxes, image[rows])
         return len(np.unique(pairs.detection[pairs.iou >= IOU_THRESHOLDS[0]]))
 
-    as_read, margin = hits(detections.image), min(max(len(rows) // 10, 2), EVIDENT_MARGIN)
-    if hits(other_image) >= _to_beat(as_read, margin):
+    margin = min(max(len(rows) // 10, 2), EVIDENT_MARGIN)
+    if hits(other_image) >= _needed_to_beat(hits(detections.image), margin):
         raise Refusal(message)
 
 
-def check_not_resized(detections: Detections, bounds: Floats, size: Ints) -> None:
-    """Tries stretched and padded squares on bounding boxes, which serve for every task."""
+def check_stated_sizes(detections: Detections, bounds: Floats, scale: Floats) -> None:
+    """Refuses a file that was scaled back from the sizes in an annotation file, but needed no scaling."""
+    if _can_be_beaten(detections) and _fits_evidently_better(
+        bounds / np.tile(scale, 2).T, bounds, detections
+    ):
+        raise Refusal(
+            "The coordinates look like pixels of the original images, but the annotation file states other "
+            f"sizes. Correct them, or leave out an id map that belongs to another file ({option('id_map')})."
+        )
+
+
+def check_not_resized(detections: Detections, bounds: Floats, image_size: Ints) -> None:
+    """Tries stretched and padded squares on bounding boxes, which serve for every kind of shape."""
     advice = (
         "Scale the predictions back to each original image or, if the images were stretched, add the COCO "
         f"annotation file that has the stretched sizes ({option('id_map')})."
     )
-    if _needed_to_win(detections) is not None and (square := _evident_square(detections, bounds, size)):
+    if _can_be_beaten(detections) and (square := _evident_square(detections, bounds, image_size)):
         raise Refusal(f"The coordinates look like pixels of images resized to {square}. {advice}")
-    outside = int((bounds[:2] >= size.T).any(axis=0).sum())
-    if _impossible(outside, len(detections)):
+    outside = int((bounds[:2] >= image_size.T).any(axis=0).sum())
+    if _is_impossible(outside, len(detections)):
         raise Refusal(
             f"{outside:,} of {len(detections):,} detections lie wholly outside their image, so the "
             f"coordinates look like pixels of resized images. {advice}"
         )
 
 
-def _evident_square(detections: Detections, bounds: Floats, size: Ints) -> str | None:
-    ships = _bounding_boxes(detections.labels)
-
+def _evident_square(detections: Detections, bounds: Floats, image_size: Ints) -> str | None:
+    """The size that the images were evidently resized to, in words."""
     # All the squares are screened on a few confident rows. Only the best is tried on the whole file.
     few = np.flatnonzero(detections.rank_in_image == 0)[:SCREENED_ROWS]
-    screened = _from_squares(bounds[:, few], size[few], SQUARE_SIDES)
+    screened = _from_squares(bounds[:, few], image_size[few], SQUARE_SIDES)
     tries = screened.shape[1] * screened.shape[2]
+    ships = _bounding_boxes(detections.labels)
     pairs = overlaps_with(ships, _boxes(screened.reshape(4, -1)), np.tile(detections.image[few], tries))
-    fit = np.bincount(pairs.detection // len(few), pairs.iou * (pairs.iou >= EVIDENT_IOU), minlength=tries)
-    kind, side = divmod(int(fit.argmax()), len(SQUARE_SIDES))
+    close_iou = np.where(pairs.iou >= EVIDENT_IOU, pairs.iou, 0)
+    fit = np.bincount(pairs.detection // len(few), close_iou, minlength=tries)
+    padding, square = divmod(int(fit.argmax()), len(SQUARE_SIDES))
 
-    rival = _from_squares(bounds, size, SQUARE_SIDES[side : side + 1])[:, kind, 0]
-    as_read, found = (
-        _found(overlaps_with(ships, _boxes(each), detections.image)) for each in (bounds, rival)
-    )
-    if found < _to_beat(as_read):
+    scaled_back = _from_squares(bounds, image_size, SQUARE_SIDES[[square]])[:, padding, 0]
+    if not _fits_evidently_better(scaled_back, bounds, detections):
         return None
-    return f"{SQUARE_SIDES[side]}×{SQUARE_SIDES[side]}" + (" with padding" if kind else "")
+    side = SQUARE_SIDES[square]
+    return f"{side}×{side} with padding" if padding else f"{side}×{side}"
 
 
-def _from_squares(bounds: Floats, size: Ints, squares: Ints) -> Floats:
+def _from_squares(bounds: Floats, image_size: Ints, square_sides: Ints) -> Floats:
     """Bounds scaled back, as [edge, stretched | padded at the end | padded all round, square, row]."""
-    full = np.tile(size.T, (2, 1))[:, None]
-    longest = size.max(axis=1)
-    share = bounds[:, None] / squares[:, None]
-    return np.stack([share * full, share * longest, share * longest - (longest - full) / 2], axis=1)
+    size_by_edge = np.tile(image_size.T, (2, 1))[:, None]
+    longest_side = image_size.max(axis=1)
+    share_of_square = bounds[:, None] / square_sides[:, None]
+    stretched = share_of_square * size_by_edge
+    padded_at_end = share_of_square * longest_side
+    padded_all_round = padded_at_end - (longest_side - size_by_edge) / 2
+    return np.stack([stretched, padded_at_end, padded_all_round], axis=1)
+
+
+def _fits_evidently_better(other_bounds: Floats, bounds: Floats, detections: Detections) -> bool:
+    ships = _bounding_boxes(detections.labels)
+    found = _ships_found(overlaps_with(ships, _boxes(other_bounds), detections.image))
+    return found >= _needed_to_beat(_ships_found(overlaps_with(ships, _boxes(bounds), detections.image)))
 
 
 def _bounding_boxes(labels: Labels) -> Labels:
@@ -180,23 +189,22 @@ def _boxes(bounds: Floats) -> Boxes:
     return Boxes(np.concatenate([bounds[:2], bounds[2:] - bounds[:2]]).T)
 
 
-def _found(pairs: Overlaps) -> int:
+def _ships_found(pairs: Overlaps) -> int:
     return int(np.count_nonzero(np.bincount(pairs.ship[pairs.iou >= EVIDENT_IOU])))
 
 
-def _to_beat(found: int, margin: int = EVIDENT_MARGIN) -> int:
-    return max(2 * found, found + margin)
+def _needed_to_beat(ships_found: int, margin: int = EVIDENT_MARGIN) -> int:
+    return max(2 * ships_found, ships_found + margin)
 
 
-def _needed_to_win(detections: Detections) -> int | None:
-    """The ships that another reading must find, or None if there are not that many."""
-    needed = _to_beat(_found(detections.overlaps))
-    return needed if needed <= len(detections.labels.area) else None
+def _can_be_beaten(detections: Detections) -> bool:
+    """Whether there are enough ships for another reading to be evident. If not, none need be tried."""
+    return _needed_to_beat(_ships_found(detections.overlaps)) <= len(detections.labels.area)
 
 
-def _centres_outside(bounds: Floats, size: Ints) -> int:
-    return int((bounds[:2] + bounds[2:] > 2 * size.T).any(axis=0).sum())
+def _centres_off_image(bounds: Floats, image_size: Ints) -> int:
+    return int((bounds[:2] + bounds[2:] > 2 * image_size.T).any(axis=0).sum())
 
 
-def _impossible(astray: int, rows: int) -> bool:
-    return astray >= IMPOSSIBLE_ROWS and astray > IMPOSSIBLE_SHARE * rows
+def _is_impossible(rows_off_image: int, rows: int) -> bool:
+    return rows_off_image >= IMPOSSIBLE_ROWS and rows_off_image > IMPOSSIBLE_SHARE * rows

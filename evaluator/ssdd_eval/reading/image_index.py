@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from ..datasets.model import Dataset
 from ..datasets.names import IMAGE_SUFFIX, number_in, where_unique
@@ -36,6 +37,9 @@ class ImageIndex:
         return cls(
             [*test.names, *withdrawn], [*test.ids.tolist(), *withdrawn.values()], lambda: dataset.train.names
         )
+
+    def find(self, id_or_name: int | str) -> int | None:
+        return self.by_id(id_or_name) if isinstance(id_or_name, int) else self.by_name(id_or_name)
 
     def by_name(self, path: str) -> int | None:
         """Letter case and leading zeros may differ, where that leaves only one image to be meant."""
@@ -85,8 +89,13 @@ class FirstRulesIndex(ImageIndex):
         return {name.lower(): image for image, name in enumerate(self.names)}
 
 
-def name_spellings(path: str) -> tuple[str, str, str]:
-    """The file's name: whole, without its extension, and also without what Roboflow adds."""
+class Spellings(NamedTuple):
+    whole: str  # the file's name, without its folders
+    stem: str  # also without its extension
+    bare: str  # also without what Roboflow adds
+
+
+def name_spellings(path: str) -> Spellings:
     whole = path[-LONGEST_NAME:].strip().replace("\\", "/").rpartition("/")[2]
     stem = IMAGE_SUFFIX.sub("", whole)
-    return whole, stem, ROBOFLOW_SUFFIX.sub("", stem)
+    return Spellings(whole, stem, ROBOFLOW_SUFFIX.sub("", stem))

@@ -1,8 +1,11 @@
-"""Ties the names and ids in a file to the test images."""
+"""Ties the names and ids in a file to the test images.
+
+A key is what a row gives for its image. Its meaning is that key once the file's own ids are looked up in
+its list of images: then a number is one of the dataset's ids, and a text is a name.
+"""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -11,18 +14,18 @@ from ..datasets.model import Dataset
 from ..errors import Refusal
 from ..options import option
 from .image_index import FirstRulesIndex, ImageIndex, name_spellings
-from .rows import ListedImage, Rows
+from .rows import ImageKeys, ListedImage, MixUp, Rows, Where
 from .wording import a_few, quote
 
 Key = int | str
 PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]{0,18}")
-GIVE_MAP = (
+GIVE_ID_MAP = (
     "Add the COCO annotation file that you tested with, which maps its ids to file names "
     f"({option('id_map')})."
 )
 NUMBERS_ARE_NAMES = (
     "The image ids look like the numbers in the images' names, but the annotation file gives the images "
-    f"other ids. Give each row a file_name instead. If they are ids: {GIVE_MAP}"
+    f"other ids. Give each row a file_name instead. If they are ids: {GIVE_ID_MAP}"
 )
 NAMES_ARE_IDS = (
     "The image ids are written as text and read as the images' names, but they look like ids. "
@@ -30,141 +33,61 @@ NAMES_ARE_IDS = (
 )
 
 
-class Located(NamedTuple):
-    image: Ints  # for each row; past the last test image come the withdrawn ones
-    scale: Floats | None  # for each test image, the factors that take the file's x and y to its pixels
-    rival: tuple[Ints, str] | None  # each row's image if ids and names were mixed up, and what to say of it
+def locate(
+    images: ImageKeys, where: Where, dataset: Dataset, index: ImageIndex, listed: Sequence[ListedImage]
+) -> tuple[Ints, MixUp[Ints] | None]:
+    """Each row's image in the index, and what it would be if the file mixed up ids and names.
 
-
-def locate(rows: Rows, dataset: Dataset, index: ImageIndex, listed: Sequence[ListedImage]) -> Located:
-    """`listed` is the id map or the file's own list of images, and may be empty."""
-    distinct = dict.fromkeys(rows.image)
+    `listed` is the id map or the file's own list of images, and may be empty.
+    """
+    distinct = dict.fromkeys(images.by_row)
     if None in distinct:
-        raise Refusal(f"{rows.place(rows.image.index(None))} has no image_id or file_name.")
+        raise Refusal(f"{where(images.by_row.index(None))} has no image_id or file_name.")
     keys = [key for key in distinct if key is not None]
-    entries = _entries_by_id(listed)
+    listed_by_id = _by_id(listed)
     first_rules = isinstance(index, FirstRulesIndex)
     if first_rules:
-        ids = {key for key in keys if isinstance(key, int) or key in entries}
+        ids = {key for key in keys if isinstance(key, int) or key in listed_by_id}
     else:
-        ids = _keys_that_are_ids(keys, rows, index, entries)
-    if entries and (unlisted := [key for key in keys if key in ids and str(key) not in entries]):
+        ids = _keys_that_are_ids(keys, images, index, listed_by_id)
+    if listed and (unlisted := [key for key in keys if key in ids and str(key) not in listed_by_id]):
         raise Refusal(
             f"The image ids {a_few(unlisted)} are not among the images of the annotation file. "
             f"Give the one that the predictions were made with ({option('id_map')})."
         )
-    # From here on, a number is one of the dataset's ids and a text is a name.
-    meant = {key: _meaning(key, entries) if key in ids else key for key in keys}
-    found = {key: image for key in keys if (image := _find(meant[key], index)) is not None}
-    if unknown := [key for key in keys if key not in found]:
-        place = rows.place(rows.image.index(unknown[0]))
-        raise _outside_split(place, [meant[key] for key in unknown], list(meant.values()), dataset, index)
+
+    meaning = {key: _meaning_of_id(key, listed_by_id) if key in ids else key for key in keys}
+    image_by_key = {key: image for key in keys if (image := index.find(meaning[key])) is not None}
+    if unknown := [key for key in keys if key not in image_by_key]:
+        first = where(images.by_row.index(unknown[0]))
+        raise _outside_split(first, [meaning[key] for key in unknown], list(meaning.values()), dataset, index)
     if not first_rules:
-        _check_not_merged(found, meant, ids if entries else (), index)
-
-    scale = dataset.test.size.astype(float) if rows.normalised else _scale_back(listed, dataset, index)
-    rival = _mixed_up(found, ids, rows, index)
-    return Located(_by_row(found, rows), scale, rival)
+        _check_not_merged(image_by_key, meaning, ids if listed else (), index)
+    return _by_row(image_by_key, images), _mix_up(image_by_key, ids, images, index)
 
 
-def find_images(keys: Sequence[Key], where: Callable[[int], str], dataset: Dataset) -> Ints:
+def find_images(keys: Sequence[Key], where: Where, dataset: Dataset) -> Ints:
     """The test image of each name or id. Past the last test image come the withdrawn ones."""
-    rows = Rows("", keys, np.zeros(0), (), np.zeros(0), where)
-    return locate(rows, dataset, ImageIndex.of_test_split(dataset), ()).image
+    image, _ = locate(ImageKeys(keys), where, dataset, ImageIndex.of_test_split(dataset), ())
+    return image
 
 
 def same_by_current_rules(image: Ints, rows: Rows, dataset: Dataset, listed: Sequence[ListedImage]) -> bool:
     try:
-        return np.array_equal(image, locate(rows, dataset, ImageIndex.of_test_split(dataset), listed).image)
+        current, _ = locate(rows.images, rows.where, dataset, ImageIndex.of_test_split(dataset), listed)
     except Refusal:
         return False
+    return np.array_equal(image, current)
 
 
-def _by_row(found: Mapping[Key, int], rows: Rows) -> Ints:
-    return np.fromiter(map(found.get, rows.image), np.int64, len(rows.image))  # type: ignore[arg-type]
-
-
-def _entries_by_id(listed: Sequence[ListedImage]) -> dict[str, ListedImage]:
-    entries: dict[str, ListedImage] = {}
-    for entry in listed:
-        if entries.setdefault(str(entry.id), entry).file_name != entry.file_name:
-            raise Refusal(f"The annotation file gives the id {quote(entry.id)} to two images.")
-    return entries
-
-
-def _keys_that_are_ids(
-    keys: list[Key], rows: Rows, index: ImageIndex, entries: Mapping[str, ListedImage]
-) -> set[Key]:
-    """A number is an id, and a file_name is a name. Other texts are decided together, for the whole file."""
-    numbers: set[Key] = {key for key in keys if isinstance(key, int)}
-    texts = [key for key in keys if isinstance(key, str) and key not in rows.file_names]
-    if not entries:
-        unsure = {key for key in texts if key in rows.text_ids and PLAIN_NUMBER.fullmatch(key)}
-        return numbers.union(() if unsure.issubset(index.names) else unsure)
-    listed = {name for entry in entries.values() for name in name_spellings(entry.file_name or "")}
-    # Where both fit, an image_id is an id, and the name on a line of text or on a label file is a name.
-    if listed.issuperset(texts) and not (rows.text_ids and all(key in entries for key in texts)):
-        return numbers
-    return numbers.union(key for key in texts if key in entries or PLAIN_NUMBER.fullmatch(key))
-
-
-def _meaning(id_: Key, entries: Mapping[str, ListedImage]) -> Key:
-    if not entries:
-        return int(id_)
-    entry = entries[str(id_)]
-    return entry.file_name or entry.id
-
-
-def _find(key: Key, index: ImageIndex) -> int | None:
-    return index.by_id(key) if isinstance(key, int) else index.by_name(key)
-
-
-def _check_not_merged(
-    found: Mapping[Key, int], meant: Mapping[Key, Key], listed_ids: Collection[Key], index: ImageIndex
-) -> None:
-    """Refuses two images of the file that would be scored as one."""
-    first_id: dict[int, str] = {}
-    first_name: dict[tuple[int, str], str] = {}
-    for key, image in found.items():
-        if key in listed_ids and first_id.setdefault(image, str(key)) != str(key):
-            raise Refusal(
-                f"The annotation file gives the test image {quote(index.names[image])} two ids, "
-                f"{quote(first_id[image])} and {quote(str(key))}. Predict on each test image once."
-            )
-        if isinstance(path := meant[key], str):
-            name = name_spellings(path)[2]
-            if (other := first_name.setdefault((image, name.lower()), name)) != name:
-                raise Refusal(
-                    f"The names {quote(other)} and {quote(name)} differ only in letter case, and the test "
-                    f"split has one such image, {quote(index.names[image])}. Keep only its rows."
-                )
-
-
-def _mixed_up(
-    found: Mapping[Key, int], ids: Collection[Key], rows: Rows, index: ImageIndex
-) -> tuple[Ints, str] | None:
-    """Where the ids are not the names' numbers, an image_id can fit one image as each."""
-    other, message = dict(found), NUMBERS_ARE_NAMES
-    for key in found:
-        if not PLAIN_NUMBER.fullmatch(str(key)):
-            continue
-        if key in ids:
-            image = index.by_number_in_name(int(key))
-        elif key in rows.text_ids:
-            image, message = index.by_id(int(key)), NAMES_ARE_IDS
-        else:
-            continue
-        if image is None:
-            return None
-        other[key] = image
-    return None if other == found else (_by_row(other, rows), message)
-
-
-def _scale_back(listed: Sequence[ListedImage], dataset: Dataset, index: ImageIndex) -> Floats | None:
+def scale_from_stated_sizes(
+    listed: Sequence[ListedImage], dataset: Dataset, index: ImageIndex
+) -> Floats | None:
+    """For each test image, its true width and height over the listed ones. None if all are the same."""
     size = dataset.test.size
     stated = size.astype(float)
     for entry in listed:
-        image = _find(entry.file_name or entry.id, index)
+        image = index.find(entry.file_name or entry.id)
         if image is not None and image < len(size) and entry.width and entry.height:
             if not (1 <= entry.width < np.inf and 1 <= entry.height < np.inf):
                 raise Refusal(f"The annotation file gives the image {quote(entry.id)} an impossible size.")
@@ -172,30 +95,117 @@ def _scale_back(listed: Sequence[ListedImage], dataset: Dataset, index: ImageInd
     return None if (stated == size).all() else size / stated
 
 
+def _by_row(image_by_key: Mapping[Key, int], images: ImageKeys) -> Ints:
+    found = map(image_by_key.get, images.by_row)  # type: ignore[arg-type]  # no key is None by now
+    return np.fromiter(found, np.int64, len(images.by_row))
+
+
+def _by_id(listed: Sequence[ListedImage]) -> dict[str, ListedImage]:
+    by_id: dict[str, ListedImage] = {}
+    for entry in listed:
+        first = by_id.setdefault(str(entry.id), entry)
+        if first.file_name != entry.file_name:
+            raise Refusal(f"The annotation file gives the id {quote(entry.id)} to two images.")
+    return by_id
+
+
+def _keys_that_are_ids(
+    keys: list[Key], images: ImageKeys, index: ImageIndex, listed_by_id: Mapping[str, ListedImage]
+) -> set[Key]:
+    """A number is an id, and a file_name is a name. Other texts are decided together, for the whole file."""
+    numbers: set[Key] = {key for key in keys if isinstance(key, int)}
+    texts = [key for key in keys if isinstance(key, str) and key not in images.file_names]
+    if not listed_by_id:
+        numbers_as_text = {key for key in texts if key in images.text_ids and PLAIN_NUMBER.fullmatch(key)}
+        return numbers if numbers_as_text.issubset(index.names) else numbers | numbers_as_text
+    listed_names = {name for entry in listed_by_id.values() for name in name_spellings(entry.file_name or "")}
+    # Where both fit, an image_id is an id, and the name on a line of text or on a label file is a name.
+    are_listed_ids = images.text_ids and all(key in listed_by_id for key in texts)
+    if listed_names.issuperset(texts) and not are_listed_ids:
+        return numbers
+    return numbers.union(key for key in texts if key in listed_by_id or PLAIN_NUMBER.fullmatch(key))
+
+
+def _meaning_of_id(id_: Key, listed_by_id: Mapping[str, ListedImage]) -> Key:
+    if not listed_by_id:
+        return int(id_)
+    entry = listed_by_id[str(id_)]
+    return entry.file_name or entry.id
+
+
+def _check_not_merged(
+    image_by_key: Mapping[Key, int],
+    meaning: Mapping[Key, Key],
+    listed_ids: Collection[Key],
+    index: ImageIndex,
+) -> None:
+    """Refuses two images of the file that would be scored as one."""
+    first_ids: dict[int, str] = {}
+    first_names: dict[tuple[int, str], str] = {}
+    for key, image in image_by_key.items():
+        if key in listed_ids:
+            first_id = first_ids.setdefault(image, str(key))
+            if first_id != str(key):
+                raise Refusal(
+                    f"The annotation file gives the test image {quote(index.names[image])} two ids, "
+                    f"{quote(first_id)} and {quote(str(key))}. Predict on each test image once."
+                )
+        path = meaning[key]
+        if isinstance(path, str):
+            name = name_spellings(path).bare
+            first_name = first_names.setdefault((image, name.lower()), name)
+            if first_name != name:
+                raise Refusal(
+                    f"The names {quote(first_name)} and {quote(name)} differ only in letter case, and the test "
+                    f"split has one such image, {quote(index.names[image])}. Keep only its rows."
+                )
+
+
+def _mix_up(
+    image_by_key: Mapping[Key, int], ids: Collection[Key], images: ImageKeys, index: ImageIndex
+) -> MixUp[Ints] | None:
+    """Where the ids are not the names' numbers, an image_id can fit one image as each."""
+    other_image, message = dict(image_by_key), NUMBERS_ARE_NAMES
+    for key in image_by_key:
+        if not PLAIN_NUMBER.fullmatch(str(key)):
+            continue
+        if key in ids:
+            image = index.by_number_in_name(int(key))
+        elif key in images.text_ids:
+            image, message = index.by_id(int(key)), NAMES_ARE_IDS
+        else:
+            continue
+        if image is None:
+            return None
+        other_image[key] = image
+    return None if other_image == image_by_key else MixUp(_by_row(other_image, images), message)
+
+
 def _outside_split(
-    place: str, unknown: list[Key], every: list[Key], dataset: Dataset, index: ImageIndex
+    where: str, unknown: list[Key], every: list[Key], dataset: Dataset, index: ImageIndex
 ) -> Refusal:
-    numbers = [int(key) for key in map(str, every) if PLAIN_NUMBER.fullmatch(key)]
-    training = ImageIndex(dataset.train.names, dataset.train.ids.tolist())
-    all_numbers = len(numbers) == len(every)
-    # A count from 0 or 1 has few gaps, and stops at about the number of test images.
-    counted = (
-        all_numbers and len(every) > 1 and max(numbers) <= min(len(dataset.test.names), 2 * len(numbers))
+    return Refusal(
+        f"{where} names an image outside the test split, as do {len(unknown):,} of the file's {len(every):,} "
+        f"image names in all: {a_few(unknown)}. {_likely_cause(unknown, every, dataset, index)}"
     )
-    if all_numbers and all(index.by_number_in_name(number) is not None for number in numbers):
-        hint = NUMBERS_ARE_NAMES
-    elif counted:
-        hint = f"The ids run from {min(numbers)} to {max(numbers)}, so they look sequential. {GIVE_MAP}"
-    elif all(_find(key, training) is not None for key in unknown):
-        hint = (
+
+
+def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index: ImageIndex) -> str:
+    numbers = [int(key) for key in map(str, every) if PLAIN_NUMBER.fullmatch(key)]
+    if len(numbers) == len(every):
+        if all(index.by_number_in_name(number) is not None for number in numbers):
+            return NUMBERS_ARE_NAMES
+        # A count from 0 or 1 has few gaps, and stops at about the number of test images.
+        if len(numbers) > 1 and max(numbers) <= min(len(dataset.test.names), 2 * len(numbers)):
+            return (
+                f"The ids run from {min(numbers)} to {max(numbers)}, so they look sequential. {GIVE_ID_MAP}"
+            )
+    training = ImageIndex(dataset.train.names, dataset.train.ids.tolist())
+    if all(training.find(key) is not None for key in unknown):
+        cause = (
             "They are training images, so this looks like another split. Predict on the official test split."
         )
-        hint += f" If the ids are your own numbering instead: {GIVE_MAP}" if numbers else ""
-    else:
-        hint = (
-            f"Test images are named like {quote(dataset.test.names[0])}. If yours were renumbered: {GIVE_MAP}"
-        )
-    return Refusal(
-        f"{place} names an image outside the test split, as do {len(unknown):,} of the file's {len(every):,} "
-        f"image names in all: {a_few(unknown)}. {hint}"
+        return f"{cause} If the ids are your own numbering instead: {GIVE_ID_MAP}" if numbers else cause
+    return (
+        f"Test images are named like {quote(dataset.test.names[0])}. If yours were renumbered: {GIVE_ID_MAP}"
     )

@@ -12,7 +12,7 @@ MAX_IMAGE_SIZES_AWAY = 10
 MAX_OUTLINE_PIXELS = 500_000
 MAX_MEAN_OUTLINE_PIXELS = 2_000
 
-SMALLER = "Keep each image's best 100 detections: no others are scored."
+HOW_TO_SHRINK = "Keep each image's best 100 detections: no others are scored."
 
 
 def max_members(test_images: int) -> int:
@@ -22,9 +22,9 @@ def max_members(test_images: int) -> int:
 
 def check_size(size: int, what: str = "The file") -> None:
     if size > MAX_BYTES:
-        raise TooLarge(f"{what} is over the limit of {MAX_BYTES >> 20} MB. {SMALLER}")
+        raise TooLarge(f"{what} is over the limit of {MAX_BYTES >> 20} MB. {HOW_TO_SHRINK}")
 
 
 def check_count(detections: int) -> None:
     if detections > MAX_DETECTIONS:
-        raise Refusal(f"The file is over the limit of {MAX_DETECTIONS:,} detections. {SMALLER}")
+        raise Refusal(f"The file is over the limit of {MAX_DETECTIONS:,} detections. {HOW_TO_SHRINK}")

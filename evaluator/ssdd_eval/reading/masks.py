@@ -1,52 +1,61 @@
-"""Checks each mask that counts, and brings it to compressed run lengths."""
+"""Checks each mask that is scored, and brings it to compressed run lengths."""
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..errors import Refusal
 from ..geometry import Masks
 from ..geometry.raster import compress
 from ..geometry.rle import BrokenRuns
 from .polygons import Polygons
-from .rows import MaskParser, Rle, Rows
+from .rows import KeptRows, MaskParser, Rle, Rows, Where
 
 
-def read_masks(
-    rows: Rows, parse: MaskParser, kept: Ints, size: Ints, scale: Floats | None
-) -> tuple[Masks, Floats | None]:
-    """The masks of the `kept` rows and, if all are polygons, their bounds before clipping to the image."""
-    counts, polygons, outlined, bounds = [b""] * len(kept), Polygons(rows), [], None
-    in_file, sizes = kept.tolist(), zip(size[:, 1].tolist(), size[:, 0].tolist(), strict=True)
-    for at, (mask, image_size) in enumerate(zip(parse(in_file), sizes, strict=True)):
-        if not isinstance(mask, Rle):
-            polygons.add(in_file[at], mask)
-            outlined.append(at)
-        elif mask.size != image_size:
-            raise Refusal(
-                f"{rows.place(in_file[at])} has an RLE of size {list(mask.size)}, but its image's height and "
-                f"width are {list(image_size)}. Resize masks to the original image before encoding them."
-            )
-        elif isinstance(mask.counts, str):
-            counts[at] = mask.counts.encode()
-        elif min(mask.counts, default=0) >= 0 and sum(mask.counts) == mask.size[0] * mask.size[1]:
-            counts[at] = compress(mask.counts, mask.size[1], mask.size[0])
+def read_masks(rows: Rows, parse: MaskParser, kept: KeptRows) -> tuple[Masks, Floats | None]:
+    """The masks of the kept rows and, if all are polygons, their bounds before clipping to the image."""
+    row_of_mask, size = kept.row.tolist(), kept.image_size
+    heights_and_widths = zip(size[:, 1].tolist(), size[:, 0].tolist(), strict=True)
+    counts = [b""] * len(row_of_mask)
+    polygons, polygon_masks = Polygons(rows), []
+    for index, (mask, image_shape) in enumerate(zip(parse(row_of_mask), heights_and_widths, strict=True)):
+        if isinstance(mask, Rle):
+            counts[index] = _compressed(mask, image_shape, rows.where, row_of_mask[index])
         else:
-            raise _broken(rows.place(in_file[at]), "do not add up to the image's pixels")
-    if outlined:
-        own = np.array(outlined)
-        bounds = polygons.to_pixels(size[own], None if scale is None else scale[own])
-        for at, filled in zip(outlined, polygons.fill(size[own]), strict=True):
-            counts[at] = filled
+            polygons.add(row_of_mask[index], mask)
+            polygon_masks.append(index)
+
+    bounds = None
+    if polygon_masks:
+        chosen = np.array(polygon_masks)
+        bounds = polygons.to_pixels(size[chosen], None if kept.scale is None else kept.scale[chosen])
+        for index, filled in zip(polygon_masks, polygons.fill(size[chosen]), strict=True):
+            counts[index] = filled
+
     try:
-        return Masks.from_counts(counts, size), bounds if len(outlined) == len(kept) else None
+        masks = Masks.from_counts(counts, size)
     except BrokenRuns as broken:
-        place = rows.place(in_file[broken.mask])
+        where = rows.where(row_of_mask[broken.mask])
         if counts[broken.mask].startswith((b"b'", b'b"')):
             raise Refusal(
-                f"{place} has RLE counts written as b'…'. Save counts.decode(), not str(counts)."
+                f"{where} has RLE counts written as b'…'. Save counts.decode(), not str(counts)."
             ) from None
-        raise _broken(place, str(broken)) from None
+        raise _broken_runs(where, str(broken)) from None
+    return masks, bounds if len(polygon_masks) == len(counts) else None
 
 
-def _broken(place: str, reason: str) -> Refusal:
-    return Refusal(f"{place} has RLE counts that {reason}. Encode the mask with pycocotools.mask.encode.")
+def _compressed(mask: Rle, image_shape: tuple[int, int], where: Where, row: int) -> bytes:
+    if mask.size != image_shape:
+        raise Refusal(
+            f"{where(row)} has a mask of size {list(mask.size)}, but its image's height and width are "
+            f"{list(image_shape)}. Resize masks to the original image, before encoding them as RLE."
+        )
+    if isinstance(mask.counts, str):
+        return mask.counts.encode()
+    height, width = mask.size
+    if min(mask.counts, default=0) < 0 or sum(mask.counts) != height * width:
+        raise _broken_runs(where(row), "do not add up to the image's pixels")
+    return compress(mask.counts, width, height)
+
+
+def _broken_runs(where: str, reason: str) -> Refusal:
+    return Refusal(f"{where} has RLE counts that {reason}. Encode the mask with pycocotools.mask.encode.")

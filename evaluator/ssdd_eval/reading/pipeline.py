@@ -1,169 +1,208 @@
-"""The steps from bytes to detections, the same behind the command, the form and the API."""
+"""The steps from a source to detections, the same behind the command, the form and the API."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
 from ..detections import Detections, Reading, rank
 from ..errors import NoDetections, Refusal
 from ..geometry import Shapes
-from ..protocol import TASKS
 from . import evidence
-from .archives import Member, unpack
+from .archives import unpack
 from .cautions import NOTHING_FOUND, OTHER_IMAGES, cautions, dropped_as_withdrawn
-from .checks import check_nearby, check_numbers, check_rows, check_sides
-from .conventions import ANGLES, BOX_FORMATS, MEANINGS, to_shapes, usual_angle
-from .formats import coco_json, holds_detections, png_masks, recognise
+from .checks import check_coordinates, check_nearby, check_rows
+from .conventions import ANGLES, BOX_FORMATS, MEANINGS, Convention, check_sides, choose_convention, to_shapes
+from .formats import coco_json, parse_file
 from .image_index import FirstRulesIndex, ImageIndex
-from .images import locate, same_by_current_rules
-from .limits import MAX_MEMBERS, max_members
+from .images import locate, same_by_current_rules, scale_from_stated_sizes
+from .limits import MAX_MEMBERS
 from .masks import read_masks
-from .memory import is_pixel_maps
-from .rows import Rows
-from .sources import File, Source, is_in_memory, to_file
-from .wording import SHAPES, WrongShapes, quote
+from .memory import Outputs, is_in_memory, is_outputs, is_pixel_maps
+from .rows import KeptRows, ListedImage, Rows
+from .sources import File, Source, to_file
+from .wording import OUTPUTS_TITLE, SHAPES, WrongShapes, quote
 
 
-def read_predictions(source: Source, dataset: Dataset, task: str, **options: Any) -> Detections:
-    if task not in TASKS:
-        raise Refusal(f"The task {quote(task)} is not one of {', '.join(TASKS)}.")
-    try:
-        return read_detections(source, dataset, task, **options)
-    except WrongShapes as wrong:
-        right = {"png": "semantic"}.get(wrong.holds, wrong.holds)
-        raise Refusal(
-            f"{wrong}, but the task {task} scores {SHAPES[task]}. "
-            f'Submit it to the task {right} (`task="{right}"`).'
-        ) from None
+class ReadShapes(NamedTuple):
+    """The shapes of the kept rows, and what the checks on the file need to know of them."""
+
+    shapes: Shapes
+    bounds: Floats | None  # as written, before clipping to the image; None if there is RLE among them
+    numbers: Floats | None = None  # of boxes, as written
+    convention: Convention | None = None
 
 
 def read_detections(
     source: Source,
     dataset: Dataset,
-    task: str,
+    label_kind: str,
     *,
     box_format: str | None = None,
     angle: str | None = None,
     id_map: File | None = None,
     reading: Reading | None = None,
 ) -> Detections:
-    """Reads and checks predictions, or raises `Refusal` with the cause, the place and the fix.
+    """Reads and checks detections, or raises `Refusal` with the cause, where it lies, and the fix.
 
     With the `reading` of an earlier call, the file is read that way again and no other is considered.
     An empty file is refused, since it is usually a mistake. Empty outputs in memory are a result.
     """
-    for option, value, choices in (
-        ("box format", box_format, BOX_FORMATS),
-        ("angle", angle, ANGLES),
-    ):
-        if value and value not in choices:
-            raise Refusal(f"The {option} {quote(value)} is not one of {', '.join(choices)}.")
+    _check_choice("box format", box_format, BOX_FORMATS)
+    _check_choice("angle", angle, ANGLES)
+    if reading:
+        box_format = angle = reading.convention
+    index_class = FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex
+    index = index_class.of_test_split(dataset)
     try:
-        return _read(source, dataset, task, {4: box_format, 5: angle}, id_map, reading)
+        format_name, rows = _read_rows(source, label_kind, index, reading)
     except NoDetections:
         if not is_in_memory(source):
             raise
-    nothing = Reading(coco_json.NAME, None, f"A model's outputs: no {SHAPES[task]}")
-    return _no_detections(dataset, task, nothing, [NOTHING_FOUND])
+        empty = Reading(coco_json.NAME, None, f"{OUTPUTS_TITLE}: no {SHAPES[label_kind]}")
+        return _no_detections(dataset, label_kind, empty, [])
 
-
-def _read(
-    source: Source,
-    dataset: Dataset,
-    task: str,
-    stated: dict[int, str | None],
-    id_map: File | None,
-    reading: Reading | None,
-) -> Detections:
-    """`stated` has the convention that the user gave for rows of four numbers, and of five."""
-    labels = dataset.labels(task)
-    index = (FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex).of_test_split(dataset)
-    if is_pixel_maps(source):
-        raise WrongShapes("png")
-    data = to_file(source)
-    members = unpack(data, max_members(len(index.names)))
-    if not any(map(holds_detections, members)) and png_masks(data, index):
-        raise WrongShapes("png")
-    form, members = recognise(members, index, reading.format if reading else None)
-    rows = form.parse(members, task)
-    check_rows(rows)
-    listed = (
-        rows.listed_images if id_map is None else coco_json.read_id_map(unpack(to_file(id_map), MAX_MEMBERS))
-    )
-    image, image_scale, mixed_up = locate(rows, dataset, index, listed)
-    withdrawn = image >= len(dataset.test.names)
-    current = np.flatnonzero(~withdrawn)
-    warnings = [dropped_as_withdrawn(image[withdrawn], index.names)] if withdrawn.any() else []
-    if isinstance(index, FirstRulesIndex) and not same_by_current_rules(image, rows, dataset, listed):
-        warnings.append(OTHER_IMAGES)
-    if not len(current):
+    listed = rows.listed_images
+    if id_map is not None:
+        listed = coco_json.read_id_map(unpack(to_file(id_map), MAX_MEMBERS))
+    image, image_mix_up = locate(rows.images, rows.where, dataset, index, listed)
+    image_scale = _image_scale(rows, listed, dataset, index)
+    warnings = _image_warnings(image, rows, listed, dataset, index)
+    on_test_images = np.flatnonzero(image < len(dataset.test.names))
+    if not len(on_test_images):
         if reading:
-            return _no_detections(dataset, task, reading, [*warnings, NOTHING_FOUND])
+            return _no_detections(dataset, label_kind, reading, warnings)
         raise Refusal("All of the file's detections are on images that were withdrawn from the test split.")
-    ranked, place = rank(image[current], rows.score[current])
-    kept = current[ranked]
-    size = dataset.test.size.take(image[kept], axis=0)
-    scale = None if image_scale is None else image_scale.take(image[kept], axis=0)
 
-    shapes: Shapes
-    if callable(rows.geometry):
-        told = usual = convention = None
-        shapes, bounds = read_masks(rows, rows.geometry, kept, size, scale)
-    else:
-        check_numbers(rows.geometry, rows.place)
-        told = stated.get(rows.geometry.shape[1])
-        usual = _usual_convention(rows, rows.geometry)
-        convention = reading.convention if reading else told or usual
-        if convention:
-            check_sides(rows.geometry, convention, usual, rows.place)
-        numbers = rows.geometry.take(kept, axis=0)
-        shapes = to_shapes(numbers, convention, scale)
-        bounds = shapes.bounds
-        check_nearby(bounds, size.T, rows, lambda at: rows.place(int(kept[at])))
-
-    description = _describe(
-        rows, members, task, convention, scaled_back=scale is not None and not rows.normalised
-    )
-    read_as = reading or Reading(form.NAME, convention, description)
+    kept = _keep_best(on_test_images, image, rows.score, image_scale, dataset)
+    read = _read_shapes(rows, kept, box_format, angle)
     detections = Detections(
-        task, labels, dataset.label_hash(task), image[kept], rows.score[kept], place, shapes, read_as
+        label_kind,
+        dataset.labels(label_kind),
+        dataset.label_hash(label_kind),
+        kept.image,
+        rows.score[kept.row],
+        kept.rank_in_image,
+        read.shapes,
+        reading or _describe(format_name, rows, kept, read, label_kind),
     )
-    if reading is None and mixed_up:
-        evidence.check_images(detections, mixed_up[0][kept], mixed_up[1])
-    if reading is None and bounds is not None:
-        if not rows.normalised:
-            evidence.check_not_normalised(bounds)
-        if convention:
-            evidence.check_convention(detections, numbers, scale, size, usual, stated=bool(told))
-        if rows.rival:
-            evidence.check_rival(detections, rows.rival[0][kept], scale, rows.rival[1])
-        if scale is None:
-            evidence.check_not_resized(detections, bounds, size)
-        elif not rows.normalised:
-            evidence.check_stated_sizes(detections, bounds, scale)
-    detections.warnings.extend(warnings + cautions(detections, len(current), dataset))
+    if reading is None:
+        if image_mix_up:
+            evidence.check_images(detections, image_mix_up.values[kept.row], image_mix_up.message)
+        _check_coordinates_fit(detections, rows, kept, read)
+    detections.warnings.extend(warnings + cautions(detections, len(on_test_images), dataset))
     return detections
 
 
-def _no_detections(dataset: Dataset, task: str, reading: Reading, warnings: list[str]) -> Detections:
-    labels, none = dataset.labels(task), np.zeros(0, np.int64)
-    shapes = labels.shapes.take(none)
+def _check_choice(what: str, value: str | None, choices: dict[str, str]) -> None:
+    if value and value not in choices:
+        raise Refusal(f"The {what} {quote(value)} is not one of {', '.join(choices)}.")
+
+
+def _read_rows(
+    source: Source, label_kind: str, index: ImageIndex, reading: Reading | None
+) -> tuple[str, Rows]:
+    """The name of the format, and the rows."""
+    if is_pixel_maps(source):
+        raise WrongShapes("png")
+    if is_outputs(source):
+        format_name, rows = coco_json.NAME, Outputs.of(source).to_rows(label_kind)
+    else:
+        format_name, rows = parse_file(
+            to_file(source), label_kind, index, reading.format if reading else None
+        )
+    check_rows(rows)
+    return format_name, rows
+
+
+def _image_scale(
+    rows: Rows, listed: Sequence[ListedImage], dataset: Dataset, index: ImageIndex
+) -> Floats | None:
+    """For each test image, the factors that take the file's x and y to its pixels."""
+    if rows.normalised:
+        return dataset.test.size.astype(float)
+    return scale_from_stated_sizes(listed, dataset, index)
+
+
+def _image_warnings(
+    image: Ints, rows: Rows, listed: Sequence[ListedImage], dataset: Dataset, index: ImageIndex
+) -> list[str]:
+    warnings = []
+    withdrawn = image[image >= len(dataset.test.names)]
+    if len(withdrawn):
+        warnings.append(dropped_as_withdrawn(withdrawn, index.names))
+    if isinstance(index, FirstRulesIndex) and not same_by_current_rules(image, rows, dataset, listed):
+        warnings.append(OTHER_IMAGES)
+    return warnings
+
+
+def _keep_best(
+    candidates: Ints, image: Ints, score: Floats, image_scale: Floats | None, dataset: Dataset
+) -> KeptRows:
+    order, rank_in_image = rank(image[candidates], score[candidates])
+    row = candidates[order]
+    kept_image = image[row]
+    scale = None if image_scale is None else image_scale.take(kept_image, axis=0)
+    return KeptRows(row, kept_image, rank_in_image, dataset.test.size.take(kept_image, axis=0), scale)
+
+
+def _read_shapes(rows: Rows, kept: KeptRows, box_format: str | None, angle: str | None) -> ReadShapes:
+    if callable(rows.geometry):
+        return ReadShapes(*read_masks(rows, rows.geometry, kept))
+    check_coordinates(rows.geometry, rows.where)
+    convention = choose_convention(rows.geometry, rows.box_format, box_format, angle)
+    if convention:
+        check_sides(rows.geometry, convention, rows.where)
+    numbers = rows.geometry.take(kept.row, axis=0)
+    boxes = to_shapes(numbers, convention.used if convention else None, kept.scale)
+    check_nearby(boxes.bounds, kept.image_size, lambda box: rows.where(int(kept.row[box])), rows.normalised)
+    return ReadShapes(boxes, boxes.bounds, numbers, convention)
+
+
+def _check_coordinates_fit(detections: Detections, rows: Rows, kept: KeptRows, read: ReadShapes) -> None:
+    """Refuses a file whose coordinates evidently mean something else than they were read as."""
+    if read.bounds is None:
+        return
+    if not rows.normalised:
+        evidence.check_not_normalised(read.bounds)
+    if read.convention and read.numbers is not None:
+        evidence.check_convention(detections, read.numbers, read.convention, kept)
+    if rows.mix_up:
+        evidence.check_numbers(detections, rows.mix_up.values[kept.row], kept.scale, rows.mix_up.message)
+    if kept.scale is None:
+        evidence.check_not_resized(detections, read.bounds, kept.image_size)
+    elif not rows.normalised:
+        evidence.check_stated_sizes(detections, read.bounds, kept.scale)
+
+
+def _describe(format_name: str, rows: Rows, kept: KeptRows, read: ReadShapes, label_kind: str) -> Reading:
+    details = []
+    if read.convention:
+        details.append(MEANINGS[read.convention.used])
+    elif read.numbers is not None:
+        details.append("four corners")
+    if rows.normalised:
+        details.append("normalised")
+    elif kept.scale is not None:
+        details.append("scaled back from the stated image sizes")
+    description = f"{rows.title}: {len(rows.score):,} {SHAPES[label_kind]}"
+    if details:
+        description += f" ({'; '.join(details)})"
+    return Reading(format_name, read.convention.used if read.convention else None, description)
+
+
+def _no_detections(dataset: Dataset, label_kind: str, reading: Reading, warnings: list[str]) -> Detections:
+    labels, none = dataset.labels(label_kind), np.zeros(0, np.int64)
     return Detections(
-        task, labels, dataset.label_hash(task), none, np.zeros(0), none, shapes, reading, warnings
+        label_kind,
+        labels,
+        dataset.label_hash(label_kind),
+        none,
+        np.zeros(0),
+        none,
+        labels.shapes.take(none),
+        reading,
+        [*warnings, NOTHING_FOUND],
     )
-
-
-def _usual_convention(rows: Rows, numbers: Floats) -> str | None:
-    if numbers.shape[1] == 5:
-        return usual_angle(numbers)
-    return rows.box_format if numbers.shape[1] == 4 else None
-
-
-def _describe(rows: Rows, members: list[Member], task: str, convention: str | None, scaled_back: bool) -> str:
-    where = f" in {quote(members[0].name)}" if len(members) == 1 and members[0].name else ""
-    details = [MEANINGS[convention]] if convention else ["four corners"] * (task == "rbox")
-    details += ["normalised"] * rows.normalised + ["scaled back from the stated image sizes"] * scaled_back
-    how = f" ({'; '.join(details)})" if details else ""
-    return f"{rows.title}{where}: {len(rows.score):,} {SHAPES[task]}{how}"

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints, batches, group_starts
 from ..errors import Refusal
 from ..geometry.raster import fill_coco, fill_with_edge
-from .checks import check_nearby, check_numbers
+from .checks import check_coordinates, check_nearby
 from .limits import MAX_MEAN_OUTLINE_PIXELS, MAX_OUTLINE_PIXELS, MAX_POLYGON_POINTS
 from .rows import Rows
 
@@ -16,57 +16,75 @@ POINTS_AT_ONCE = 100_000
 
 
 class Polygons:
+    """A polygon is one mask's rings. All their coordinates lie in one flat array, which saves memory."""
+
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
-        self._in_file: list[int] = []
+        self._row_of_polygon: list[int] = []
         self._ring_lengths: list[list[int]] = []
-        self._numbers = array("d")
+        self._coordinates = array("d")
 
     def add(self, row: int, rings: Sequence[list[float]]) -> None:
         lengths = list(map(len, rings))
         if problem := _problem(lengths):
-            raise Refusal(f"{self._rows.place(row)} {problem}")
-        self._in_file.append(row)
-        self._ring_lengths.append(lengths if any(lengths) else [2])
-        for ring in rings if any(lengths) else [[0.0, 0.0]]:  # one point keeps an empty mask's place
-            self._numbers.fromlist(ring)
+            raise Refusal(f"{self._rows.where(row)} {problem}")
+        if not any(lengths):  # an empty mask becomes one point, so that every polygon has bounds
+            rings, lengths = [[0.0, 0.0]], [2]
+        self._row_of_polygon.append(row)
+        self._ring_lengths.append(lengths)
+        for ring in rings:
+            self._coordinates.fromlist(ring)
 
-    def to_pixels(self, size: Ints, scale: Floats | None) -> Floats:
+    def to_pixels(self, image_size: Ints, scale: Floats | None) -> Floats:
         """Scales and checks the polygons, and returns their bounds. Arguments have a row for each."""
-        points = np.frombuffer(self._numbers).reshape(-1, 2)
-        count = np.fromiter(map(sum, self._ring_lengths), np.int64) // 2
-        start = group_starts(count)
-        bounds = np.hstack([np.minimum.reduceat(points, start), np.maximum.reduceat(points, start)])
-        check_numbers(bounds, self._place)
-        scale = np.ones(size.shape) if scale is None else scale
+        points = np.frombuffer(self._coordinates).reshape(-1, 2)
+        point_count = np.fromiter(map(sum, self._ring_lengths), np.int64) // 2
+        first_point = group_starts(point_count)
+        bounds = np.hstack(
+            [np.minimum.reduceat(points, first_point), np.maximum.reduceat(points, first_point)]
+        )
+        check_coordinates(bounds, self._where)
+        if scale is None:
+            scale = np.ones(image_size.shape)
         bounds *= np.tile(scale, 2)
-        check_nearby(bounds.T, size.T, self._rows, self._place)
+        check_nearby(bounds.T, image_size, self._where, self._rows.normalised)
 
-        outline = np.empty(len(count))
-        for part in batches(count, POINTS_AT_ONCE):
-            first = start[part] - start[part.start]
-            own = points[start[part.start] :][: count[part].sum()]
-            own *= np.repeat(scale[part], count[part], axis=0)
-            steps = np.abs(np.diff(own, axis=0, prepend=0))
-            steps[first] = 0
-            outline[part] = np.add.reduceat(steps, first).sum(axis=1) / 2
-        allowed = MAX_OUTLINE_PIXELS + MAX_MEAN_OUTLINE_PIXELS * len(outline)
-        if outline.max() > MAX_OUTLINE_PIXELS or outline.sum() > allowed:
-            place = self._place(int(outline.argmax()))
-            raise Refusal(f"{place} takes the polygons' outlines over the limit on length. Save RLE.")
+        outline_length = np.empty(len(point_count))
+        for batch in batches(point_count, POINTS_AT_ONCE):
+            start = first_point[batch.start]
+            batch_points = points[start : start + point_count[batch].sum()]
+            batch_points *= np.repeat(scale[batch], point_count[batch], axis=0)
+            outline_length[batch] = _outline_lengths(batch_points, first_point[batch] - start)
+        self._check_lengths(outline_length)
         return bounds.T
 
-    def fill(self, size: Ints) -> Iterator[bytes]:
-        numbers, stop = np.frombuffer(self._numbers), 0
-        for lengths, (width, height) in zip(self._ring_lengths, size.tolist(), strict=True):
-            rings = [numbers[stop : (stop := stop + length)] for length in lengths]
+    def fill(self, image_size: Ints) -> Iterator[bytes]:
+        coordinates, start = np.frombuffer(self._coordinates), 0
+        for lengths, (width, height) in zip(self._ring_lengths, image_size.tolist(), strict=True):
+            rings = []
+            for length in lengths:
+                rings.append(coordinates[start : start + length])
+                start += length
             if self._rows.normalised:
                 yield fill_with_edge(rings[0], width, height)
             else:
                 yield fill_coco(rings, width, height)
 
-    def _place(self, polygon: int) -> str:
-        return self._rows.place(self._in_file[polygon])
+    def _check_lengths(self, outline_length: Floats) -> None:
+        allowed_in_all = MAX_OUTLINE_PIXELS + MAX_MEAN_OUTLINE_PIXELS * len(outline_length)
+        if outline_length.max() > MAX_OUTLINE_PIXELS or outline_length.sum() > allowed_in_all:
+            where = self._where(int(outline_length.argmax()))
+            raise Refusal(f"{where} takes the polygons' outlines over the limit on length. Save RLE.")
+
+    def _where(self, polygon: int) -> str:
+        return self._rows.where(self._row_of_polygon[polygon])
+
+
+def _outline_lengths(points: Floats, first_point: Ints) -> Floats:
+    """For each polygon, half of the sum of its steps in x and in y."""
+    steps = np.abs(np.diff(points, axis=0, prepend=0))
+    steps[first_point] = 0  # the step from the polygon before
+    return np.add.reduceat(steps, first_point).sum(axis=1) / 2
 
 
 def _problem(ring_lengths: list[int]) -> str | None:

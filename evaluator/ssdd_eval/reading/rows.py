@@ -1,13 +1,18 @@
-"""What a format hands on: a file's rows as written, not yet checked or tied to images."""
+"""What a format hands on: a row for each detection as it was written, not yet checked or tied to an image."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 
-ImageKey = int | str | None
+Values = TypeVar("Values")
+Where = Callable[[int], str]  # names a row for a message, such as "Line 8 of '000009.txt'"
+
+# What a row of so many numbers is: a box, a rotated box with its angle, or one with its four corners.
+LABEL_KIND_BY_NUMBERS = {4: "bbox", 5: "rbox", 8: "rbox"}
 
 
 class ListedImage(msgspec.Struct, gc=False):
@@ -25,21 +30,45 @@ class Rle(msgspec.Struct, gc=False):
 
 
 Mask = Rle | list[list[float]]
-MaskParser = Callable[[list[int]], Iterator[Mask]]
+MaskParser = Callable[[list[int]], Iterator[Mask]]  # parses only the rows that it is asked for
 
 
 @dataclass(frozen=True, eq=False)
+class MixUp(Generic[Values]):
+    """What each row would hold if its writer made a known mistake, and the refusal for that mistake."""
+
+    values: Values
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class ImageKeys:
+    """How each row names its image. A number is an id."""
+
+    by_row: Sequence[int | str | None]
+    file_names: Collection[str | None] = ()  # the texts that were written as a file_name
+    text_ids: Collection[str] = ()  # those that were written as an image_id, and may be names or ids
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Rows:
     title: str  # of the format, for "read as"
-    image: Sequence[ImageKey]
+    where: Where
+    images: ImageKeys
     score: Floats
-    categories: Collection[object]
-    # Boxes are rows of 4, 5 (with an angle) or 8 numbers. Masks are parsed only for the rows asked for.
-    geometry: Floats | MaskParser
-    place: Callable[[int], str]  # where a row is in the file, for messages
+    geometry: Floats | MaskParser  # a box is a row of numbers
+    categories: Collection[object] = ()
     box_format: str = "xywh"
     normalised: bool = False  # also means that polygons run through the centres of edge pixels
     listed_images: Sequence[ListedImage] = ()
-    file_names: Collection[str | None] = ()  # the texts in `image` that were written as a file_name
-    text_ids: Collection[str] = ()  # those that were written as an image_id, and may be names or ids
-    rival: tuple[Floats, str] | None = None  # the numbers under a known mix-up, and what to say of it
+    mix_up: MixUp[Floats] | None = None  # of the boxes' numbers
+
+
+class KeptRows(NamedTuple):
+    """The rows that are scored, best first. Each array has an item for each."""
+
+    row: Ints  # in `Rows`
+    image: Ints
+    rank_in_image: Ints
+    image_size: Ints  # width and height
+    scale: Floats | None  # the factors that take the file's x and y to the image's pixels

@@ -3,20 +3,20 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any
 
 from ..errors import Refusal, SSDDError
 from .archives import Member, is_clutter, is_png_name, zip_files
 from .formats import holds_detections
 from .limits import MAX_BYTES, check_size
-from .memory import to_json
+from .memory import is_in_memory, to_json
 
 File = bytes | str | os.PathLike[str]
 Source = File | Sequence[Mapping[str, Any]] | Mapping[Any, Any]
 
 
 def to_file(source: Source) -> bytes:
-    """A path, a label folder, a list of COCO rows, or a mapping of image names to a model's outputs."""
+    """A path, a folder of labels or PNG masks, a list of COCO rows, or a mapping of image names to a model's outputs."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         try:
@@ -34,10 +34,6 @@ def to_file(source: Source) -> bytes:
         )
     check_size(len(data))
     return data
-
-
-def is_in_memory(source: Source) -> TypeGuard[Sequence[Any] | Mapping[Any, Any]]:
-    return isinstance(source, Mapping | list | tuple)
 
 
 def _read(path: Path) -> bytes:

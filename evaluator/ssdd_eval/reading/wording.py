@@ -1,6 +1,6 @@
-"""Pieces of messages that several readers share."""
+"""Pieces of messages, and the refusals that several readers share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ..errors import NoDetections, Refusal
@@ -8,6 +8,7 @@ from ..options import escape_options
 
 # What a file can hold: the three kinds of labels, and masks of whole images.
 SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "masks of whole images"}
+OUTPUTS_TITLE = "A model's outputs"
 
 
 class WrongShapes(Refusal):
@@ -35,14 +36,20 @@ def a_few(items: Iterable[object], shown: int = 5) -> str:
     return ", ".join(first[:shown]) + (" …" if len(first) > shown else "")
 
 
+def where_in_outputs(image_by_row: Sequence[object], row: int) -> str:
+    """Names a row of a model's outputs as its user knows it: by its index in its image's arrays."""
+    image = image_by_row[row]
+    return f"The detection at index {image_by_row[:row].count(image):,} of the image {quote(image)}"
+
+
 def no_detections() -> Refusal:
     return NoDetections(
         "The file holds no detections. Check that the model ran, and lower its score threshold."
     )
 
 
-def not_finite(place: str) -> Refusal:
+def not_finite(where: str) -> Refusal:
     return Refusal(
-        f"{place} holds NaN or an infinite number. Drop such rows before saving, "
+        f"{where} holds NaN or an infinite number. Drop such rows before saving, "
         "and check the model for overflow in half precision."
     )

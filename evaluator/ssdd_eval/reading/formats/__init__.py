@@ -1,6 +1,7 @@
 """Prediction formats. A new one is a module that meets `Format`, added to FORMATS."""
 
 import codecs
+from dataclasses import replace
 from typing import Protocol
 
 from ...errors import Refusal
@@ -8,7 +9,7 @@ from ..archives import Member, is_pickle, unpack, unpack_pngs
 from ..image_index import ImageIndex
 from ..limits import max_members
 from ..rows import Rows
-from ..wording import a_few, no_detections, quote
+from ..wording import WrongShapes, a_few, no_detections, quote
 from . import coco_json, task_text, yolo_labels
 
 
@@ -18,10 +19,11 @@ class Format(Protocol):
     def looks_like(self, member: Member) -> bool:
         """Whether this file alone is surely of the format, and not a run's settings or log."""
 
-    def candidates(self, members: list[Member], images: ImageIndex) -> list[list[Member]]:
-        """Each set of files that looks like one run's predictions, judged by content."""
+    def candidates(self, members: list[Member], index: ImageIndex) -> list[list[Member]]:
+        """Each set of files that may be one run's predictions, judged by content."""
 
-    def parse(self, members: list[Member], task: str) -> Rows: ...
+    def parse(self, members: list[Member], label_kind: str) -> Rows:
+        """Raises `WrongShapes` if the files hold no shapes of that kind."""
 
 
 # An earlier format has first claim on a file.
@@ -32,29 +34,47 @@ ACCEPTED = (
 )
 
 
+def parse_file(data: bytes, label_kind: str, index: ImageIndex, only_format: str | None) -> tuple[str, Rows]:
+    """The name of the file's format, and its rows."""
+    members = unpack(data, max_members(len(index.names)))
+    try:
+        format_, chosen = _recognise(members, index, only_format)
+        rows = format_.parse(chosen, label_kind)
+    except Refusal:
+        # A lone PNG is a mask. Among others, so is one that is named like a test image.
+        if any(not png.name or index.by_name(png.name) is not None for png in png_masks(data, index)):
+            raise WrongShapes("png") from None
+        raise
+    if len(chosen) == 1 and chosen[0].name:
+        rows = replace(rows, title=f"{rows.title} in {quote(chosen[0].name)}")
+    return format_.NAME, rows
+
+
 def holds_detections(member: Member) -> bool:
     member = Member(member.name, member.data.removeprefix(codecs.BOM_UTF8))
-    return any(form.looks_like(member) for form in FORMATS)
+    return any(format_.looks_like(member) for format_ in FORMATS)
 
 
-def png_masks(data: bytes, images: ImageIndex) -> list[Member]:
+def png_masks(data: bytes, index: ImageIndex) -> list[Member]:
     """An upload's PNG files. There are none beside detections, where they are the run's images and plots."""
-    limit = max_members(len(images.names))
-    return [] if any(map(holds_detections, unpack(data, limit))) else unpack_pngs(data, limit)
+    limit = max_members(len(index.names))
+    if any(map(holds_detections, unpack(data, limit))):
+        return []
+    return unpack_pngs(data, limit)
 
 
-def recognise(members: list[Member], images: ImageIndex, only: str | None) -> tuple[Format, list[Member]]:
+def _recognise(
+    members: list[Member], index: ImageIndex, only_format: str | None
+) -> tuple[Format, list[Member]]:
     found, unclaimed = [], members
-    for form in FORMATS:
-        for candidate in form.candidates(unclaimed, images):
-            if only in (None, form.NAME):
-                found.append((form, candidate))
-            claimed = set(map(id, candidate))
+    for format_ in FORMATS:
+        for candidate in format_.candidates(unclaimed, index):
+            if only_format in (None, format_.NAME):
+                found.append((format_, candidate))
+            claimed = {id(member) for member in candidate}  # comparing members would read all their bytes
             unclaimed = [member for member in unclaimed if id(member) not in claimed]
     if len(found) > 1:
-        names = (
-            files[0].name.rpartition("/")[0] + "/" if len(files) > 1 else files[0].name for _, files in found
-        )
+        names = (f"{files[0].folder}/" if len(files) > 1 else files[0].name for _, files in found)
         raise Refusal(
             f"The archive holds more than one set of predictions: {a_few(names)}. Upload one of them."
         )

@@ -1,7 +1,7 @@
 """COCO results JSON and its dialects: Ultralytics, MMRotate, Detectron2, Paddle, a whole COCO document."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, partial
 from itertools import chain
 from operator import attrgetter
@@ -16,8 +16,8 @@ from ...options import option
 from ..archives import Member
 from ..image_index import ImageIndex
 from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
-from ..rows import ListedImage, Mask, MaskParser, Rle, Rows
-from ..wording import WrongShapes, a_few, no_detections, not_finite
+from ..rows import ImageKeys, ListedImage, Mask, MaskParser, Rle, Rows, Where
+from ..wording import OUTPUTS_TITLE, WrongShapes, a_few, no_detections, not_finite, where_in_outputs
 from .json_errors import NO_SCORES, decode
 
 NAME = "coco"
@@ -27,30 +27,41 @@ MASK_DECODER = msgspec.json.Decoder(Rle | list[list[float]], strict=False)
 
 
 class Layout(NamedTuple):
-    task: str
+    """Under which key a row has its shape, and as how many numbers."""
+
+    label_kind: str
     key: str
     numbers: int  # 0 for a mask
+    box_format: str = "xywh"
 
 
-# In order of preference. `xyxy` is what `to_file` writes for a model's boxes.
+MASKS = Layout("segm", "segmentation", 0)
+# Those in which a model's boxes are uploaded, by their count of numbers.
+OUTPUT_BOXES = {
+    4: Layout("bbox", "xyxy", 4, box_format="xyxy"),
+    5: Layout("rbox", "bbox", 5),
+    8: Layout("rbox", "bbox", 8),
+}
+# In order of preference.
 LAYOUTS = (
     Layout("rbox", "poly", 8),
     Layout("rbox", "rbox", 5),
-    Layout("rbox", "bbox", 8),
-    Layout("rbox", "bbox", 5),
-    Layout("segm", "segmentation", 0),
+    OUTPUT_BOXES[8],
+    OUTPUT_BOXES[5],
+    MASKS,
     Layout("bbox", "bbox", 4),
-    Layout("bbox", "xyxy", 4),
+    OUTPUT_BOXES[4],
 )
 
 
 class Document(msgspec.Struct):
     images: msgspec.Raw = msgspec.Raw(b"[]")
     annotations: msgspec.Raw = msgspec.Raw(b"")
+    ssdd_outputs: bool = False  # see `outputs_document`
 
 
-class FirstRow(msgspec.Struct):
-    """The keys that decide how every row is read. Raises itself, to stop the decoder there."""
+class ShapeKeys(msgspec.Struct):
+    """The keys of the first row, which decide how every row is read. An absent one is empty."""
 
     score: msgspec.Raw = msgspec.Raw()
     poly: msgspec.Raw = msgspec.Raw()
@@ -59,8 +70,11 @@ class FirstRow(msgspec.Struct):
     xyxy: msgspec.Raw = msgspec.Raw()
     segmentation: msgspec.Raw = msgspec.Raw()
 
-    def __post_init__(self) -> None:
-        raise StopIteration(self)
+
+class FirstOfList(msgspec.Struct, array_like=True):
+    """The decoder passes over the other rows, and makes no objects of them."""
+
+    row: ShapeKeys | msgspec.UnsetType = msgspec.UNSET
 
 
 def looks_like(member: Member) -> bool:
@@ -70,7 +84,7 @@ def looks_like(member: Member) -> bool:
     )
 
 
-def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
+def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     documents = [member for member in members if OPENING.match(member.data)]
     if len(members) == 1:
         return [documents] if documents else []
@@ -78,52 +92,57 @@ def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
     return [[member] for member in documents if b'"score"' in member.data]
 
 
-def parse(members: list[Member], task: str) -> Rows:
+def parse(members: list[Member], label_kind: str) -> Rows:
     (member,) = members
-    data, listed, title = member.data, [], "COCO results JSON"
+    data, listed, title, is_outputs = member.data, [], "COCO results JSON", False
     if _is_object(data):
         document = decode(data, Document, member)
         if not document.annotations:
             raise Refusal(
                 "The JSON is an object without `annotations`. Upload a list of rows, one a detection."
             )
-        data, listed, title = bytes(document.annotations), _listed(document, member), "COCO document"
-    layout = _layout(data, task, member)
+        data, listed = bytes(document.annotations), _listed_images(document, member)
+        is_outputs = document.ssdd_outputs
+        title = OUTPUTS_TITLE if is_outputs else "COCO document"
     if len(data) > MAX_DETECTIONS * len(b'{"score":0}'):  # no shorter file can hold too many
         check_count(data.count(b'"score"'))
+    layout = _find_layout(data, label_kind, member)
     rows = decode(data, _rows_type(layout), member)
     check_count(len(rows))
+    images = _image_keys(rows)
 
-    def place(row: int) -> str:
-        return member.locate(f"Row {row + 1:,}")
+    def where(row: int) -> str:
+        return where_in_outputs(images.by_row, row) if is_outputs else member.where(f"Row {row + 1:,}")
 
-    cells = map(attrgetter(layout.key), rows)
-    geometry: Floats | MaskParser
-    if layout.numbers:
-        numbers = np.fromiter(chain.from_iterable(cells), float, len(rows) * layout.numbers)
-        geometry = numbers.reshape(len(rows), -1)
-    else:
-        geometry = partial(_parse_masks, list(cells), place)
-    image = [row.file_name or row.image_id for row in rows]
-    file_names = {row.file_name for row in rows}
     return Rows(
         title=title,
-        image=image,
-        file_names=file_names,
-        text_ids={key for key in set(image) - file_names if isinstance(key, str)},
+        where=where,
+        images=images,
         score=np.fromiter([row.score for row in rows], float, len(rows)),
+        geometry=_geometry(rows, layout, where),
         categories={row.category_id for row in rows} - {None},
-        geometry=geometry,
-        place=place,
-        box_format="xyxy" if layout.key == "xyxy" else "xywh",
+        box_format=layout.box_format,
         listed_images=listed,
     )
+
+
+def outputs_document(rows: list[dict[str, Any]]) -> bytes:
+    """A model's outputs as a file. It is marked, so that a site's messages name images and not rows."""
+    return msgspec.json.encode({"ssdd_outputs": True, "annotations": rows})
+
+
+def choose_layout(present: Collection[Layout], label_kind: str) -> Layout:
+    preferred_first = [layout for layout in LAYOUTS if layout in present]
+    for layout in preferred_first:
+        if layout.label_kind == label_kind:
+            return layout
+    raise WrongShapes(preferred_first[0].label_kind)
 
 
 def read_id_map(members: list[Member]) -> list[ListedImage]:
     try:
         if len(members) == 1 and _is_object(members[0].data):
-            listed = _listed(decode(members[0].data, Document, members[0]), members[0])
+            listed = _listed_images(decode(members[0].data, Document, members[0]), members[0])
             if any(entry.file_name for entry in listed):
                 return listed
     except Refusal as refusal:
@@ -138,46 +157,43 @@ def _is_object(data: bytes) -> bool:
     return opening is not None and opening[1] == b"{"
 
 
-def _listed(document: Document, member: Member) -> list[ListedImage]:
+def _listed_images(document: Document, member: Member) -> list[ListedImage]:
     data = bytes(document.images)
     if data.count(b"{") > MAX_DETECTIONS:
         raise Refusal(f"The list of images is over the limit of {MAX_DETECTIONS:,}.")
     return decode(data, list[ListedImage], member._replace(name=f"{member.name} images".strip()))
 
 
-def _layout(data: bytes, task: str, member: Member) -> Layout:
-    try:
-        decode(data, list[FirstRow], member)
-    except StopIteration as stop:
-        first = stop.value
-    else:
+def _find_layout(data: bytes, label_kind: str, member: Member) -> Layout:
+    first = decode(data, FirstOfList, member).row
+    if first is msgspec.UNSET:
         raise no_detections()
     if not first.score:
-        raise Refusal(f"{member.locate('Row 1')} {NO_SCORES}")
-    held = [layout for layout in LAYOUTS if _holds(bytes(getattr(first, layout.key)), layout.numbers)]
-    if task == "segm" and first.segmentation and (not held or SOME_MASK.search(data)):  # the first may be []
-        return Layout("segm", "segmentation", 0)
-    if not held:
-        keys = [key for key in FirstRow.__struct_fields__ if getattr(first, key)]
+        raise Refusal(f"{member.where('Row 1')} {NO_SCORES}")
+    present = [layout for layout in LAYOUTS if _has_shape(first, layout)]
+    # The first mask may be an empty list, which YOLOX also puts on every row of boxes.
+    if label_kind == MASKS.label_kind and first.segmentation and (not present or SOME_MASK.search(data)):
+        return MASKS
+    if not present:
+        keys = [key for key in ShapeKeys.__struct_fields__ if getattr(first, key)]
         raise Refusal(
-            f"{member.locate('Row 1')} has no shape (its known keys are {a_few(keys)}). A row needs a "
+            f"{member.where('Row 1')} has no shape (its known keys are {a_few(keys)}). A row needs a "
             "`bbox` of 4 numbers, a `bbox` of 5 or 8 or a `poly` of 8 for a rotated box, or a `segmentation`."
         )
-    for layout in held:
-        if layout.task == task:
-            return layout
-    raise WrongShapes(held[0].task)
+    return choose_layout(present, label_kind)
 
 
-def _holds(value: bytes, numbers: int) -> bool:
-    if numbers:
-        return value.startswith(b"[") and value.count(b",") == numbers - 1
-    return re.search(rb"\d", value) is not None  # YOLOX puts an empty list on box rows
+def _has_shape(row: ShapeKeys, layout: Layout) -> bool:
+    value = bytes(getattr(row, layout.key))
+    if layout is MASKS:
+        return re.search(rb"\d", value) is not None
+    return value.startswith(b"[") and value.count(b",") == layout.numbers - 1
 
 
 @cache
 def _rows_type(layout: Layout) -> Any:
-    shape: Any = tuple[(float,) * layout.numbers] if layout.numbers else msgspec.Raw  # type: ignore[misc]
+    """A list of structs with just the keys that are read. A mask stays unparsed until it is asked for."""
+    shape: Any = msgspec.Raw if layout is MASKS else tuple[(float,) * layout.numbers]  # type: ignore[misc]
     fields: list[Any] = [
         ("score", float),
         (layout.key, shape),
@@ -188,16 +204,31 @@ def _rows_type(layout: Layout) -> Any:
     return list[msgspec.defstruct("Row", fields, gc=False)]  # type: ignore[misc]
 
 
-def _parse_masks(cells: list[msgspec.Raw], place: Callable[[int], str], rows: list[int]) -> Iterator[Mask]:
+def _image_keys(rows: list[Any]) -> ImageKeys:
+    by_row = [row.file_name or row.image_id for row in rows]
+    file_names = {row.file_name for row in rows}
+    text_ids = {key for key in set(by_row) - file_names if isinstance(key, str)}
+    return ImageKeys(by_row, file_names, text_ids)
+
+
+def _geometry(rows: list[Any], layout: Layout, where: Where) -> Floats | MaskParser:
+    shapes = map(attrgetter(layout.key), rows)
+    if layout is MASKS:
+        return partial(_parse_masks, list(shapes), where)
+    numbers = np.fromiter(chain.from_iterable(shapes), float, len(rows) * layout.numbers)
+    return numbers.reshape(len(rows), -1)
+
+
+def _parse_masks(unparsed: list[msgspec.Raw], where: Where, rows: list[int]) -> Iterator[Mask]:
     try:
         for row in rows:
-            if len(cells[row]) > MAX_MASK_BYTES:
-                raise Refusal(f"{place(row)} is over the limit of {MAX_MASK_BYTES >> 20} MB a mask.")
-            yield MASK_DECODER.decode(cells[row])
+            if len(unparsed[row]) > MAX_MASK_BYTES:
+                raise Refusal(f"{where(row)} is over the limit of {MAX_MASK_BYTES >> 20} MB a mask.")
+            yield MASK_DECODER.decode(unparsed[row])
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if "out of range" in str(error):
-            raise not_finite(place(row)) from None
+            raise not_finite(where(row)) from None
         raise Refusal(
-            f"{place(row)} has a segmentation that is neither RLE (`size` and `counts`) nor a list of "
+            f"{where(row)} has a segmentation that is neither RLE (`size` and `counts`) nor a list of "
             f"polygons ([[x1, y1, x2, y2 …]]): {error}."
         ) from None

@@ -4,7 +4,8 @@ import io
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import compress, count, islice
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,42 +18,55 @@ LONGEST_ROW = 1000  # bytes, where a line is a box
 ROWS_AT_ONCE = 20_000
 
 
+class LineLayout(NamedTuple):
+    label_kind: str
+    fields: str  # as messages show them
+
+
 class Lines:
-    """The non-blank lines of one file or several."""
+    """The non-blank lines of one file or several. Each is a row."""
 
     def __init__(self, members: list[Member]) -> None:
-        self.members = members
+        self._members = members
         self.text: list[bytes] = []
-        self.starts: list[int] = []
+        self._first_rows: list[int] = []  # of each file
         for member in members:
-            self.starts.append(len(self.text))
-            self.text += islice(filter(None, _stripped(member)), MAX_DETECTIONS + 1 - len(self.text))
+            self._first_rows.append(len(self.text))
+            room = MAX_DETECTIONS + 1 - len(self.text)  # one more shows that the limit is passed
+            self.text += islice(filter(None, _stripped(member)), room)
             check_count(len(self.text))
 
-    def place(self, row: int) -> str:
-        file = bisect_right(self.starts, row) - 1
-        numbers = compress(count(1), _stripped(self.members[file]))
-        return self.members[file].locate(f"Line {next(islice(numbers, row - self.starts[file], None)):,}")
+    def count_by_file(self) -> list[int]:
+        return [stop - start for start, stop in pairwise([*self._first_rows, len(self.text)])]
+
+    def where(self, row: int) -> str:
+        file = bisect_right(self._first_rows, row) - 1
+        member = self._members[file]
+        line_numbers = (number for number, line in enumerate(_stripped(member), start=1) if line)
+        line_number = next(islice(line_numbers, row - self._first_rows[file], None))
+        return member.where(f"Line {line_number:,}")
 
     def malformed(self, row: int, expected: str) -> Refusal:
-        return Refusal(f"{self.place(row)} is {quote(self.text[row])}. Every line must be: {expected}.")
+        return Refusal(f"{self.where(row)} is {quote(self.text[row])}. Every line must be: {expected}.")
 
-    def table(self, cells: Sequence[bytes], fields: list[tuple], expected: str) -> np.ndarray:
-        """A record of `fields`, as NumPy writes them, for each line. `cells` is the part of each to parse."""
-        table = np.empty(len(cells), fields)
-        for start in range(0, len(cells), ROWS_AT_ONCE):
-            part = cells[start : start + ROWS_AT_ONCE]
-            parsed = _records(part, fields)
-            if parsed is None:
-                row = start + next(at for at, cell in enumerate(part) if _records([cell], fields) is None)
-                raise self.malformed(row, expected)
-            table[start : start + len(part)] = parsed
+    def table(self, texts: Sequence[bytes], dtype: list[tuple], expected: str) -> np.ndarray:
+        """A NumPy record for each line. `texts` has the part of each line that is to be parsed."""
+        table = np.empty(len(texts), dtype)
+        for start in range(0, len(texts), ROWS_AT_ONCE):
+            batch = texts[start : start + ROWS_AT_ONCE]
+            records = _records(batch, dtype)
+            if records is None:
+                bad_rows = (row for row, text in enumerate(batch, start) if _records([text], dtype) is None)
+                raise self.malformed(next(bad_rows), expected)
+            table[start : start + len(batch)] = records
         return table
 
 
 def first_fields(member: Member) -> list[bytes]:
     start = re.search(rb"\S", member.data)
-    return member.data[start.start() : start.start() + LONGEST_ROW].splitlines()[0].split() if start else []
+    if start is None:
+        return []
+    return member.data[start.start() : start.start() + LONGEST_ROW].splitlines()[0].split()
 
 
 def as_numbers(fields: Sequence[bytes]) -> list[float] | None:
@@ -69,13 +83,14 @@ def _stripped(member: Member) -> Iterator[bytes]:
     return map(bytes.strip, io.BytesIO(data))
 
 
-def _records(cells: Sequence[bytes], fields: list[tuple]) -> np.ndarray | None:
-    if max(map(len, cells)) > LONGEST_ROW:
+def _records(texts: Sequence[bytes], dtype: list[tuple]) -> np.ndarray | None:
+    """None if any line does not fit."""
+    if max(map(len, texts)) > LONGEST_ROW:
         return None
     try:
-        if not cells[0].decode().strip():  # NumPy would warn of an empty table
+        if not texts[0].decode().strip():  # NumPy would warn of an empty table
             return None
-        table = np.loadtxt(cells, fields, ndmin=1, comments=None, encoding="utf-8")
+        table = np.loadtxt(texts, dtype, ndmin=1, comments=None, encoding="utf-8")
     except ValueError:
         return None
-    return table if len(table) == len(cells) else None
+    return table if len(table) == len(texts) else None

@@ -5,45 +5,58 @@ import re
 from ...errors import Refusal
 from ..archives import Member
 from ..image_index import ImageIndex
-from ..rows import Rows
+from ..rows import ImageKeys, Rows
 from ..wording import WrongShapes
-from .lines import Lines, as_numbers, first_fields
+from .lines import LineLayout, Lines, as_numbers, first_fields
 
 NAME = "task-text"
-# By the count of coordinates: the task, the format's title, and a line's fields.
-KINDS = {
-    4: ("bbox", "DOTA Task2 or VOC text", "name score xmin ymin xmax ymax"),
-    8: ("rbox", "DOTA Task1 text", "name score x1 y1 x2 y2 x3 y3 x4 y4"),
+# By the count of coordinates.
+LAYOUTS = {
+    4: LineLayout("bbox", "name score xmin ymin xmax ymax"),
+    8: LineLayout("rbox", "name score x1 y1 x2 y2 x3 y3 x4 y4"),
 }
+TITLES = {4: "DOTA Task2 or VOC text", 8: "DOTA Task1 text"}
 FOLDERS = re.compile(rb".*[/\\]")  # dropped first, since they may hold spaces
 
 
 def looks_like(member: Member) -> bool:
-    return _count_numbers(member) - 1 in KINDS
+    return _numbers_in_first_line(member) - 1 in LAYOUTS
 
 
-def candidates(members: list[Member], images: ImageIndex) -> list[list[Member]]:
-    return [[member] for member in members if 4 <= _count_numbers(member) <= 10]
+def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
+    return [[member] for member in members if 4 <= _numbers_in_first_line(member) <= 10]
 
 
-def parse(members: list[Member], task: str) -> Rows:
-    lines, numbers = Lines(members), _count_numbers(members[0])
-    if numbers - 1 not in KINDS:
-        problem = "no score" if numbers in KINDS else f"{numbers} numbers"
-        forms = " or ".join(f"`{fields}`" for _, _, fields in KINDS.values())
-        raise Refusal(f"{lines.place(0)} has {problem} after the image's name. A line is {forms}.")
-    holds, title, fields = KINDS[numbers - 1]
-    if holds != task:
-        raise WrongShapes(holds)
+def parse(members: list[Member], label_kind: str) -> Rows:
+    (member,) = members
+    lines, numbers = Lines(members), _numbers_in_first_line(member)
+    coordinates = numbers - 1
+    if coordinates not in LAYOUTS:
+        problem = "no score" if numbers in LAYOUTS else f"{numbers} numbers"
+        expected = " or ".join(f"`{layout.fields}`" for layout in LAYOUTS.values())
+        raise Refusal(f"{lines.where(0)} has {problem} after the image's name. A line is {expected}.")
+    layout = LAYOUTS[coordinates]
+    if layout.label_kind != label_kind:
+        raise WrongShapes(layout.label_kind)
 
     text = lines.text
-    if b"/" in members[0].data or b"\\" in members[0].data:
-        text = list(map(_without_folders, text))
-    table = lines.table(text, [("name", object), ("score", float), ("shape", float, numbers - 1)], fields)
-    score, shape = table["score"].copy(), table["shape"].copy()
-    if (score > 1).any() and ((shape[:, -1] > 0) & (shape[:, -1] <= 1)).all():
-        raise Refusal(f"The score looks like the last number of each line. A line is `{fields}`.")
-    return Rows(title, table["name"].tolist(), score, (), shape, lines.place, box_format="xyxy")
+    if b"/" in member.data or b"\\" in member.data:
+        text = [_without_folders(line) for line in text]
+    table = lines.table(
+        text, [("name", object), ("score", float), ("box", float, coordinates)], layout.fields
+    )
+    score, boxes = table["score"].copy(), table["box"].copy()
+    last_number = boxes[:, -1]
+    if (score > 1).any() and ((last_number > 0) & (last_number <= 1)).all():
+        raise Refusal(f"The score looks like the last number of each line. A line is `{layout.fields}`.")
+    return Rows(
+        title=TITLES[coordinates],
+        where=lines.where,
+        images=ImageKeys(table["name"].tolist()),
+        score=score,
+        geometry=boxes,
+        box_format="xyxy",
+    )
 
 
 def _without_folders(line: bytes) -> bytes:
@@ -51,5 +64,7 @@ def _without_folders(line: bytes) -> bytes:
     return line[folders.end() :] if folders else line
 
 
-def _count_numbers(member: Member) -> int:
-    return len(as_numbers(_without_folders(b" ".join(first_fields(member))).split()[1:]) or ())
+def _numbers_in_first_line(member: Member) -> int:
+    """After the image's name. It is 0 if there is anything else."""
+    line = _without_folders(b" ".join(first_fields(member)))
+    return len(as_numbers(line.split()[1:]) or ())
