@@ -1,4 +1,4 @@
-"""Submits ship detections to an SSDD benchmark site, and reads its leaderboards."""
+"""Submits ship detections and masks to an SSDD benchmark site, and reads its leaderboards."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -36,8 +36,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, because `ssdd --help` passes through here."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    home = {"Client": "client", "submit": "client", "Submission": "submission"}.get(name, "errors")
-    return getattr(import_module(f"{__name__}.{home}"), name)
+    module = {"Client": "client", "submit": "client", "Submission": "submission"}.get(name, "errors")
+    return getattr(import_module(f"{__name__}.{module}"), name)
 
 
 def __dir__() -> list[str]:

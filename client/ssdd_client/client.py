@@ -14,9 +14,10 @@ from . import logins
 from .errors import ClientError, NotFound, Unauthorized, Unreachable, Unscored
 from .submission import Submission
 from .transport import Transport
-from .upload import Progress, file_field
+from .upload import Progress, id_map_field, predictions_field
 
-PATIENCE, SCORING_TIMEOUT = 120, 600
+PATIENCE = 120  # seconds
+SCORING_TIMEOUT = 600  # seconds
 PAGE_SIZE = 500
 
 
@@ -36,10 +37,15 @@ class Datasets(msgspec.Struct):
 
 
 class Client:
-    """A site, called as one user.
+    """A site, called as one user. The examples of its calls go on from this one.
 
-    `url` and `token` default to SSDD_URL and SSDD_TOKEN, and then to what `ssdd login` saved.
-    A call that meets a network error, a 408 or a 5xx is repeated for `patience` seconds.
+    Args:
+        url: The site's address. The default is SSDD_URL, or else the latest `ssdd login`'s.
+        token: An API token. The default is SSDD_TOKEN, or else the one saved for that site.
+        patience: For how many seconds a call is repeated after a network error, a 408 or a 5xx.
+
+    >>> site = Client()
+    >>> entry = site.submit("predictions.json", "bbox", "MyNet")
     """
 
     def __init__(
@@ -47,7 +53,7 @@ class Client:
     ) -> None:
         self.url = logins.find_url(url)
         self._token = logins.find_token(token, self.url)
-        self._site = Transport(self.url, patience)
+        self._transport = Transport(self.url, patience)
 
     def __enter__(self) -> "Client":
         return self
@@ -56,7 +62,11 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._site.http.close()
+        """Closes its connections, as the end of a `with` block does.
+
+        >>> site.close()
+        """
+        self._transport.http.close()
 
     def submit(
         self,
@@ -69,26 +79,41 @@ class Client:
         box_format: str | None = None,
         angle: str | None = None,
         id_map: File | None = None,
+        threshold: float | None = None,
         wait: bool = True,
         timeout: float = SCORING_TIMEOUT,
         idempotency_key: str | None = None,
         progress: Progress | None = None,
         **details: str | float | bool | None,
     ) -> Submission:
-        """Uploads whatever `ssdd_eval.evaluate` takes, and waits for the score.
+        """Uploads predictions, and waits for their score. Raises `Refusal` if they cannot be scored.
 
-        `details` are the form's: authors, paper_url, backbone, pretrained and so on. Calls with the
-        same `idempotency_key` make one submission; by default each call has a key of its own.
+        Args:
+            predictions: Whatever `ssdd_eval.evaluate` takes: a path, COCO rows, or outputs by image.
+            task: "bbox", "rbox", "segm" or "semantic".
+            method: The name that the board shows.
+            public: Whether the entry goes on the board.
+            dataset: Which of the site's datasets. The default is its first.
+            box_format, angle, id_map, threshold: How to read the predictions, as for `evaluate`.
+            wait: If false, the entry is returned once it is accepted, and may have no report yet.
+            timeout: For how many seconds to wait for the score.
+            idempotency_key: Calls with the same key make one entry. By default each call has its own.
+            progress: Is called with the bytes sent and the bytes in all.
+            **details: Those of the site's form: authors, paper_url, backbone, pretrained and so on.
+
+        >>> outputs = {"000001.jpg": {"boxes": [[40, 60, 90, 120]], "scores": [0.9]}}
+        >>> site.submit(outputs, "bbox", "One box", backbone="ResNet-50").status
+        'scored'
         """
         key = quote(idempotency_key) if idempotency_key else uuid.uuid4().hex
         headers = self._authorization() | {"Idempotency-Key": key}
-        files = {"file": file_field(predictions, progress)}
+        files = {"file": predictions_field(predictions, task, threshold, progress)}
         if id_map is not None:
-            files["id_map"] = file_field(id_map)
+            files["id_map"] = id_map_field(id_map)
         fields = details | {"task": task, "method": method, "public": public, "dataset": dataset}
-        fields = _stated(fields | {"box_format": box_format, "angle": angle})
+        fields = _given_fields(fields | {"box_format": box_format, "angle": angle, "threshold": threshold})
         try:
-            entry = self._site.call(
+            entry = self._transport.call(
                 Submission, "POST", "submissions", data=fields, files=files, headers=headers
             )
         except Unreachable as error:
@@ -99,7 +124,16 @@ class Client:
         return self.wait(entry, timeout) if wait else entry
 
     def wait(self, submission: Submission | str, timeout: float = SCORING_TIMEOUT) -> Submission:
-        """The submission with its report, or `Unscored`."""
+        """Returns the entry once it has its report. Raises `Unscored` if scoring fails or the time is up.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+            timeout: For how many seconds to wait.
+
+        >>> accepted = site.submit("predictions.json", "bbox", "MyNet", wait=False)
+        >>> site.wait(accepted, timeout=60).status
+        'scored'
+        """
         entry = self.submission(submission) if isinstance(submission, str) else submission
         start = time.monotonic()
         while entry.report is None:
@@ -116,35 +150,80 @@ class Client:
         return entry
 
     def submission(self, submission: Submission | str) -> Submission:
-        """As it is now. A public one needs no token."""
+        """Returns an entry in its present state. A public one needs no token.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+
+        >>> site.submission(entry.url).method
+        'MyNet'
+        """
         headers = self._authorization() if self._token else {}
-        return self._site.call(Submission, "GET", _path(submission), headers=headers)
+        return self._transport.call(Submission, "GET", _path(submission), headers=headers)
 
     def submissions(self) -> list[Submission]:
-        """All of one's own, newest first, without their reports."""
+        """Returns all of your entries, newest first, without their reports.
+
+        >>> entry.id in [mine.id for mine in site.submissions()]
+        True
+        """
         found: dict[str, Submission] = {}  # by id, since an upload meanwhile shifts the pages
         for number in count(1):
             query = {"page": number, "page_size": PAGE_SIZE}
-            page = self._site.call(Page, "GET", "submissions", params=query, headers=self._authorization())
+            page = self._transport.call(
+                Page, "GET", "submissions", params=query, headers=self._authorization()
+            )
             found |= {entry.id: entry for entry in page.submissions}
             if number * PAGE_SIZE >= page.total:
                 break
         return list(found.values())
 
     def edit(self, submission: Submission | str, **changes: str | float | bool | None) -> Submission:
-        """Changes its method's name, its details, or `public`."""
+        """Changes one of your entries, and returns it.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+            **changes: New values for `method`, `public`, or any of the details of `submit`.
+
+        >>> site.edit(entry, backbone="ResNet-18").details["backbone"]
+        'ResNet-18'
+        """
         path, body = _path(submission), {name: _scalar(value) for name, value in changes.items()}
-        return self._site.call(Submission, "PATCH", path, json=body, headers=self._authorization())
+        return self._transport.call(Submission, "PATCH", path, json=body, headers=self._authorization())
 
     def publish(self, submission: Submission | str) -> Submission:
+        """Puts one of your entries on the public board, and returns it.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+
+        >>> site.publish(entry).public
+        True
+        """
         return self.edit(submission, public=True)
 
     def unpublish(self, submission: Submission | str) -> Submission:
+        """Makes one of your entries private again, and returns it.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+
+        >>> site.unpublish(entry).public
+        False
+        """
         return self.edit(submission, public=False)
 
     def delete(self, submission: Submission | str) -> None:
-        """For good. It gives no quota back."""
-        self._site.send("DELETE", _path(submission), headers=self._authorization())
+        """Deletes one of your entries and its file. This cannot be undone, and gives no quota back.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+
+        >>> site.delete(entry)
+        >>> entry.id in [mine.id for mine in site.submissions()]
+        False
+        """
+        self._transport.send("DELETE", _path(submission), headers=self._authorization())
 
     def leaderboard(
         self,
@@ -153,20 +232,44 @@ class Client:
         subset: str = "all",
         **view: str | int | bool | None,
     ) -> dict[str, Any]:
-        """One page of a board, with its rows under "entries". `view` is the API's: sort, search, page …"""
+        """Returns one page of a public board, with its rows under "entries". It needs no token.
+
+        Args:
+            task: Which task's board.
+            dataset: Which of the site's datasets. The default is its first.
+            subset: The test images whose scores are shown and ranked, such as "inshore".
+            **view: The API's other parameters: sort, reverse, search, page and page_size.
+
+        >>> entry = site.publish(entry)
+        >>> board = site.leaderboard("bbox", subset="inshore", search="MyNet")
+        >>> [row["method"] for row in board["entries"]]
+        ['MyNet']
+        """
         if dataset is None:
             if not (datasets := self.datasets()):
                 raise NotFound(f"{self.url} has no dataset.")
             dataset = datasets[0]["name"]
         path = f"leaderboards/{quote(dataset, safe='')}/{quote(task, safe='')}"
-        return self._site.call(dict[str, Any], "GET", path, params=_stated({"subset": subset, **view}))
+        return self._transport.call(
+            dict[str, Any], "GET", path, params=_given_fields({"subset": subset, **view})
+        )
 
     def datasets(self) -> list[dict[str, Any]]:
-        """With their boards. The first is the default."""
-        return self._site.call(Datasets, "GET", "datasets").datasets
+        """Returns the site's datasets with their boards. The first is the default.
+
+        >>> [board["task"] for board in site.datasets()[0]["boards"]]
+        ['bbox', 'rbox', 'segm', 'semantic']
+        """
+        return self._transport.call(Datasets, "GET", "datasets").datasets
 
     def account(self) -> Account:
-        return self._site.call(Account, "GET", "me", headers=self._authorization())
+        """Returns your `username`, your daily `quota`, and the `quota_remaining`.
+
+        >>> account = site.account()
+        >>> account.quota_remaining < account.quota
+        True
+        """
+        return self._transport.call(Account, "GET", "me", headers=self._authorization())
 
     def _authorization(self) -> dict[str, str]:
         if not self._token:
@@ -186,7 +289,16 @@ def submit(
     patience: float = PATIENCE,
     **options: Any,
 ) -> Submission:
-    """Uploads predictions and waits for their score. `Client.submit` has the options."""
+    """Uploads predictions and waits for their score, with a `Client` of its own.
+
+    Args:
+        predictions, task, method, **options: As for `Client.submit`.
+        url, token, patience: As for `Client`.
+
+    >>> entry = submit("predictions.json", task="bbox", method="MyNet")
+    >>> 0 <= entry.report["subsets"]["inshore"]["AP"] <= 1
+    True
+    """
     with Client(url, token, patience=patience) as client:
         return client.submit(predictions, task, method, **options)
 
@@ -199,7 +311,7 @@ def _path(submission: Submission | str) -> str:
     return f"submissions/{id_}"
 
 
-def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+def _given_fields(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: _scalar(value) for name, value in fields.items() if value is not None}
 
 

@@ -33,6 +33,8 @@ class Unreachable(ClientError):
 
 
 class QuotaSpent(ClientError):
+    """The day's submissions are used up."""
+
     retry_after = 0.0  # seconds until the site takes another
 
 

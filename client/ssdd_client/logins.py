@@ -63,7 +63,7 @@ def _read() -> Logins:
 def _write(logins: Logins) -> None:
     file = logins_file()
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A temporary file is the owner's alone from the start, and replaces the old one whole.
+    # Only its owner can read a temporary file, from the start. It replaces the old one whole.
     with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
         draft.write(msgspec.json.encode(logins))
     Path(draft.name).replace(file)

@@ -21,6 +21,8 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30
 
 
 class Problem(msgspec.Struct):
+    """The body of the site's answer to an error."""
+
     detail: str
     refused: bool = False
 
@@ -43,35 +45,35 @@ class Transport:
         try:
             return msgspec.json.decode(response.content, type=answer)
         except (msgspec.DecodeError, UnicodeDecodeError):
-            raise self._stranger(response) from None
+            raise self._not_a_site(response) from None
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
-        pauses, repeated = self._pauses(), False
+        pauses, is_retry = self._pauses(), False
         while True:
             try:
                 response = self.http.request(method, path, **request)
             except UnicodeEncodeError as error:
                 raise ClientError(f"{error.object[:80]!a} is not valid text.") from None
             except httpx.RequestError as error:
-                cause, asked = str(error) or type(error).__name__, 0.0
+                cause, retry_after = str(error) or type(error).__name__, 0.0
                 if "CERTIFICATE_VERIFY_FAILED" in cause:
                     raise Unreachable(f"The certificate of {self.url} is not trusted: {cause}") from None
             else:
-                deleted_before = repeated and method == "DELETE" and response.status_code == 404
-                if response.is_success or deleted_before:
+                deleted_by_earlier_try = is_retry and method == "DELETE" and response.status_code == 404
+                if response.is_success or deleted_by_earlier_try:
                     return response
                 stalled = response.status_code == httpx.codes.REQUEST_TIMEOUT
                 if not (response.is_server_error or stalled):
                     raise self._error(response)
-                problem, asked = _problem(response), _retry_after(response)
+                problem, retry_after = _problem(response), _retry_after(response)
                 cause = problem.detail if problem else f"{response.status_code} {response.reason_phrase}"
             failure = f"{self.url} is not answering: {cause.rstrip('.')}."
             if (pause := next(pauses, None)) is None:
                 raise Unreachable(failure)
-            pause = max(pause, min(asked, self.patience / 2))
+            pause = max(pause, min(retry_after, self.patience / 2))
             log.warning("%s Trying again in %.1f s.", failure, pause)
             sleep(pause)
-            repeated = True
+            is_retry = True
 
     def _pauses(self) -> Iterator[float]:
         """Its clock starts at the first failure, however long that upload took."""
@@ -88,16 +90,18 @@ class Transport:
                 problem.detail if problem else f"A proxy before {self.url} finds the file too large."
             )
         if problem is None:
-            return self._stranger(response)
+            return self._not_a_site(response)
         if status == 401:
             return Unauthorized(f"The token is wrong or revoked. Make one at {self.url}/accounts/tokens/")
         if status == 429:
             spent = QuotaSpent(problem.detail)
             spent.retry_after = _retry_after(response)
             return spent
-        return (Refusal if problem.refused else NotFound if status == 404 else ClientError)(problem.detail)
+        if problem.refused:
+            return Refusal(problem.detail)
+        return NotFound(problem.detail) if status == 404 else ClientError(problem.detail)
 
-    def _stranger(self, response: httpx.Response) -> ClientError:
+    def _not_a_site(self, response: httpx.Response) -> ClientError:
         if response.has_redirect_location:  # not followed: the file and the token would go along
             return ClientError(
                 f"{self.url} redirects to {response.headers['Location']}. Give the site's own address."

@@ -1,34 +1,47 @@
-"""Predictions as the file of a multipart request."""
+"""Predictions and their id map, as the files of a multipart request.
+
+Each is read once, so that a retry sends the same bytes even if training has since rewritten the file.
+"""
 
 import io
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from ssdd_eval.reading import Source, to_file
+from ssdd_eval import TASKS, reading, to_file
 
 Progress = Callable[[int, int], None]  # bytes sent, and bytes in all
+FileField = tuple[str, bytes | io.BytesIO, str]  # as httpx takes it: name, content and media type
+MEDIA_TYPE = "application/octet-stream"
 
 
-class Watched(io.BytesIO):
+class FileWithProgress(io.BytesIO):
     def __init__(self, data: bytes, progress: Progress) -> None:
         super().__init__(data)
-        self.size, self.progress = len(data), progress
+        self._size, self._progress = len(data), progress
 
     def read(self, size: int | None = -1) -> bytes:
-        self.progress(self.tell(), self.size)
+        self._progress(self.tell(), self._size)
         return super().read(size)
 
 
-def file_field(source: Source, progress: Progress | None = None) -> tuple[str, bytes | Watched, str]:
-    """Read once, so that a retry sends the same bytes even if training has since rewritten the file."""
-    data = to_file(source)
-    return _name(source), Watched(data, progress) if progress else data, "application/octet-stream"
+def predictions_field(
+    predictions: reading.Source, task: str, threshold: float | None, progress: Progress | None
+) -> FileField:
+    data = to_file(predictions, task, threshold=threshold)
+    name = _file_name(predictions, f"predictions.{TASKS[task].file_suffix}")
+    return name, FileWithProgress(data, progress) if progress else data, MEDIA_TYPE
 
 
-def _name(source: Source) -> str:
+def id_map_field(id_map: reading.File) -> FileField:
+    return _file_name(id_map, "id_map.json"), reading.to_file(id_map), MEDIA_TYPE
+
+
+def _file_name(source: reading.Source, name_in_memory: str) -> str:
+    if isinstance(source, bytes):  # of any format
+        return Path(name_in_memory).stem
     if not isinstance(source, str | os.PathLike):
-        return "predictions" if isinstance(source, bytes) else "predictions.json"
+        return name_in_memory
     path = Path(source)
     name = f"{path.resolve().name}.zip" if path.is_dir() else path.name
     return name.encode(errors="replace").decode()

@@ -4,8 +4,7 @@ import pytest
 
 import ssdd_eval
 from ssdd_client.cli import options
-from ssdd_client.cli.output import interval, percent
-from ssdd_eval.export import FORMATS
+from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
 
 
 def test_json_is_the_librarys_report(ssdd_command, sample, demo, demo_path, monkeypatch):
@@ -13,21 +12,6 @@ def test_json_is_the_librarys_report(ssdd_command, sample, demo, demo_path, monk
     run = ssdd_command("score", sample, "--task", "bbox", "--json")
     assert (run.status, run.err) == (0, "")
     assert json.loads(run.out) == ssdd_eval.evaluate(sample, demo, "bbox").to_dict()
-
-
-def test_the_table_fits_a_terminal_and_shows_every_metric(ssdd_command, sample, demo, demo_path):
-    lines = ssdd_command("score", sample, "--task", "bbox", "--data", demo_path).out.splitlines()
-    metrics = ssdd_eval.evaluate(sample, demo, "bbox").to_dict()["subsets"]["all"]
-    tables = lines[lines.index("") :]
-    assert max(map(len, tables)) <= 80
-    assert set(metrics) - set(" ".join(tables).split()) == {"AP_ci"}
-    low, high = metrics["AP_ci"]
-    assert tables[2].split()[:4] == [
-        "all",
-        f"{100 * metrics['AP']:.1f}",
-        f"[{100 * low:.1f},",
-        f"{100 * high:.1f}]",
-    ]
 
 
 def test_reading_options_and_subsets_reach_the_evaluator(ssdd_command, sample, demo, demo_path, tmp_path):
@@ -80,12 +64,49 @@ def test_compare_says_which_is_better(ssdd_command, sample, demo, demo_path, tmp
     assert json.loads(run.out) == ssdd_eval.compare(sample, worse, demo, "bbox").to_dict()
 
 
-def test_a_difference_that_rounds_to_nothing_has_no_sign():
-    assert (percent(-0.0002, "+"), interval([-0.0004, 0.012], "+")) == ("0.0", "[0.0, +1.2]")
+@pytest.mark.parametrize("task", ssdd_eval.TASKS.values(), ids=ssdd_eval.TASKS)
+def test_every_task_is_scored_and_compared_by_its_own_metrics(ssdd_command, demo, demo_path, tmp_path, task):
+    file = tmp_path / "predictions"
+    file.write_bytes(task.sample(demo))
+    given = ["--task", task.name, "--data", demo_path]
+    lines = ssdd_command("score", file, *given).out.splitlines()
+    tables = lines[lines.index("") :]
+    assert max(map(len, tables)) <= 80
+    assert {*task.metrics, *(count.key for count in task.counts)} <= set(" ".join(tables).split())
+    metrics, ranking = ssdd_eval.evaluate(file, demo, task.name).subsets["all"], task.ranking_metric
+    value, low, high = (
+        f"{100 * number:.1f}" for number in (metrics[ranking.key], *metrics[ranking.interval_key])
+    )
+    assert tables[2].split()[:4] == ["all", value, f"[{low},", f"{high}]"]
+    assert f"{ranking.key} of A" in ssdd_command("compare", file, file, *given).out
 
 
-def test_the_choices_are_the_evaluators():
+def test_the_threshold_reaches_the_evaluator(ssdd_command, demo, demo_path, tmp_path):
+    file = tmp_path / "masks.json"
+    file.write_bytes(ssdd_eval.TASKS["segm"].sample(demo))
+    given = ["--data", demo_path, "--threshold", "0.8", "--json"]
+    expected = ssdd_eval.evaluate(file, demo, "semantic", threshold=0.8).to_dict()
+    assert "0.8" in expected["read_as"]
+    assert json.loads(ssdd_command("score", file, "--task", "semantic", *given).out) == expected
+    assert json.loads(ssdd_command("compare", file, file, "--task", "semantic", *given).out)["b"] == expected
+    assert "Leave --threshold out" in ssdd_command("score", file, "--task", "segm", *given).err
+
+
+def test_export_writes_a_format_of_the_task_and_names_them_for_any_other(
+    ssdd_command, demo, demo_path, tmp_path
+):
+    given = ["export", tmp_path / "out", "--task", "semantic", "--data", demo_path, "--format"]
+    refused = ssdd_command(*given, "coco")
+    assert (refused.status, refused.err.endswith("It has: png.\n")) == (1, True)
+    assert ssdd_command(*given, "png").status == 0
+    assert ssdd_eval.evaluate(tmp_path / "out/masks/test", demo, "semantic").subsets["all"]["IoU"] == 1
+
+
+def test_the_choices_are_the_evaluators(ssdd_command):
     assert tuple(ssdd_eval.TASKS) == options.TASKS
-    assert tuple(ssdd_eval.BOX_FORMATS) == options.BOX_FORMATS
-    assert tuple(ssdd_eval.ANGLES) == options.ANGLES
-    assert tuple(FORMATS) == options.EXPORT_FORMATS
+    assert tuple(BOX_FORMATS) == options.BOX_FORMATS
+    assert tuple(ANGLES) == options.ANGLES
+    export_help = ssdd_command("export", "--help").out
+    assert all(format in export_help for task in ssdd_eval.TASKS.values() for format in task.export_formats)
+    score_help = " ".join(ssdd_command("score", "--help").out.split())
+    assert f"Default: {ssdd_eval.TASKS['semantic'].default_threshold}." in score_help

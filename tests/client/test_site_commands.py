@@ -9,6 +9,7 @@ import ssdd_eval
 from ssdd_client import ClientError, Submission, Unauthorized, logins
 from ssdd_client.cli.entries import print_entry
 from ssdd_client.cli.output import print_table
+from ssdd_eval.present.tables import Column
 
 
 @pytest.fixture
@@ -97,7 +98,7 @@ def test_an_entry_goes_from_the_list_to_the_board_and_away(command, alice, sampl
     entry = alice.submit(sample, "bbox", "[b]Net[/b]")
     percent = f"{100 * entry.AP:.1f}"
     assert command("list").out.splitlines()[1].split()[2:] == [
-        *("demo/bbox", "scored", "private", percent, entry.method)
+        *("demo/bbox", "scored", "private", "AP", percent, entry.method)
     ]
     assert "and public" in command("publish", entry.id).out
     row = command("leaderboard", "--search", "Net", "--sort", "F1").out.splitlines()[-1].split()
@@ -121,8 +122,18 @@ def test_the_reason_for_a_decision_is_shown_once(alice, sample, capsys):
         assert capsys.readouterr().out.count("We read the code.") == 1
 
 
+def test_a_failed_rescore_is_mentioned_and_an_unknown_task_asks_for_an_upgrade(alice, sample, capsys):
+    described = alice.submit(sample, "bbox", "MyNet").to_dict()
+    failed = "Scoring it again on v2 failed. Give `id_map`."
+    print_entry(msgspec.convert(described | {"rescore_error": failed}, Submission), as_json=False)
+    assert capsys.readouterr().out.endswith("Scoring it again on v2 failed. Give --id-map.\n")
+    described["task"] = described["report"]["task"] = "wakes"
+    with pytest.raises(ClientError, match="does not know the task wakes"):
+        print_entry(msgspec.convert(described, Submission), as_json=False)
+
+
 def test_a_table_stays_a_table_whatever_its_names_hold(capsys):
-    print_table({"method": ["网络", "\x1b[2J\nx"], "AP": ["1.0", "20.0"]}, left=["method"])
+    print_table([Column("method", ["网络", "\x1b[2J\nx"], is_text=True), Column("AP", ["1.0", "20.0"])])
     assert capsys.readouterr().out.splitlines() == ["method    AP", "网络     1.0", " [2J x  20.0"]
 
 

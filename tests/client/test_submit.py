@@ -13,7 +13,7 @@ import ssdd_client
 import ssdd_eval
 from ssdd_client import client as client_module
 from ssdd_eval.datasets import sample_predictions
-from ssdd_eval.export import export_dataset
+from ssdd_eval.tasks import TASKS
 from tests.needs import need
 
 
@@ -51,8 +51,15 @@ def tensor(values):
 def test_a_models_outputs_score_as_its_file_does(alice, demo, task, wrap):
     expected = ssdd_eval.evaluate(sample_predictions(demo, task), demo, task).subsets
     given = outputs(demo, task, wrap)
-    assert alice.submit(given, task, "MyNet").report["subsets"] == expected
-    assert ssdd_eval.evaluate(given, demo, task).subsets == expected
+    report = ssdd_eval.evaluate(given, demo, task)
+    assert report.subsets == expected
+    assert alice.submit(given, task, "MyNet").report == report.to_dict()
+
+
+def test_a_tensor_of_a_type_that_numpy_lacks_is_read(demo):
+    boxes, scores = tensor([[8, 16, 32, 64]]).bfloat16(), tensor([0.75]).bfloat16()
+    read = ssdd_eval.read_predictions({"000001": {"boxes": boxes, "scores": scores}}, demo, "bbox")
+    assert (read.shapes.xywh.tolist(), read.score.tolist()) == ([[8, 16, 24, 48]], [0.75])
 
 
 def test_rows_reading_options_and_details_reach_the_site(alice, demo, sample, tmp_path):
@@ -70,15 +77,15 @@ def test_rows_reading_options_and_details_reach_the_site(alice, demo, sample, tm
     assert alice.edit(entry, fps=np.float32(2)).details["fps"] == 2
 
 
-def test_a_label_folder_goes_as_it_is_and_its_progress_is_told(alice, demo, tmp_path):
-    folder = export_dataset(demo, tmp_path / "out", "rbox", "yolo") / "labels/test"
+def test_a_label_folder_goes_as_it_is_and_its_progress_is_reported(alice, demo, tmp_path):
+    folder = TASKS["rbox"].export(demo, tmp_path / "out", "yolo") / "labels/test"
     for file in folder.iterdir():
         file.write_text(file.read_text().replace("\n", " 0.9\n"))
-    told = []
-    entry = alice.submit(folder, "rbox", "Labels", progress=lambda *sent: told.append(sent))
+    calls = []
+    entry = alice.submit(folder, "rbox", "Labels", progress=lambda *sent: calls.append(sent))
     size = len(ssdd_eval.to_file(folder))
     assert (pytest.approx(1), "held") == (entry.AP, entry.hold)
-    assert (told[0], told[-1]) == ((0, size), (size, size))
+    assert (calls[0], calls[-1]) == ((0, size), (size, size))
 
 
 def test_entries_are_listed_published_edited_and_deleted(alice, sample, monkeypatch):

@@ -10,10 +10,10 @@ from pycocotools.cocoeval import COCOeval
 
 import ssdd_eval
 from ssdd_eval.datasets import load_dataset
-from ssdd_eval.export import export_dataset
 from ssdd_eval.export.contour import edge_pixels
 from ssdd_eval.geometry import Masks
 from ssdd_eval.geometry.raster import fill_with_edge
+from ssdd_eval.tasks import TASKS
 
 COCO_KEYS = ["AP", "AP50", "AP75", "APS", "APM", "APL", "AR1", "AR10", "AR100", "ARS", "ARM", "ARL"]
 
@@ -44,7 +44,7 @@ def scored_dota(out, task):
 
 SCORED = {"coco": scored_coco, "yolo": scored_yolo, "dota": scored_dota}
 EXPORTS = [
-    (task, format) for task in ssdd_eval.TASKS for format in SCORED if (task, format) != ("segm", "dota")
+    (name, format) for name, task in TASKS.items() for format in task.export_formats if format in SCORED
 ]
 
 
@@ -52,7 +52,7 @@ EXPORTS = [
 @pytest.mark.parametrize("name", ["demo", "ssdd"])
 def test_labels_read_back_as_predictions_score_1(request, tmp_path, name, task, format):
     dataset = request.getfixturevalue(name)
-    out = export_dataset(dataset, tmp_path / "out", task, format)
+    out = TASKS[task].export(dataset, tmp_path / "out", format)
     report = ssdd_eval.evaluate(SCORED[format](out, task), dataset, task, bootstrap=0).to_dict()
     assert report["subsets"]["all"]["AP"] == pytest.approx(1, abs=1e-9)
     for part, split in (("train", dataset.train), ("test", dataset.test)):
@@ -68,7 +68,7 @@ def test_pycocotools_on_the_export_gives_our_numbers(ssdd, real_predictions, tmp
         {key: row[key] for key in row if task == "bbox" or key != "bbox"}
         for row in json.loads(file.read_text())
     ]
-    labels = COCO(export_dataset(ssdd, tmp_path, task, "coco") / "annotations/test.json")
+    labels = COCO(TASKS[task].export(ssdd, tmp_path, "coco") / "annotations/test.json")
     oracle = COCOeval(labels, labels.loadRes(rows), task)
     oracle.evaluate(), oracle.accumulate(), oracle.summarize()
     ours = ssdd_eval.evaluate(file, ssdd, task, bootstrap=0).to_dict()["subsets"]["all"]
@@ -77,10 +77,10 @@ def test_pycocotools_on_the_export_gives_our_numbers(ssdd, real_predictions, tmp
     )
 
 
-@pytest.mark.parametrize("task", ssdd_eval.TASKS)
+@pytest.mark.parametrize("task", [task for task, format in EXPORTS if format == "coco"])
 def test_a_coco_export_loads_as_the_same_dataset(demo, tmp_path, task):
-    again = load_dataset(export_dataset(demo, tmp_path, task, "coco"))
-    assert (again.name, again.synthetic, again.tasks) == ("demo", True, (task,))
+    again = load_dataset(TASKS[task].export(demo, tmp_path, "coco"))
+    assert (again.name, again.synthetic, list(again.test.labels)) == ("demo", True, [task])
     assert (again.version(task), list(again.subsets)) == (demo.version(task), list(demo.subsets))
     assert again.train.labels[task].numbers() == demo.train.labels[task].numbers()
 
@@ -114,11 +114,11 @@ def test_a_yolo_polygon_is_the_outline_alone():
 
 def test_an_export_overwrites_nothing_and_leaves_nothing_on_failure(demo, copy, tmp_path):
     with pytest.raises(ssdd_eval.DatasetError, match="not an empty folder"):
-        export_dataset(demo, copy, "bbox", "yolo")
-    with pytest.raises(ssdd_eval.DatasetError, match="cannot hold masks"):
-        export_dataset(demo, tmp_path / "out", "segm", "dota")
+        TASKS["bbox"].export(demo, copy, "yolo")
+    with pytest.raises(ssdd_eval.DatasetError, match=r"no export format dota\. It has: coco, yolo"):
+        TASKS["segm"].export(demo, tmp_path / "out", "dota")
     dataset = load_dataset(copy)
     (copy / dataset.image_paths["000009"]).unlink()
     with pytest.raises(ssdd_eval.DatasetError, match=r"000009\.jpg does not exist"):
-        export_dataset(dataset, tmp_path / "out", "bbox", "coco")
+        TASKS["bbox"].export(dataset, tmp_path / "out", "coco")
     assert list(tmp_path.iterdir()) == [copy]

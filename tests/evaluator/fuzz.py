@@ -24,7 +24,7 @@ RAW, ZIPPED, WITH_ID_MAP = range(3)
 
 
 def run(data):
-    wrapping, task = divmod(data[0] % 9 if data else 0, 3)
+    task, wrapping = divmod(data[0] % (3 * len(TASKS)) if data else 0, 3)
     file, id_map = data[1:], None
     if wrapping == ZIPPED:
         parts = (part.partition(b"\n") for part in file.split(SEPARATOR))
@@ -47,7 +47,9 @@ def seeds():
         inputs = [(ZIPPED, named), *((RAW, WRAPPINGS[name](files)) for name in ("plain", "gzip", "stored"))]
         if "id_map" in options:
             inputs.append((WITH_ID_MAP, WRAPPINGS["plain"](files) + SEPARATOR + options["id_map"]))
-        yield from (bytes([3 * wrapping + list(TASKS).index(task)]) + data for wrapping, data in inputs)
+        yield from (bytes([3 * list(TASKS).index(task) + wrapping]) + data for wrapping, data in inputs)
+    for number, task in enumerate(TASKS.values()):
+        yield bytes([3 * number + RAW]) + task.sample(DATASET)
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from ssdd_eval import Refusal, evaluate, with_flags
+from ssdd_eval import Refusal, evaluate
+from ssdd_eval.options import with_flags
 
 
 @pytest.fixture(scope="module")

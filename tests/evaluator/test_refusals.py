@@ -9,8 +9,8 @@ import zipfile
 import numpy as np
 import pytest
 
-import ssdd_eval
-from ssdd_eval import TASKS, Refusal, evaluate
+from ssdd_eval import Refusal, evaluate
+from ssdd_eval.options import with_flags, with_labels
 from tests.evaluator.spellings import DEGREES, SPELLINGS, detections, labels, plain, rows, text, zipped
 
 BOX = {"image_id": 1, "score": 0.9, "bbox": [10, 10, 20, 20]}
@@ -77,8 +77,6 @@ REFUSED_MASKS = {
     "neither RLE": mask([1, 1, 9, 9, 5, 9]),
     "NaN": mask([[1, 1, 9, math.nan, 5, 9]]),
     "image sizes": mask([[1, 1, 9, 1e9, 5, 9]]),
-    "logits": {"000001": {"masks": np.full((1, 262, 357), -3.0), "scores": [1]}},
-    "differ in length": {"000001": {"masks": np.ones((1, 262, 357)), "scores": [1, 1]}},
 }
 
 
@@ -94,14 +92,14 @@ def test_mask_files(demo, message):
         evaluate(REFUSED_MASKS[message], demo, "segm")
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", SPELLINGS)
 def test_the_wrong_task_names_the_right_one(demo, task):
     found = detections(demo, task, 0, ships=20)
     for name, write in SPELLINGS[task].items():
         if (task, name) in {("segm", "MMDetection"), ("segm", "uncompressed")}:  # the first holds boxes too
             continue
         files, options = write(found)
-        for other in set(TASKS) - {task}:
+        for other in set(SPELLINGS) - {task}:
             with pytest.raises(Refusal, match=f'task="{task}"'):
                 evaluate(plain(files), demo, other, **options)
 
@@ -185,10 +183,10 @@ def test_each_interface_names_the_options_in_its_own_words(demo):
     with pytest.raises(Refusal) as refusal:
         evaluate(boxes(image_id="`id_map`"), demo)
     assert "--" not in str(refusal.value)
-    assert ssdd_eval.with_flags(str(refusal.value)).count("--id-map") == 1
+    assert with_flags(str(refusal.value)).count("--id-map") == 1
     message = 'Give `box_format="xyxy"` or `id_map`, beside `images`.'
-    assert ssdd_eval.with_flags(message) == "Give --box-format xyxy or --id-map, beside `images`."
-    labelled = ssdd_eval.with_labels(message, {"id_map": "Annotations"})
+    assert with_flags(message) == "Give --box-format xyxy or --id-map, beside `images`."
+    labelled = with_labels(message, {"id_map": "Annotations"})
     assert labelled == "Give “Box format: xyxy” or “Annotations”, beside `images`."
 
 

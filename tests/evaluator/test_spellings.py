@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ssdd_eval import TASKS, Reading, evaluate, read_predictions, to_file
+from ssdd_eval import Reading, evaluate, read_predictions, to_file
 from tests.evaluator.spellings import SPELLINGS, WRAPPINGS, detections, plain, rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' decode
@@ -25,7 +25,9 @@ def clean(dataset, task, seed):
     return found, pytest.approx(scores(report), abs=1e-9)
 
 
-@pytest.mark.parametrize(("task", "spelling"), [(task, name) for task in TASKS for name in SPELLINGS[task]])
+@pytest.mark.parametrize(
+    ("task", "spelling"), [(task, name) for task in SPELLINGS for name in SPELLINGS[task]]
+)
 def test_every_spelling_in_every_wrapping(demo, task, spelling):
     found, expected = clean(demo, task, seed=len(spelling) % 3)
     files, options = SPELLINGS[task][spelling](found)
@@ -59,10 +61,7 @@ class Tensor:
     def detach(self):
         return self
 
-    cpu = double = detach
-
-    def float(self):
-        return Tensor(self.values.astype(np.float32))
+    cpu = detach
 
     def numpy(self):
         return self.values
@@ -72,7 +71,7 @@ class Tensor:
 
 
 @pytest.mark.parametrize("kind", [list, np.array, Tensor])
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", SPELLINGS)
 def test_a_models_outputs_in_memory(demo, task, kind):
     found, expected = clean(demo, task, 0)
     key, shape = {"bbox": ("boxes", "xyxy"), "rbox": ("boxes", "corners"), "segm": ("masks", "pixels")}[task]

@@ -13,7 +13,7 @@ import pytest
 
 from ssdd_client.cli import ssdd
 from ssdd_eval.datasets import sample_predictions
-from ssdd_eval.export import export_dataset
+from ssdd_eval.tasks import TASKS
 from tests.needs import need
 from tests.server.processes import Site
 
@@ -66,7 +66,7 @@ def folder(tmp_path, demo, demo_path):
     }
     for name, (task, seed) in samples.items():
         (folder / f"{name}.json").write_bytes(sample_predictions(demo, task, seed))
-    labels = export_dataset(demo, tmp_path / "export", "bbox", "yolo") / "labels/test"
+    labels = TASKS["bbox"].export(demo, tmp_path / "export", "yolo") / "labels/test"
     for file in labels.rename(folder / "labels").iterdir():
         file.write_text(file.read_text().replace("\n", " 0.9\n"))
     (folder / "harbour.txt").write_text("\n".join(demo.test.names[:5]))

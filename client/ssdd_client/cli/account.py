@@ -5,14 +5,14 @@ import sys
 import click
 
 from . import options
-from .output import print_json, printable
+from .output import echo, print_json
 
 
 @click.command()
 @click.argument("url", required=False)
 @options.as_json
 def login(url: str | None, as_json: bool) -> None:
-    """Check an API token and save it, for the owner's eyes only.
+    """Check an API token and save it, in a file that only you can read.
 
     The token is asked for, or read from standard input.
     """
@@ -28,7 +28,7 @@ def login(url: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"url": url, "username": account.username, "quota_remaining": account.quota_remaining})
     else:
-        click.echo(f"Logged in to {url} as {printable(account.username)}.")
+        echo(f"Logged in to {url} as {account.username}.")
         click.echo(f"{account.quota_remaining} of {account.quota} daily submissions are left.")
 
 

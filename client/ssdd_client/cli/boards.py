@@ -1,17 +1,18 @@
+"""The command that prints a leaderboard."""
+
 from typing import Any
 
 import click
 
 from . import options
-from .output import print_json, print_table, printable
-from .reports import METRIC_TABLES, metric_columns
+from .output import echo, print_json, print_table, task_of_site
 
 
 @click.command()
 @click.option("--task", type=click.Choice(options.TASKS), default="bbox", help="Default: bbox.")
 @options.dataset
 @click.option("--subset", default="all", metavar="NAME", help="Such as inshore. Default: all.")
-@click.option("--sort", default="AP", metavar="METRIC", help="Such as AP50. Ranks stay by AP.")
+@click.option("--sort", metavar="METRIC", help="Orders the rows, and keeps their ranks. Default: by rank.")
 @click.option("--search", metavar="TEXT", help="Only the entries that mention it.")
 @click.option("--page", type=click.IntRange(1), default=1, metavar="N", help="Default: 1.")
 @options.url
@@ -21,17 +22,30 @@ def leaderboard(url: str | None, as_json: bool, **view: Any) -> None:
     board = options.connect(url).leaderboard(**view)
     if as_json:
         print_json(board)
-        return
-    rows = board["entries"]
-    dataset = board["dataset"] + " (synthetic)" * board["synthetic"]
-    heading = f"{dataset}, {board['task']}, {board['subset']}: {len(rows)} of {board['total']} entries."
-    click.echo(f"{printable(heading)} Scores in percent.\n")
-    keys: tuple[str, ...] = METRIC_TABLES[0]
-    if view["sort"] not in keys and any(view["sort"] in row["metrics"] for row in rows):
-        keys += (view["sort"],)
-    columns = {
-        "rank": [str(row["rank"] or "-") for row in rows],
-        "method": [row["method"] + " (reference)" * row["reference"] for row in rows],
-        "owner": [row["owner"] for row in rows],
-    }
-    print_table(columns | metric_columns([row["metrics"] for row in rows], keys), left=["method", "owner"])
+    else:
+        _print_board(board, view["sort"])
+
+
+def _print_board(board: dict[str, Any], sort: str | None) -> None:
+    from ssdd_eval.present.tables import Column, metric_columns, ranking_columns
+
+    task, rows = task_of_site(board["task"]), board["entries"]
+    dataset = f"{board['dataset']} (synthetic)" if board["synthetic"] else board["dataset"]
+    shown = f"{len(rows)} of {board['total']} entries"
+    echo(f"{dataset}, {task.name}, {board['subset']}: {shown}. Scores in percent.")
+    click.echo()
+
+    metrics = list(next(iter(task.board_columns.values())))
+    if sort in task.metrics and task.metrics[sort] not in (task.ranking_metric, *metrics):
+        metrics.append(task.metrics[sort])
+    methods = [f"{row['method']} (reference)" if row["reference"] else row["method"] for row in rows]
+    values = [row["metrics"] for row in rows]
+    print_table(
+        [
+            Column("rank", [str(row["rank"] or "-") for row in rows]),
+            Column("method", methods, is_text=True),
+            Column("owner", [row["owner"] for row in rows], is_text=True),
+            *ranking_columns(task, values),
+            *metric_columns(metrics, values),
+        ]
+    )

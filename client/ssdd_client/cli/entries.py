@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from . import options
-from .output import percent, print_json, print_table, print_warning, printable
-from .reports import print_report
+from .output import echo, print_json, print_report, print_table, print_warning, task_of_site
 
 if TYPE_CHECKING:
     from ..submission import Submission
@@ -19,20 +18,22 @@ one_entry = options.together(click.argument("id"), options.url, options.as_json)
 @options.as_json
 def list_entries(url: str | None, as_json: bool) -> None:
     """List your submissions, newest first."""
+    from ssdd_eval.present.tables import Column
+
     entries = options.connect(url).submissions()
     if as_json:
         print_json([entry.to_dict() for entry in entries])
         return
-    columns = {
-        "id": [entry.id for entry in entries],
-        "date": [entry.created_at[:10] for entry in entries],
-        "board": [f"{entry.dataset}/{entry.task}" for entry in entries],
-        "status": [entry.status for entry in entries],
-        "shown": [_visibility(entry) for entry in entries],
-        "AP": [percent(entry.AP) for entry in entries],
-        "method": [entry.method for entry in entries],
-    }
-    print_table(columns, left=[heading for heading in columns if heading != "AP"])
+    columns = [
+        Column("id", [entry.id for entry in entries], is_text=True),
+        Column("date", [entry.created_at[:10] for entry in entries], is_text=True),
+        Column("board", [f"{entry.dataset}/{entry.task}" for entry in entries], is_text=True),
+        Column("status", [entry.status for entry in entries], is_text=True),
+        Column("shown", [_visibility(entry) for entry in entries], is_text=True),
+        Column("result", [_result(entry) for entry in entries]),
+        Column("method", [entry.method for entry in entries], is_text=True),
+    ]
+    print_table(columns)
 
 
 @click.command()
@@ -61,6 +62,8 @@ def unpublish(id: str, url: str | None, as_json: bool) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def delete(id: str, url: str | None, as_json: bool, yes: bool) -> None:
     """Delete a submission and its file. This gives no quota back."""
+    from ssdd_eval.present.tables import printable
+
     client = options.connect(url)
     entry = client.submission(id)
     if not yes:
@@ -69,7 +72,7 @@ def delete(id: str, url: str | None, as_json: bool, yes: bool) -> None:
     if as_json:
         print_json({"id": entry.id, "deleted": True})
     else:
-        click.echo(printable(f"Deleted {entry.id}."))
+        echo(f"Deleted {entry.id}.")
 
 
 def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None:
@@ -79,12 +82,25 @@ def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None
     if scores and entry.report:
         print_report(entry.report)
         click.echo()
-    click.echo(printable(f"{entry.method} is {entry.status} and {_visibility(entry)}: {entry.url}"))
-    for reason in filter(None, (entry.error, entry.hold_reason)):
-        print_warning(reason)
+    echo(f"{entry.method} is {entry.status} and {_visibility(entry)}: {entry.url}")
+    for problem in (entry.error, entry.rescore_error, entry.hold_reason):
+        if problem:
+            print_warning(problem)
     if entry.review_note and entry.review_note not in (entry.hold_reason or ""):
-        click.echo(printable(f"From the site's staff: {entry.review_note}"))
+        echo(f"From the site's staff: {entry.review_note}")
+
+
+def _result(entry: "Submission") -> str:
+    """The ranking metric's name and value, since the entries of one list may be of several tasks."""
+    from ssdd_eval.present.notation import TERMINAL
+
+    if entry.AP is None:
+        return TERMINAL.missing
+    metric = task_of_site(entry.task).ranking_metric
+    return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, entry.AP)}"
 
 
 def _visibility(entry: "Submission") -> str:
-    return "private" if not entry.public else entry.hold if entry.hold_reason else "public"
+    if not entry.public:
+        return "private"
+    return entry.hold if entry.hold_reason else "public"

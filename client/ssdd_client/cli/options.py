@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ssdd_eval import Dataset
-
     from ..client import Client
 
 # The evaluator's own lists would cost `--help` the import of NumPy. A test keeps them equal.
-TASKS = ("bbox", "rbox", "segm")
+TASKS = ("bbox", "rbox", "segm", "semantic")
 BOX_FORMATS = ("xywh", "xyxy", "cxcywh")
 ANGLES = ("rad-cw", "rad-ccw", "deg-cw", "deg-ccw")
-EXPORT_FORMATS = ("coco", "yolo", "dota")
 
 EXISTING = click.Path(exists=True, path_type=Path)
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def together(*options: Decorator) -> Decorator:
+    """Several options as one decorator."""
+
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -30,7 +29,12 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
-task = click.option("--task", type=click.Choice(TASKS), required=True, help="Boxes, rotated boxes or masks.")
+task = click.option(
+    "--task",
+    type=click.Choice(TASKS),
+    required=True,
+    help="Boxes, rotated boxes, a mask for each ship, or a mask for each image.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 url = click.option("--url", metavar="URL", help="The site. Default: $SSDD_URL, or the latest login's.")
 dataset = click.option("--dataset", metavar="NAME", help="Which of the site's datasets. Default: its first.")
@@ -41,6 +45,12 @@ reading = together(
         "--id-map",
         type=click.Path(exists=True, dir_okay=False, path_type=Path),
         help="The COCO annotation file whose image ids and sizes the predictions use.",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="For semantic: the lowest score of the instance masks that are joined. Default: 0.5.",
     ),
 )
 data = together(
@@ -59,17 +69,6 @@ data = together(
         "--subset", multiple=True, metavar="NAME=FILE", help="Add or replace a subset: one image a line."
     ),
 )
-
-
-def load(data: Path, name: str | None, correction: str | None, subset: tuple[str, ...]) -> "Dataset":
-    """The dataset that the `data` options describe."""
-    from ssdd_eval import load_dataset
-
-    if not all("=" in given for given in subset):
-        raise click.BadParameter("write it as NAME=FILE.", param_hint="--subset")
-    return load_dataset(
-        data, name, correction=correction, subsets=dict(given.split("=", 1) for given in subset)
-    )
 
 
 def connect(url: str | None, token: str | None = None) -> "Client":

@@ -1,60 +1,83 @@
 """Printing: results go to standard output, and all else to standard error."""
 
 import json
-import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-from unicodedata import east_asian_width
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 if TYPE_CHECKING:
-    from ssdd_eval import Dataset
+    from ssdd_eval.present.tables import Column
+    from ssdd_eval.tasks import Task
 
 
 def printable(text: str) -> str:
-    """Without control characters, by which another user's text could command the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    from ssdd_eval.present import tables
+
+    return tables.printable(text)
+
+
+def echo(line: str, *, err: bool = False, colour: str | None = None) -> None:
+    """For a line that holds a user's or a site's text, which must not command the terminal."""
+    from ssdd_eval.present.tables import printable
+
+    click.secho(printable(line), err=err, fg=colour)
 
 
 def print_warning(message: str) -> None:
     """A message of the evaluator or the site, with its options named as flags."""
-    from ssdd_eval import with_flags
+    from ssdd_eval.options import with_flags
 
-    click.secho(printable(with_flags(message)), fg="yellow")
-
-
-def percent(value: float | None, sign: str = "") -> str:
-    if value is None:
-        return "-"
-    rounded = round(100 * value, 1)
-    return f"{rounded:{sign}.1f}" if rounded else "0.0"  # never -0.0
-
-
-def interval(bounds: Sequence[float] | None, sign: str = "") -> str:
-    return "-" if bounds is None else f"[{percent(bounds[0], sign)}, {percent(bounds[1], sign)}]"
+    echo(with_flags(message), colour="yellow")
 
 
 def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def print_table(columns: dict[str, list[str]], left: Sequence[str]) -> None:
-    """The columns named in `left` are text; the others are numbers."""
-    padded = []
-    for heading, cells in columns.items():
-        texts = [printable(cell) for cell in (heading, *cells)]
-        width = max(map(_columns_taken, texts))
-        pad = str.ljust if heading in left else str.rjust
-        padded.append([pad(text, width + len(text) - _columns_taken(text)) for text in texts])
-    for number, row in enumerate(zip(*padded, strict=True)):
-        click.secho("  ".join(row).rstrip(), bold=number == 0)
+def print_table(columns: Sequence["Column"]) -> None:
+    from ssdd_eval.present.tables import text_lines
+
+    headings, *rows = text_lines(columns)
+    click.secho(headings, bold=True)
+    for row in rows:
+        click.echo(row)
 
 
-def _columns_taken(text: str) -> int:
-    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
+def print_report(report: dict[str, Any]) -> None:
+    from ssdd_eval.present.tables import report_tables
+
+    task = task_of_site(report["task"])
+    echo(f"{report['dataset']}, {task.name}. Scores in percent.")
+    _print_reading(report)
+    for table in report_tables(report):
+        click.echo()
+        print_table(table)
 
 
-def print_notes(dataset: "Dataset", task: str) -> None:
-    for note in dataset.notes_on(task):
-        click.echo(f"Note: {note}", err=True)
+def print_comparison(comparison: dict[str, Any], file_a: Path, file_b: Path) -> None:
+    from ssdd_eval.present.tables import comparison_table
+
+    for key, file in (("a", file_a), ("b", file_b)):
+        echo(f"{key.upper()}: {click.format_filename(file)}")
+        _print_reading(comparison[key])
+    click.echo()
+    print_table(comparison_table(comparison))
+
+
+def task_of_site(name: str) -> "Task":
+    """The task that a site's answer names. The site may be newer than this command."""
+    from ssdd_eval import TASKS
+
+    from ..errors import ClientError
+
+    if name not in TASKS:
+        raise ClientError(f"This version of ssdd does not know the task {name}. Upgrade it, or add --json.")
+    return TASKS[name]
+
+
+def _print_reading(report: dict[str, Any]) -> None:
+    echo(f"Read as: {report['read_as']}")
+    for warning in report["warnings"]:
+        print_warning(f"Warning: {warning}")

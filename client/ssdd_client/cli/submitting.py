@@ -1,3 +1,5 @@
+"""The command that uploads predictions."""
+
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -48,7 +50,7 @@ details = options.together(
 @options.url
 @options.as_json
 def submit(file: Path, no_wait: bool, url: str | None, as_json: bool, **fields: Any) -> None:
-    """Upload a file or label folder, and print its scores."""
+    """Upload a file or folder, and print its scores."""
     from ..client import Client
 
     client = Client(url)

@@ -1,4 +1,7 @@
-"""Writes a dataset's splits, images and labels in the layouts that training frameworks read."""
+"""Writes a dataset's splits, images and labels in the layouts that training frameworks read.
+
+Each module has one `Layout`. A task lists those that can hold its labels.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -7,24 +10,9 @@ from tempfile import TemporaryDirectory
 
 from ..datasets import Dataset
 from ..errors import DatasetError
-from .coco import coco_files
-from .dota import dota_files
 from .parts import File
-from .yolo import yolo_files
 
 Layout = Callable[[Dataset, str], Iterable[File]]  # the files for a dataset and one of its label kinds
-FORMATS: dict[str, Layout] = {
-    "coco": coco_files,
-    "yolo": yolo_files,
-    "dota": dota_files,
-}
-
-
-def export_dataset(dataset: Dataset, folder: str | os.PathLike[str], task: str, format: str) -> Path:
-    dataset.labels(task)
-    if format not in FORMATS:
-        raise DatasetError(f"There is no export format {format}. Choose from: {', '.join(FORMATS)}.")
-    return write_files(FORMATS[format](dataset, task), folder)
 
 
 def write_files(files: Iterable[File], folder: str | os.PathLike[str]) -> Path:

@@ -1,6 +1,6 @@
 """COCO files on which plain pycocotools gives our scores, and which load again as the same dataset."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import compress
 from typing import Any
 
@@ -15,23 +15,23 @@ from .parts import File, image_files, splits, text
 CATEGORY = 1
 
 
-def coco_files(dataset: Dataset, task: str) -> Iterator[File]:
+def coco_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
     for part, split in splits(dataset).items():
-        yield f"annotations/{part}.json", msgspec.json.encode(_document(dataset, split, task))
+        yield f"annotations/{part}.json", msgspec.json.encode(_document(dataset, split, label_kind))
         yield from image_files(dataset, split, f"images/{part}")
     for subset, chosen in dataset.subsets.items():
         if subset != "all":
             yield f"{LISTS_FOLDER}/{subset}.txt", text(compress(dataset.test.names, chosen))
-    about = About(dataset.name, dataset.title, dataset.synthetic, dataset.correction, [task])
+    about = About(dataset.name, dataset.title, dataset.synthetic, dataset.correction, [label_kind])
     yield "dataset.json", msgspec.json.encode(about)
 
 
-def _document(dataset: Dataset, split: Split, task: str) -> dict[str, Any]:
-    labels, ids = split.labels[task], split.ids.tolist()
+def _document(dataset: Dataset, split: Split, label_kind: str) -> dict[str, Any]:
+    labels, ids = split.labels[label_kind], split.ids.tolist()
     images = zip(ids, split.names, split.size.tolist(), strict=True)
     ships = zip(labels.image.tolist(), labels.area.tolist(), labels.numbers(), strict=True)
     return {
-        "info": {"description": f"{dataset.title}, {task}"},  # pycocotools' loadRes may ask for it
+        "info": {"description": f"{dataset.title}, {label_kind}"},  # pycocotools' loadRes may ask for it
         "categories": [{"id": CATEGORY, "name": "ship"}],
         "images": [
             {"id": id_, "file_name": dataset.image_file_name(name), "width": width, "height": height}
@@ -40,16 +40,29 @@ def _document(dataset: Dataset, split: Split, task: str) -> dict[str, Any]:
         "annotations": [
             # From 1, since pycocotools takes a match with id 0 for no match.
             {"id": number, "image_id": ids[image], "category_id": CATEGORY, "iscrowd": 0, "area": area}
-            | _geometry(task, numbers)
+            | SHAPE_FIELDS[label_kind](numbers)
             for number, (image, area, numbers) in enumerate(ships, start=1)
         ],
     }
 
 
-def _geometry(task: str, numbers: list) -> dict[str, Any]:
-    if task == "bbox":
-        return {"bbox": numbers}
-    rings = [numbers] if task == "rbox" else numbers
+def _box_fields(box: list[float]) -> dict[str, Any]:
+    return {"bbox": box}
+
+
+def _polygon_fields(rings: list[list[float]]) -> dict[str, Any]:
     points = np.concatenate(rings).reshape(-1, 2)
-    shape = {"bbox": np.r_[points.min(axis=0), np.ptp(points, axis=0)].tolist(), "segmentation": rings}
-    return shape | {"poly": numbers} if task == "rbox" else shape
+    corner, size = points.min(axis=0), np.ptp(points, axis=0)
+    return {"bbox": np.concatenate([corner, size]).tolist(), "segmentation": rings}
+
+
+def _rotated_box_fields(corners: list[float]) -> dict[str, Any]:
+    return _polygon_fields([corners]) | {"poly": corners}
+
+
+# By label kind: from a ship's `Labels.numbers()` to the keys of its annotation.
+SHAPE_FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "bbox": _box_fields,
+    "rbox": _rotated_box_fields,
+    "segm": _polygon_fields,
+}

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from ..datasets import Dataset
-from ..errors import DatasetError
 from .parts import File, image_files, spaced, splits, text
 
 
-def dota_files(dataset: Dataset, task: str) -> Iterator[File]:
-    if task == "segm":
-        raise DatasetError("DOTA labels cannot hold masks. Export them as coco or yolo.")
+def dota_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
     for part, split in splits(dataset).items():
-        labels = split.labels[task]
+        labels = split.labels[label_kind]
         for name, rows in zip(split.names, labels.rows_by_image(len(split.names)), strict=True):
             lines = (f"{spaced(labels.shapes.outline(row)[0])} ship 0" for row in rows)
             yield f"{part}/labelTxt/{name}.txt", text(lines)

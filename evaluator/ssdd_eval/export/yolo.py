@@ -1,12 +1,13 @@
 """Ultralytics' layout, for its detect, obb and segment tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..datasets import Dataset
-from ..geometry import Boxes, Quads, Shapes
+from ..geometry import Boxes, Masks, Quads
 from .contour import edge_pixels
 from .parts import File, image_files, spaced, splits, text
 
@@ -24,23 +25,35 @@ names:
 """
 
 
-def yolo_files(dataset: Dataset, task: str) -> Iterator[File]:
+def yolo_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
+    points_of = POINTS[label_kind]
     for part, split in splits(dataset).items():
-        labels = split.labels[task]
-        for name, size, rows in zip(
-            split.names, split.size, labels.rows_by_image(len(split.names)), strict=True
-        ):
-            ships = (_points(labels.shapes, row) / size for row in rows)
+        labels = split.labels[label_kind]
+        rows_by_image = labels.rows_by_image(len(split.names))
+        for name, size, rows in zip(split.names, split.size, rows_by_image, strict=True):
+            ships = (points_of(labels.shapes, row) / size for row in rows)
             yield f"labels/{part}/{name}.txt", text(f"0 {spaced(ship.flat)}" for ship in ships if len(ship))
         yield from image_files(dataset, split, f"images/{part}")
     yield "data.yaml", DATA_YAML.encode()
 
 
-def _points(shapes: Shapes, row: int) -> Floats:
-    if isinstance(shapes, Boxes):
-        corner, extent = shapes.xywh[row].reshape(2, 2)
-        return np.stack([corner + extent / 2, extent])
-    if isinstance(shapes, Quads):
-        return shapes.corners[row].reshape(4, 2)
+def _centre_and_size(boxes: Boxes, row: int) -> Floats:
+    corner, size = boxes.xywh[row].reshape(2, 2)
+    return np.stack([corner + size / 2, size])
+
+
+def _corners(quads: Quads, row: int) -> Floats:
+    return quads.corners[row].reshape(4, 2)
+
+
+def _outline(masks: Masks, row: int) -> Floats:
     # YOLO fills a polygon with its edge included, so the label's own would make every ship too large.
-    return edge_pixels(shapes.take(np.array([row]))).astype(np.float64) + WITHIN_PIXEL
+    return edge_pixels(masks.take(np.array([row]))).astype(np.float64) + WITHIN_PIXEL
+
+
+# By label kind: a ship as rows of x and y, in pixels.
+POINTS: dict[str, Callable[[Any, int], Floats]] = {
+    "bbox": _centre_and_size,
+    "rbox": _corners,
+    "segm": _outline,
+}

@@ -17,7 +17,7 @@ OTHER_IMAGES = (
 )
 
 
-def cautions(detections: Detections, rows_on_test_images: int, dataset: Dataset) -> list[str]:
+def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
     warnings = []
     covered = np.bincount(detections.image, minlength=len(dataset.test.names)) > 0
     if not covered.all():
@@ -34,6 +34,11 @@ def cautions(detections: Detections, rows_on_test_images: int, dataset: Dataset)
             "No detection finds a ship. If the model works, check how the file was read, and that its images "
             "are the test images."
         )
+    return warnings
+
+
+def ranking_warnings(detections: Detections, rows_on_test_images: int) -> list[str]:
+    warnings = []
     if dropped := rows_on_test_images - len(detections):
         warnings.append(f"Detections past the best {MAX_PER_IMAGE} of their image were dropped: {dropped:,}.")
     if len(detections) > 1 and detections.score[0] == detections.score[-1]:
@@ -51,7 +56,7 @@ def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
 
 def _repeats(detections: Detections) -> int:
     """How many detections have the image, the score and the shape of an earlier one."""
-    # Those of one image and one score are neighbours in the ranking, so only such ties need their shapes read.
+    # Those of one image and one score are neighbours in the ranking, so only such ties are compared.
     ties_previous = ~(first_of_each(detections.image) | first_of_each(detections.score))
     ties_next = np.roll(ties_previous, -1)
     tied = np.flatnonzero(ties_previous | ties_next)

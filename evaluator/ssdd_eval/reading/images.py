@@ -13,8 +13,12 @@ from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
 from ..errors import Refusal
 from ..options import option
+from .archives import unpack
+from .formats import coco_json
 from .image_index import FirstRulesIndex, ImageIndex, name_spellings
+from .limits import MAX_MEMBERS
 from .rows import ImageKeys, ListedImage, MixUp, Rows, Where
+from .sources import File, to_file
 from .wording import a_few, quote
 
 Key = int | str
@@ -66,9 +70,14 @@ def locate(
     return _by_row(image_by_key, images), _mix_up(image_by_key, ids, images, index)
 
 
-def find_images(keys: Sequence[Key], where: Where, dataset: Dataset) -> Ints:
+def read_id_map(id_map: File) -> list[ListedImage]:
+    return coco_json.parse_id_map(unpack(to_file(id_map), MAX_MEMBERS))
+
+
+def find_images(keys: Sequence[Key], where: Where, dataset: Dataset, id_map: File | None = None) -> Ints:
     """The test image of each name or id. Past the last test image come the withdrawn ones."""
-    image, _ = locate(ImageKeys(keys), where, dataset, ImageIndex.of_test_split(dataset), ())
+    listed = [] if id_map is None else read_id_map(id_map)
+    image, _ = locate(ImageKeys(keys), where, dataset, ImageIndex.of_test_split(dataset), listed)
     return image
 
 
@@ -156,8 +165,8 @@ def _check_not_merged(
             first_name = first_names.setdefault((image, name.lower()), name)
             if first_name != name:
                 raise Refusal(
-                    f"The names {quote(first_name)} and {quote(name)} differ only in letter case, and the test "
-                    f"split has one such image, {quote(index.names[image])}. Keep only its rows."
+                    f"The names {quote(first_name)} and {quote(name)} differ only in letter case, and the "
+                    f"test split has one such image, {quote(index.names[image])}. Keep only its rows."
                 )
 
 

@@ -1,6 +1,7 @@
 """What one upload may hold. Below these, time and memory grow linearly."""
 
 from ..errors import Refusal, TooLarge
+from ..protocol import MAX_PER_IMAGE
 
 MAX_BYTES = 128 * 2**20
 MAX_DETECTIONS = 1_000_000
@@ -12,7 +13,7 @@ MAX_IMAGE_SIZES_AWAY = 10
 MAX_OUTLINE_PIXELS = 500_000
 MAX_MEAN_OUTLINE_PIXELS = 2_000
 
-HOW_TO_SHRINK = "Keep each image's best 100 detections: no others are scored."
+BEST_ARE_SCORED = f"Keep each image's best {MAX_PER_IMAGE} detections: no others are scored."
 
 
 def max_members(test_images: int) -> int:
@@ -22,9 +23,12 @@ def max_members(test_images: int) -> int:
 
 def check_size(size: int, what: str = "The file") -> None:
     if size > MAX_BYTES:
-        raise TooLarge(f"{what} is over the limit of {MAX_BYTES >> 20} MB. {HOW_TO_SHRINK}")
+        raise TooLarge(
+            f"{what} is over the limit of {MAX_BYTES >> 20} MB. {BEST_ARE_SCORED} "
+            "If it holds PNG files, keep only the masks of the test images."
+        )
 
 
 def check_count(detections: int) -> None:
     if detections > MAX_DETECTIONS:
-        raise Refusal(f"The file is over the limit of {MAX_DETECTIONS:,} detections. {HOW_TO_SHRINK}")
+        raise Refusal(f"The file is over the limit of {MAX_DETECTIONS:,} detections. {BEST_ARE_SCORED}")

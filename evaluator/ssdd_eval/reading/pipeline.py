@@ -7,18 +7,17 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
-from ..detections import Detections, Reading, rank
+from ..detections import Detections, rank
 from ..errors import NoDetections, Refusal
 from ..geometry import Shapes
+from ..predictions import Reading
 from . import evidence
-from .archives import unpack
-from .cautions import NOTHING_FOUND, OTHER_IMAGES, cautions, dropped_as_withdrawn
+from .cautions import NOTHING_FOUND, OTHER_IMAGES, coverage_warnings, dropped_as_withdrawn, ranking_warnings
 from .checks import check_coordinates, check_nearby, check_rows
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, Convention, check_sides, choose_convention, to_shapes
 from .formats import coco_json, parse_file
 from .image_index import FirstRulesIndex, ImageIndex
-from .images import locate, same_by_current_rules, scale_from_stated_sizes
-from .limits import MAX_MEMBERS
+from .images import locate, read_id_map, same_by_current_rules, scale_from_stated_sizes
 from .masks import read_masks
 from .memory import Outputs, is_in_memory, is_outputs, is_pixel_maps
 from .rows import KeptRows, ListedImage, Rows
@@ -44,15 +43,17 @@ def read_detections(
     angle: str | None = None,
     id_map: File | None = None,
     reading: Reading | None = None,
+    ranked: bool = True,
 ) -> Detections:
     """Reads and checks detections, or raises `Refusal` with the cause, where it lies, and the fix.
 
     With the `reading` of an earlier call, the file is read that way again and no other is considered.
     An empty file is refused, since it is usually a mistake. Empty outputs in memory are a result.
+    A caller that does not rank the detections by score says so with `ranked`, and gets no warnings on that.
     """
     _check_choice("box format", box_format, BOX_FORMATS)
     _check_choice("angle", angle, ANGLES)
-    if reading:
+    if reading:  # the count of numbers in a row decides which of the two is used
         box_format = angle = reading.convention
     index_class = FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex
     index = index_class.of_test_split(dataset)
@@ -64,9 +65,7 @@ def read_detections(
         empty = Reading(coco_json.NAME, None, f"{OUTPUTS_TITLE}: no {SHAPES[label_kind]}")
         return _no_detections(dataset, label_kind, empty, [])
 
-    listed = rows.listed_images
-    if id_map is not None:
-        listed = coco_json.read_id_map(unpack(to_file(id_map), MAX_MEMBERS))
+    listed = rows.listed_images if id_map is None else read_id_map(id_map)
     image, image_mix_up = locate(rows.images, rows.where, dataset, index, listed)
     image_scale = _image_scale(rows, listed, dataset, index)
     warnings = _image_warnings(image, rows, listed, dataset, index)
@@ -92,7 +91,10 @@ def read_detections(
         if image_mix_up:
             evidence.check_images(detections, image_mix_up.values[kept.row], image_mix_up.message)
         _check_coordinates_fit(detections, rows, kept, read)
-    detections.warnings.extend(warnings + cautions(detections, len(on_test_images), dataset))
+    warnings += coverage_warnings(detections, dataset)
+    if ranked:
+        warnings += ranking_warnings(detections, len(on_test_images))
+    detections.warnings.extend(warnings)
     return detections
 
 

@@ -16,7 +16,7 @@ Source = File | Sequence[Mapping[str, Any]] | Mapping[Any, Any]
 
 
 def to_file(source: Source) -> bytes:
-    """A path, a folder of labels or PNG masks, a list of COCO rows, or a mapping of image names to a model's outputs."""
+    """From a file, a folder of labels or PNG masks, a list of COCO rows, or a model's outputs by image."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         try:

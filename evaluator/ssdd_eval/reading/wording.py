@@ -6,8 +6,8 @@ from itertools import islice
 from ..errors import NoDetections, Refusal
 from ..options import escape_options
 
-# What a file can hold: the three kinds of labels, and masks of whole images.
-SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "masks of whole images"}
+# What a file can hold: the three kinds of labels, and the masks of semantic segmentation.
+SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "one mask for each whole image"}
 OUTPUTS_TITLE = "A model's outputs"
 
 

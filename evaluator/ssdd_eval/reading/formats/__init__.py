@@ -1,6 +1,7 @@
 """Prediction formats. A new one is a module that meets `Format`, added to FORMATS."""
 
 import codecs
+import re
 from dataclasses import replace
 from typing import Protocol
 
@@ -28,6 +29,7 @@ class Format(Protocol):
 
 # An earlier format has first claim on a file.
 FORMATS: tuple[Format, ...] = (coco_json, yolo_labels, task_text)
+IMAGE_NUMBER = re.compile(r"(\d\d|[^a-z]\d)[^/]*$", re.IGNORECASE)
 ACCEPTED = (
     "Accepted, as UTF-8, plain, gzipped or zipped: COCO results or Ultralytics JSON; DOTA Task1 or Task2 and "
     "VOC result text (name, score, coordinates); a folder of YOLO label files with scores."
@@ -41,8 +43,7 @@ def parse_file(data: bytes, label_kind: str, index: ImageIndex, only_format: str
         format_, chosen = _recognise(members, index, only_format)
         rows = format_.parse(chosen, label_kind)
     except Refusal:
-        # A lone PNG is a mask. Among others, so is one that is named like a test image.
-        if any(not png.name or index.by_name(png.name) is not None for png in png_masks(data, index)):
+        if any(_is_mask_name(png.name, index) for png in _pngs_without_detections(data, members, index)):
             raise WrongShapes("png") from None
         raise
     if len(chosen) == 1 and chosen[0].name:
@@ -57,10 +58,18 @@ def holds_detections(member: Member) -> bool:
 
 def png_masks(data: bytes, index: ImageIndex) -> list[Member]:
     """An upload's PNG files. There are none beside detections, where they are the run's images and plots."""
-    limit = max_members(len(index.names))
-    if any(map(holds_detections, unpack(data, limit))):
+    return _pngs_without_detections(data, unpack(data, max_members(len(index.names))), index)
+
+
+def _pngs_without_detections(data: bytes, other_members: list[Member], index: ImageIndex) -> list[Member]:
+    if any(map(holds_detections, other_members)):
         return []
-    return unpack_pngs(data, limit)
+    return unpack_pngs(data, max_members(len(index.names)))
+
+
+def _is_mask_name(name: str, index: ImageIndex) -> bool:
+    """Tells masks from a run's plots, such as F1_curve.png. A PNG file that came alone has no name."""
+    return not name or index.by_name(name) is not None or IMAGE_NUMBER.search(name) is not None
 
 
 def _recognise(
@@ -90,6 +99,8 @@ def _unrecognised(members: list[Member]) -> Refusal:
             "Export COCO results JSON instead: outfile_prefix in MMDetection and MMRotate, "
             "coco_instances_results.json from Detectron2's COCOEvaluator, save_json=True in Ultralytics."
         )
+    if not members:
+        return Refusal(f"{no_detections()} If it holds masks as JPEG, BMP or TIFF files, save them as PNG.")
     if not any(member.data.strip() for member in members):
         return no_detections()
     if members[0].name:

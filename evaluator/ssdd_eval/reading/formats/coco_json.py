@@ -139,7 +139,7 @@ def choose_layout(present: Collection[Layout], label_kind: str) -> Layout:
     raise WrongShapes(preferred_first[0].label_kind)
 
 
-def read_id_map(members: list[Member]) -> list[ListedImage]:
+def parse_id_map(members: list[Member]) -> list[ListedImage]:
     try:
         if len(members) == 1 and _is_object(members[0].data):
             listed = _listed_images(decode(members[0].data, Document, members[0]), members[0])

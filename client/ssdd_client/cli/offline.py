@@ -1,0 +1,91 @@
+"""The commands that need the dataset, and no site."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .output import echo, print_comparison, print_json, print_report
+
+if TYPE_CHECKING:
+    from ssdd_eval import Dataset
+
+
+@click.command()
+@click.argument("file", type=options.EXISTING)
+@options.task
+@options.reading
+@options.data
+@options.as_json
+def score(file: Path, task: str, as_json: bool, **given: Any) -> None:
+    """Score a prediction file or folder, with no server."""
+    from ssdd_eval import evaluate
+
+    dataset, reading = _load_dataset(task, **given)
+    report = evaluate(file, dataset, task, **reading).to_dict()
+    if as_json:
+        print_json(report)
+    else:
+        print_report(report)
+
+
+@click.command()
+@click.argument("file_a", type=options.EXISTING)
+@click.argument("file_b", type=options.EXISTING)
+@options.task
+@options.reading
+@options.data
+@options.as_json
+def compare(file_a: Path, file_b: Path, task: str, as_json: bool, **given: Any) -> None:
+    """Tell whether the difference between two files' scores is real."""
+    import ssdd_eval
+
+    dataset, reading = _load_dataset(task, **given)
+    comparison = ssdd_eval.compare(file_a, file_b, dataset, task, **reading).to_dict()
+    if as_json:
+        print_json(comparison)
+    else:
+        print_comparison(comparison, file_a, file_b)
+
+
+@click.command()
+@click.argument("out", type=click.Path(path_type=Path))
+@options.task
+@click.option(
+    "--format",
+    metavar="NAME",
+    required=True,
+    help="The layout to write: coco, yolo or dota, or png for semantic.",
+)
+@options.data
+@options.as_json
+def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> None:
+    """Write the official split, images and labels for training."""
+    from ssdd_eval import TASKS
+
+    dataset, _ = _load_dataset(task, **given)
+    TASKS[task].export(dataset, out, format)
+    train, test = len(dataset.train.names), len(dataset.test.names)
+    if as_json:
+        print_json(
+            {"folder": str(out.resolve()), "task": task, "format": format, "train": train, "test": test}
+        )
+    else:
+        echo(f"Wrote the labels of {train} training and {test} test images to {click.format_filename(out)}")
+
+
+def _load_dataset(
+    task: str, data: Path, name: str | None, correction: str | None, subset: tuple[str, ...], **others: Any
+) -> tuple["Dataset", dict[str, Any]]:
+    """The dataset that `options.data` describes, and the other options. Prints its notes on the task."""
+    from ssdd_eval import load_dataset
+    from ssdd_eval.tasks import find_task
+
+    if not all("=" in given for given in subset):
+        raise click.BadParameter("write it as NAME=FILE.", param_hint="--subset")
+    subsets = dict(given.split("=", 1) for given in subset)
+    dataset = load_dataset(data, name, correction=correction, subsets=subsets)
+    for note in find_task(task, dataset).notes(dataset):
+        echo(f"Note: {note}", err=True)
+    return dataset, others
