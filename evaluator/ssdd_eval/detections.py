@@ -31,7 +31,7 @@ class Detections(Predictions):
 
     def count_at(self, threshold: float | None) -> int:
         """How many have that score or more. With no threshold, all count."""
-        return len(self) if threshold is None else int((self.score >= threshold).sum())
+        return len(self) if threshold is None else int(np.count_nonzero(self.score >= threshold))
 
     @cached_property
     def overlaps(self) -> Overlaps:

@@ -1,5 +1,6 @@
 """The report of a task in which each ship is found by a detection of its own."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
 from ..detections import Detections
-from ..geometry import Shapes
 from ..metrics import Metric
 from ..report import Report
 from .closeness import too_close_to_labels
@@ -67,12 +67,16 @@ class DetectionReport(Report):
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
         return self._outcomes.tallies(threshold)
 
-    def hits(self, subset: str) -> tuple[Shapes, Shapes]:
-        """The detections that `errors` counts as the subset's hits, and row by row their ships."""
-        detections, matched = self._detections, self._matches.matched_at_50
-        counted = detections.count_at(self.subsets[subset]["F1_threshold"])
-        ships = np.flatnonzero(self._dataset.subsets[subset][detections.labels.image] & (matched < counted))
-        return detections.shapes.take(matched[ships]), detections.labels.shapes.take(ships)
+    def measure_hits(self, measure: Callable[[Any, Any], Floats]) -> dict[str, Floats]:
+        """`measure(detected shapes, their ships' shapes)` for the hits that `errors` counts, by subset."""
+        detections, labels = self._detections, self._detections.labels
+        ships = np.flatnonzero(self._matches.matched_at_50 < len(detections))
+        matched, image = self._matches.matched_at_50[ships], labels.image[ships]
+        values = measure(detections.shapes.take(matched), labels.shapes.take(ships))
+        return {
+            name: values[images[image] & (matched < detections.count_at(self.subsets[name]["F1_threshold"]))]
+            for name, images in self._dataset.subsets.items()
+        }
 
     def curves(self) -> dict[str, dict[str, list[float]]]:
         """Precision at recall 0, 0.01 … 1: at IoU 0.50, at 0.75, and the mean over all ten thresholds."""

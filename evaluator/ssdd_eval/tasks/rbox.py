@@ -1,7 +1,5 @@
 """Rotated boxes, which also say in which direction a ship lies."""
 
-from typing import cast
-
 import numpy as np
 
 from ..datasets import Dataset
@@ -51,8 +49,6 @@ class RotatedBoxes(DetectionTask):
 
     def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
         report = super().score(predictions, dataset, resamples)
-        for subset, metrics in report.subsets.items():
-            detected, labelled = cast(tuple[Quads, Quads], report.hits(subset))
-            angles = detected.angles_to(labelled)
-            metrics[ANGLE_ERROR.key] = float(np.median(angles)) if len(angles) else None
+        for subset, angles in report.measure_hits(Quads.angles_to).items():
+            report.subsets[subset][ANGLE_ERROR.key] = float(np.median(angles)) if len(angles) else None
         return report
