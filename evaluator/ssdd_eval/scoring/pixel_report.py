@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..metrics import Metric
 from ..predictions import Predictions, Reading
 from ..report import Report
 from ..statistics.resamples import times_drawn
-from .pixel_copies import copied_from_labels
+from .pixel_copies import FEWEST_SHIPS, OTHER_LIMITS, SSDD_LIMITS, copied_from_labels
 
 COUNTS = RIGHT, FALSE, MISSED = ("right_pixels", "false_pixels", "missed_pixels")
 
@@ -80,10 +81,13 @@ class PixelReport(Report):
         return {"predicted": self._bitmaps[image], "labelled": labelled_pixels(self._dataset.test)[image]}
 
     def hold_reason(self) -> str | None:
-        images = np.flatnonzero(self._dataset.subsets[self._judged_subset]).tolist()
-        labels = labelled_pixels(self._dataset.test)
-        pairs = [(self._bitmaps[image], labels[image]) for image in images if labels[image].area]
-        return copied_from_labels(pairs, self.subsets[self._judged_subset]["IoU"])
+        dataset, iou = self._dataset, self.subsets[self._judged_subset]["IoU"]
+        judged = dataset.subsets[self._judged_subset]
+        if not iou or judged[dataset.labels("segm").image].sum() < FEWEST_SHIPS:
+            return None
+        images = compress(zip(self._bitmaps, labelled_pixels(dataset.test), strict=True), judged)
+        pairs = [(predicted, labelled) for predicted, labelled in images if labelled.area]
+        return copied_from_labels(pairs, iou, SSDD_LIMITS if dataset.is_ssdd else OTHER_LIMITS)
 
     def _resampled_iou(self, images: Bools, resamples: int) -> Floats:
         """NaN in a resample that drew no ship."""
