@@ -24,16 +24,17 @@ class Bitmap:
     @classmethod
     def from_pixels(cls, pixels: Bools) -> "Bitmap":
         height, width = pixels.shape
-        return cls(width, height, int(np.count_nonzero(pixels)), zlib.compress(np.packbits(pixels).data, 1))
+        packed = np.packbits(pixels, axis=1).tobytes()
+        return cls(width, height, int(np.count_nonzero(pixels)), zlib.compress(packed, 1))
 
     @classmethod
     def empty(cls, width: int, height: int) -> "Bitmap":
         return cls.from_pixels(np.zeros((height, width), bool))
 
-    def pixels(self) -> Bools:
-        """As [y, x]."""
-        bits = np.unpackbits(self._packed(), count=self.width * self.height)
-        return bits.view(bool).reshape(self.height, self.width)
+    def pixels(self, step: int = 1) -> Bools:
+        """As [y, x]. With a step, only those rows are unpacked, and only those columns are kept."""
+        rows = np.unpackbits(self._packed()[::step], axis=1, count=self.width)
+        return np.ascontiguousarray(rows[:, ::step]).view(bool)
 
     def shared_area(self, other: "Bitmap") -> int:
         both = self._packed() & other._packed()
@@ -49,11 +50,11 @@ class Bitmap:
         from PIL import Image  # slow to import
 
         file = io.BytesIO()
-        Image.fromarray(self.pixels()).save(file, "PNG")
+        Image.frombytes("1", (self.width, self.height), self._packed().tobytes()).save(file, "PNG")
         return file.getvalue()
 
     def _packed(self) -> np.ndarray:
-        return np.frombuffer(zlib.decompress(self.compressed), np.uint8)
+        return np.frombuffer(zlib.decompress(self.compressed), np.uint8).reshape(self.height, -1)
 
 
 def unite(masks: Masks, image: Ints, size: Ints) -> list[Bitmap]:

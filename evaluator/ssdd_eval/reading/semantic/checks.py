@@ -11,6 +11,7 @@ from ..wording import a_few, quote
 from .png import SAVE_AS
 
 NETWORK_STRIDE = 32
+FIGURE_SIZE = (640, 480)  # matplotlib's default
 # The IoU that the background must have with the ships, for one image and for all, to be taken for them.
 INVERTED_IOU, INVERTED_POOLED_IOU = 0.5, 0.1
 
@@ -25,6 +26,8 @@ def check_size(size: Sequence[int], image_size: Sequence[int], where: str) -> No
             "It looks transposed: an array's shape is height × width, but Pillow's and OpenCV's resize take "
             "width and height."
         )
+    elif (width, height) == FIGURE_SIZE:
+        fix = "That is the size of a matplotlib figure. Save the array itself, at its image's size."
     elif width == height or not (width % NETWORK_STRIDE or height % NETWORK_STRIDE):
         fix = (
             "That looks like a network's fixed input size. Cut off any padding, and resize each mask back to "

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from ...datasets.model import Dataset
 from ...datasets.names import IMAGE_SUFFIX
@@ -25,7 +26,13 @@ def file_name(key: int | str) -> str:
 def images_of(names: Sequence[str], where: Sequence[str], dataset: Dataset) -> list[int]:
     """Each file's image. Past the last test image come the withdrawn ones."""
     index = ImageIndex.of_test_split(dataset)
-    keys = [_image_key(name, index, dataset) for name in names]
+    training_names = cache(lambda: set(dataset.train.names))  # slow to load, and plain names need none
+
+    def is_image(name: str) -> bool:
+        """A training image's name counts too, so that it is refused as one and not shortened further."""
+        return index.by_name(name) is not None or name in training_names()
+
+    keys = [_image_key(name, is_image) for name in names]
     images = find_images(keys, lambda at: where[at], dataset).tolist()
     first: dict[int, int] = {}
     for at, image in enumerate(images):
@@ -37,14 +44,11 @@ def images_of(names: Sequence[str], where: Sequence[str], dataset: Dataset) -> l
     return images
 
 
-def _image_key(path: str, index: ImageIndex, dataset: Dataset) -> int | str:
-    """The image's name within the file's. A training image's name is kept too, to be refused as one."""
+def _image_key(path: str, is_image: Callable[[str], bool]) -> int | str:
+    """The image's id or name, as the file's name holds it."""
     if by_id := NAMED_BY_ID.fullmatch(path):
         return int(by_id[1])
-    for name in _shorter_names(path):
-        if index.by_name(name) is not None or name in dataset.train.names:
-            return name
-    return path
+    return next(filter(is_image, _shorter_names(path)), path)
 
 
 def _shorter_names(path: str) -> Iterator[str]:
@@ -57,7 +61,8 @@ def _shorter_names(path: str) -> Iterator[str]:
         for name in _without_words(start, TRAILING_WORD.search)
     }
     yield from sorted(names, key=lambda name: (-len(name), name))
-    yield path.rpartition("/")[0]
+    if not any(map(str.isdigit, stem)):  # such as 000001/mask.png
+        yield path.rpartition("/")[0]
 
 
 def _without_words(name: str, find_word: Callable[[str], re.Match[str] | None]) -> Iterator[str]:

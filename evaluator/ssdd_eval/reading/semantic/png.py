@@ -162,7 +162,7 @@ class PngMask:
 
     def _too_many_colours(self, image: Image.Image, values: np.ndarray) -> Refusal:
         colours = [_colour(image, value) for value in values[:: len(values) // 256 + 1].tolist()]
-        if image.mode != "P" and all(colour.is_grey for colour in colours):
+        if all(colour.is_grey for colour in colours):
             levels = sorted(colour.red for colour in colours)
             if len(set(levels)) > 2:
                 return Refusal(f"{self.where} has {unclear_levels(len(values), levels)}")
