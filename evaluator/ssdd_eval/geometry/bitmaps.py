@@ -1,10 +1,10 @@
 """The ship pixels of a whole image."""
 
 import io
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from ..arrays import Bools, Ints, ranges
 from .masks import Masks
@@ -25,7 +25,7 @@ class Bitmap:
     def from_pixels(cls, pixels: Bools) -> "Bitmap":
         height, width = pixels.shape
         packed = np.packbits(pixels, axis=1).tobytes()
-        return cls(width, height, int(np.count_nonzero(pixels)), zlib.compress(packed, 1))
+        return cls(width, height, int(np.count_nonzero(pixels)), zlib_ng.compress(packed, 1))
 
     @classmethod
     def empty(cls, width: int, height: int) -> "Bitmap":
@@ -54,7 +54,7 @@ class Bitmap:
         return file.getvalue()
 
     def _packed(self) -> np.ndarray:
-        return np.frombuffer(zlib.decompress(self.compressed), np.uint8).reshape(self.height, -1)
+        return np.frombuffer(zlib_ng.decompress(self.compressed), np.uint8).reshape(self.height, -1)
 
 
 def unite(masks: Masks, image: Ints, size: Ints) -> list[Bitmap]:

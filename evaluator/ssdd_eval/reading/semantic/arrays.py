@@ -10,20 +10,34 @@ from ..memory import as_array
 from .png import unclear_levels
 
 CLASSES = 2  # background, then ship
+ONE_ARRAY = "Give each image one array of height × width"
 
 
 def ship_pixels(output: Any, where: str, threshold: float) -> Bools:
     """Booleans, class ids, probabilities, or the scores of both classes. `where` names it in messages."""
-    try:
-        values = (
-            output
-            if isinstance(output, np.ndarray) and output.dtype == bool
-            else as_array(output, np.float32)
-        )
-    except (TypeError, ValueError):
+    values = _without_spare_axes(_numbers(output, where), where)
+    if values.dtype == bool and values.ndim == 2:
+        return values
+    if not np.isfinite(values).all():
         raise Refusal(
-            f"{where} is not an array of numbers. Give each image an array of height × width."
-        ) from None
+            f"{where} holds NaN or an infinite number. Check the model for overflow in half precision."
+        )
+    if values.ndim == 3:
+        return _ship_probability(values.astype(np.float32), where) > threshold
+    return _cut(values, where, threshold)
+
+
+def _numbers(output: Any, where: str) -> np.ndarray:
+    if isinstance(output, np.ndarray) and output.dtype.kind in "buif":
+        return np.asarray(output)
+    try:
+        return as_array(output, np.float32)
+    except (TypeError, ValueError):
+        raise Refusal(f"{where} is not an array of numbers. {ONE_ARRAY}.") from None
+
+
+def _without_spare_axes(values: np.ndarray, where: str) -> np.ndarray:
+    """As [y, x], or as [class, y, x]."""
     shape = values.shape
     while values.ndim > 2 and len(values) == 1:
         values = values[0]
@@ -33,16 +47,10 @@ def ship_pixels(output: Any, where: str, threshold: float) -> Bools:
         values = np.moveaxis(values, 2, 0)
     if not values.size or values.shape[:-2] not in ((), (CLASSES,)) or values.ndim < 2:
         raise Refusal(
-            f"{where} has the shape {shape}. Give each image one array of height × width: "
+            f"{where} has the shape {shape}. {ONE_ARRAY}: "
             "scores.argmax(0) == ship_class for a stack of classes, or masks.any(0) for a stack of ships."
         )
-    if values.dtype != bool and not np.isfinite(values).all():
-        raise Refusal(
-            f"{where} holds NaN or an infinite number. Check the model for overflow in half precision."
-        )
-    if values.ndim == 3:
-        return _ship_probability(values.astype(np.float32), where) > threshold
-    return values if values.dtype == bool else _cut(values, where, threshold)
+    return values
 
 
 def _ship_probability(scores: np.ndarray, where: str) -> np.ndarray:
@@ -60,7 +68,7 @@ def _ship_probability(scores: np.ndarray, where: str) -> np.ndarray:
 def _cut(values: np.ndarray, where: str, threshold: float) -> Bools:
     low, high = float(values.min()), float(values.max())
     pixels = values > 0
-    if low >= 0 and high.is_integer() and np.array_equal(pixels, values == (high or 1)):
+    if low >= 0 and high.is_integer() and np.array_equal(pixels, values == (values.max() or 1)):
         return pixels
     if low >= 0 and high <= 1:
         return values > threshold

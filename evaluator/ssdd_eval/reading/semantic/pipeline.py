@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeGuard, cast
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from ...predictions import Reading
 from ...protocol import MAX_PER_IMAGE
 from ...scoring.pixel_report import ShipPixels, count_pixels
 from .. import sources
-from ..archives import Member, zip_files
+from ..archives import Member, is_pickle, unpack, zip_files
 from ..formats import png_masks
 from ..image_index import ImageIndex
+from ..limits import max_members
 from ..memory import is_pixel_maps
 from ..pipeline import read_detections
 from ..sources import File, Source
@@ -38,6 +39,7 @@ class Found(NamedTuple):
     bitmaps: list[Bitmap]
     reading: Reading
     warnings: list[str]
+    all_withdrawn: bool = False
 
 
 def read_ship_pixels(
@@ -54,18 +56,17 @@ def read_ship_pixels(
     With the `reading` of an earlier call, the file is read that way again and is not judged again.
     """
     cut = _threshold(reading.threshold if reading else threshold)
-    if is_pixel_maps(source):
-        found = _read_arrays(cast(Mapping[Any, Any], source), dataset, cut)
+    if _is_arrays(source):
+        found = _read_arrays(source, dataset, cut)
     elif sources.is_in_memory(source):
         found = _read_instances(source, dataset, id_map, cut, reading)
     else:
-        data = sources.to_file(source)
-        may_be_pngs = reading is None or reading.format == PNG_FORMAT
-        pngs = png_masks(data, ImageIndex.of_test_split(dataset)) if may_be_pngs else []
-        found = _read_pngs(pngs, dataset) if pngs else _read_instances(data, dataset, id_map, cut, reading)
+        found = _read_file(sources.to_file(source), dataset, id_map, cut, reading)
 
     counts = count_pixels(found.bitmaps, dataset.test)
     if reading is None and found.reading.format == PNG_FORMAT:
+        if found.all_withdrawn:
+            raise Refusal("All of the masks are for images that were withdrawn from the test split.")
         checks.check_not_inverted(counts, dataset.test)
     warnings = found.warnings + checks.cautions(counts, dataset.test)
     return ShipPixels(
@@ -75,12 +76,12 @@ def read_ship_pixels(
 
 def to_file(source: Source, threshold: float | None = None) -> bytes:
     """Arrays of pixels are cut at the threshold, and become a zip of PNG files."""
-    if not is_pixel_maps(source):
+    if not _is_arrays(source):
         return sources.to_file(source)
     cut = _threshold(threshold)
     return zip_masks(
         (key, Bitmap.from_pixels(arrays.ship_pixels(output, _array_place(key), cut)))
-        for key, output in cast(Mapping[Any, Any], source).items()
+        for key, output in source.items()
     )
 
 
@@ -97,6 +98,31 @@ def zip_masks(masks: Iterable[tuple[Any, Bitmap]]) -> bytes:
 
 def _threshold(stated: float | None) -> float:
     return DEFAULT_THRESHOLD if stated is None else stated
+
+
+def _is_arrays(source: Source) -> TypeGuard[Mapping[Any, Any]]:
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    if hasattr(first, "shape"):
+        raise Refusal("The arrays have no image names. Give a mapping, such as dict(zip(names, masks)).")
+    return is_pixel_maps(source)
+
+
+def _read_file(
+    data: bytes, dataset: Dataset, id_map: File | None, threshold: float, reading: Reading | None
+) -> Found:
+    index = ImageIndex.of_test_split(dataset)
+    if (reading is None or reading.format == PNG_FORMAT) and (pngs := png_masks(data, index)):
+        return _read_pngs(pngs, dataset)
+    try:
+        return _read_instances(data, dataset, id_map, threshold, reading)
+    except Refusal:
+        # Pictures in other formats are set aside unseen, so they leave nothing.
+        if all(map(is_pickle, unpack(data, max_members(len(index.names))))):
+            raise Refusal(
+                "No PNG masks were found. JPEG, BMP, TIFF, NumPy and pickle files are not read: save each "
+                "image's mask as a PNG file, or give instance masks as COCO results JSON."
+            ) from None
+        raise
 
 
 def _read_pngs(members: list[Member], dataset: Dataset) -> Found:
@@ -170,7 +196,7 @@ def _gather(
         )
     bitmaps = [given.get(image) or Bitmap.empty(*size) for image, size in enumerate(sizes)]
     images = "1 image" if len(names) == 1 else f"{len(names):,} images"
-    return Found(bitmaps, Reading(PNG_FORMAT, None, f"{title}: {images}"), warnings)
+    return Found(bitmaps, Reading(PNG_FORMAT, None, f"{title}: {images}"), warnings, all_withdrawn=not given)
 
 
 def _read_instances(

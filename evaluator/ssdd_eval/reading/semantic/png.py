@@ -2,12 +2,12 @@
 
 import io
 import struct
-import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, PngImagePlugin
+from zlib_ng import zlib_ng
 
 from ...arrays import Bools
 from ...errors import Refusal
@@ -74,14 +74,14 @@ class PngMask:
             image = self._decode()
         except Damaged as error:
             raise self._damaged(str(error)) from None
-        except (OSError, SyntaxError, ValueError, zlib.error):
+        except (OSError, SyntaxError, ValueError, zlib_ng.error):
             raise self._damaged("its pixels cannot be decoded") from None
         return self._split(image)
 
     def _decode(self) -> Image.Image:
         """Pillow is given the pixels already inflated, and no other chunk but the palette.
 
-        It would inflate row by row, which takes most of the time of scoring, and check no checksum.
+        It would inflate row by row, three times as slowly, and would let some damaged files pass.
         """
         palette, parts = b"", []
         for kind, content in self._chunks():
@@ -92,7 +92,7 @@ class PngMask:
         if self.colour_type == PALETTE and not palette:
             raise Damaged("it has no palette")
         rows = self._inflate(b"".join(parts))
-        plain = [self.data[:33], palette, _chunk(b"IDAT", zlib.compress(rows, 0)), _chunk(b"IEND", b"")]
+        plain = [self.data[:33], palette, _chunk(b"IDAT", zlib_ng.compress(rows, 0)), _chunk(b"IEND", b"")]
         image = PngImagePlugin.PngImageFile(io.BytesIO(b"".join(plain)))
         image.load()
         return image
@@ -113,7 +113,7 @@ class PngMask:
         raise Damaged("it has too many chunks")
 
     def _inflate(self, compressed: bytes) -> bytes:
-        size, stream = self._inflated_size(), zlib.decompressobj()
+        size, stream = self._inflated_size(), zlib_ng.decompressobj()
         rows = stream.decompress(compressed, size + 1)
         if len(rows) != size or not stream.eof:
             raise Damaged("its pixels do not fit its size")
@@ -213,5 +213,5 @@ def _as_background(colour: Colour) -> int:
 
 
 def _chunk(kind: bytes, content: bytes) -> bytes:
-    checksum = zlib.crc32(content, zlib.crc32(kind))
+    checksum = zlib_ng.crc32(content, zlib_ng.crc32(kind))
     return b"".join([len(content).to_bytes(4, "big"), kind, content, checksum.to_bytes(4, "big")])
