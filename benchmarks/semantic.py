@@ -98,7 +98,7 @@ def main(scratch: Path) -> None:
     sample = read_predictions(TASKS["semantic"].sample(dataset), dataset, "semantic")
     masks = {name: bitmap.pixels() for name, bitmap in zip(names, sample.bitmaps, strict=True)}
     labels = {
-        name: torch.from_numpy(bitmap.pixels())
+        name: torch.from_numpy(bitmap.pixels().view(np.uint8))  # quicker for it than booleans
         for name, bitmap in zip(names, labelled_pixels(dataset.test), strict=True)
     }
     folder = save(masks, scratch / "masks")
