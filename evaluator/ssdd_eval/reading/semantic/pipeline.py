@@ -64,11 +64,13 @@ def read_ship_pixels(
         found = _read_file(sources.to_file(source), dataset, id_map, cut, reading)
 
     counts = count_pixels(found.bitmaps, dataset.test)
-    if reading is None and found.reading.format == PNG_FORMAT:
-        if found.all_withdrawn:
+    warnings = found.warnings
+    if found.reading.format == PNG_FORMAT:  # instance masks were judged by their own reader
+        warnings = warnings + checks.cautions(counts, dataset.test)
+        if reading is None and found.all_withdrawn:
             raise Refusal("All of the masks are for images that were withdrawn from the test split.")
-        checks.check_not_inverted(counts, dataset.test)
-    warnings = found.warnings + checks.cautions(counts, dataset.test)
+        if reading is None:
+            checks.check_not_inverted(counts, dataset.test)
     return ShipPixels(
         task, dataset.label_hash("segm"), found.bitmaps, counts, reading or found.reading, warnings
     )

@@ -95,6 +95,8 @@ class PngMask:
         plain = [self.data[:33], palette, _chunk(b"IDAT", zlib_ng.compress(rows, 0)), _chunk(b"IEND", b"")]
         image = PngImagePlugin.PngImageFile(io.BytesIO(b"".join(plain)))
         image.load()
+        if image.mode == "P" and not any(image.getpalette() or ()):  # it was never filled in
+            return Image.fromarray(np.asarray(image))
         return image
 
     def _chunks(self) -> Iterator[tuple[bytes, bytes]]:
@@ -141,14 +143,15 @@ class PngMask:
         values = _values(image)
         low, high = int(values.min()), int(values.max())
         is_high = values == high
-        if low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) < values.size:
-            if image.mode == "P" and len(image.convert("RGB").getcolors(2) or ()) == 2:
-                return self._split(image.convert("RGB"))  # the palette lists a colour twice
+        first, second = _colour(image, low), _colour(image, high)
+        has_more = low != high and np.count_nonzero(is_high) + np.count_nonzero(values == low) < values.size
+        if image.mode == "P" and (has_more or (low != high and first == second)):
+            in_colour = image.convert("RGB")
+            if in_colour.getcolors(2):  # the palette lists a colour twice
+                return self._split(in_colour)
+        if has_more:
             raise self._too_many_colours(image, np.unique(values))
 
-        first, second = _colour(image, low), _colour(image, high)
-        if image.mode == "P" and low != high and first == second:  # a palette that was never filled in
-            first, second = Colour.grey(low), Colour.grey(high)
         first_rank, second_rank = _as_background(first), _as_background(second)
         if image.mode == "P" and low == 0:  # MMSegmentation's palettes give class 0 any colour
             first_rank = max(first_rank, 1)
