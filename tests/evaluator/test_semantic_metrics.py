@@ -1,4 +1,4 @@
-"""The semantic task's metrics against a literal count of pixels, and its intervals against a literal bootstrap."""
+"""Semantic metrics against a literal count of pixels, and their intervals against a literal bootstrap."""
 
 import os
 import pickle

@@ -22,10 +22,6 @@ SPARE_CHUNKS = 100  # besides one for each row, which is the most that an encode
 SAVE_AS = "Save the background as 0 and ships as 255"
 
 
-class Damaged(ValueError):
-    pass
-
-
 class Colour(NamedTuple):
     red: int
     green: int
@@ -72,9 +68,7 @@ class PngMask:
             raise Refusal(f"{self.where} has 16 bits for each colour channel. {SAVE_AS}, in 8-bit grey.")
         try:
             image = self._decode()
-        except Damaged as error:
-            raise self._damaged(str(error)) from None
-        except (OSError, SyntaxError, ValueError, zlib_ng.error):
+        except (OSError, SyntaxError, ValueError, zlib_ng.error):  # type: ignore[misc]  # its stub is wrong
             raise self._damaged("its pixels cannot be decoded") from None
         return self._split(image)
 
@@ -90,7 +84,7 @@ class PngMask:
             elif kind == b"IDAT":
                 parts.append(content)
         if self.colour_type == PALETTE and not palette:
-            raise Damaged("it has no palette")
+            raise self._damaged("it has no palette")
         rows = self._inflate(b"".join(parts))
         plain = [self.data[:33], palette, _chunk(b"IDAT", zlib_ng.compress(rows, 0)), _chunk(b"IEND", b"")]
         image = PngImagePlugin.PngImageFile(io.BytesIO(b"".join(plain)))
@@ -104,21 +98,21 @@ class PngMask:
         for _ in range(self.height + self._inflated_size() // 1024 + SPARE_CHUNKS):
             length, kind = int.from_bytes(self.data[at : at + 4], "big"), self.data[at + 4 : at + 8]
             if at + length + 12 > len(self.data):
-                raise Damaged("it is cut short")
+                raise self._damaged("it is cut short")
             if kind == b"IEND":
                 return
             content = self.data[at + 8 : at + 8 + length]
             if kind in (b"PLTE", b"IDAT") and not self.data.startswith(_chunk(kind, content), at):
-                raise Damaged("a checksum is wrong")
+                raise self._damaged("a checksum is wrong")
             yield kind, content
             at += length + 12
-        raise Damaged("it has too many chunks")
+        raise self._damaged("it has too many chunks")
 
     def _inflate(self, compressed: bytes) -> bytes:
         size, stream = self._inflated_size(), zlib_ng.decompressobj()
         rows = stream.decompress(compressed, size + 1)
         if len(rows) != size or not stream.eof:
-            raise Damaged("its pixels do not fit its size")
+            raise self._damaged("its pixels do not fit its size")
         return rows
 
     def _inflated_size(self) -> int:
