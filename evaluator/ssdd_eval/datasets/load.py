@@ -13,7 +13,7 @@ from . import official
 from .about import read_about
 from .contents import Contents
 from .files import Files, Folder, open_files
-from .model import POLYGONS, SSDD, TRUNCATED, Dataset, Split
+from .model import SSDD, TRUNCATED, Dataset, Split
 from .names import slug, some
 from .plain_coco import is_plain_coco, read_plain_coco
 from .release import VARIANTS, is_release, read_release
@@ -151,5 +151,5 @@ def _check_splits(contents: Contents, files: Files) -> None:
 
 
 def _has_integer_polygons(split: Split) -> bool:
-    ships = split.labels[POLYGONS].numbers() if POLYGONS in split.labels else []
+    ships = [rings for labels in split.labels.values() for rings in labels.polygons or ()]
     return bool(ships) and all(number.is_integer() for rings in ships for ring in rings for number in ring)

@@ -16,15 +16,20 @@ from .names import choose
 from .standards import CAUTIOUS_HOLD_LIMITS, SSDD_HOLD_LIMITS, SSDD_SIZE_EDGES, HoldLimits, SizeEdges
 
 SSDD = "ssdd"  # only the official release, or a named correction of it, can be loaded under this name
-# The kinds of label, each with how its shapes are made from `Labels.numbers` and the images' sizes.
-LABEL_KINDS: Mapping[str, Callable[[list, Ints], Shapes]] = {
-    "bbox": lambda numbers, _: Boxes(np.array(numbers, dtype=float).reshape(-1, 4)),
-    "rbox": lambda numbers, _: Quads.hulls(np.array(numbers, dtype=float).reshape(-1, 8)),
-    "segm": Masks.from_polygons,
-}
-# Labels of this kind are polygons, which are kept beside the masks, and each states its own area.
-POLYGONS = "segm"
 TRUNCATED = "The polygons are truncated to integers, so mask scores differ a little from a full download's."
+
+
+@dataclass(frozen=True)
+class LabelKind:
+    make_shapes: Callable[[list, Ints], Shapes]  # from `Labels.numbers`, and the size of each ship's image
+    has_polygons: bool = False  # they are kept beside the shapes, and each ship states its own area
+
+
+LABEL_KINDS = {
+    "bbox": LabelKind(lambda numbers, _: Boxes(np.array(numbers, dtype=float).reshape(-1, 4))),
+    "rbox": LabelKind(lambda numbers, _: Quads.hulls(np.array(numbers, dtype=float).reshape(-1, 8))),
+    "segm": LabelKind(Masks.from_polygons, has_polygons=True),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +62,7 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Images in the order of their ids, which is the order in which tied scores fall."""
+    """Images in the order of their ids, which is also the order of detections with equal scores."""
 
     names: tuple[str, ...]  # without the extension: "000009"
     ids: Ints  # COCO image ids
@@ -136,7 +141,7 @@ class Dataset:
         return [note for note in self.notes if note.startswith(f"There is no {kind} task")]
 
     def is_truncated(self, kind: str) -> bool:
-        return self.truncated and kind == POLYGONS
+        return self.truncated and LABEL_KINDS[kind].has_polygons
 
     def notes_on(self, kind: str) -> list[str]:
         return [note for note in self.notes if note != TRUNCATED or self.is_truncated(kind)]
@@ -158,9 +163,8 @@ class Dataset:
         """Hex SHA-256 of all that a score depends on: the labels, the subsets and the size bins."""
         subsets = [name.encode() + b"\0" + self.subsets[name].tobytes() for name in sorted(self.subsets)]
         parts = [self.label_hash(kind).encode(), *subsets]
-        if (
-            self.size_edges(kind) != SSDD_SIZE_EDGES[kind]
-        ):  # stored versions name SSDD's bins by saying nothing
+        # SSDD's bins add nothing, so that the versions which sites have stored stay valid.
+        if self.size_edges(kind) != SSDD_SIZE_EDGES[kind]:
             parts.append(np.array(self.size_edges(kind), dtype="<f8").tobytes())
         return _sha256(parts)
 
@@ -227,8 +231,8 @@ def make_labels(
 ) -> Labels:
     """The reverse of `Labels.numbers`. `size` is the split's, and `area` is needed for masks alone."""
     index = np.array(image, dtype=np.int64)
-    shapes = LABEL_KINDS[kind](numbers, size[index])
-    if kind == POLYGONS:
+    shapes = LABEL_KINDS[kind].make_shapes(numbers, size[index])
+    if LABEL_KINDS[kind].has_polygons:
         return Labels(index, shapes, np.array(area, dtype=float), numbers)
     return Labels(index, shapes, shapes.area)
 

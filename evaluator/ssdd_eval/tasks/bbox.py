@@ -1,3 +1,5 @@
+"""Upright boxes."""
+
 from ..export.dota import dota_files
 from .detection import DetectionTask
 

@@ -1,3 +1,5 @@
+"""Instance segmentation: a mask for each ship."""
+
 from .detection import DetectionTask
 
 

@@ -37,7 +37,7 @@ class Task(ABC, Generic[PredictionsT]):
     name: str
     title: str  # of its board on SSDD
     shapes: str  # what is predicted, in the plural
-    rule: str  # how a prediction is held against a label, in sentences
+    rule: str  # how a prediction is compared with a label, in sentences
     label_kind: str  # which of a dataset's labels it is scored on
     predicted_as: str  # what its files hold, as `WrongShapes` names it
 
