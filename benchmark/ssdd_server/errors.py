@@ -1,10 +1,31 @@
-"""What the services raise besides the evaluator's errors. Each message is shown as it stands."""
+"""What the server raises besides the evaluator's errors. Each message is shown to the user as it stands."""
+
+from boto3.exceptions import Boto3Error  # type: ignore[import-untyped]
+from botocore.exceptions import BotoCoreError, ClientError
+from django.db import OperationalError
+from s3transfer.exceptions import RetriesExceededError  # type: ignore[import-untyped]
 
 from ssdd_eval.errors import SSDDError, TooLarge
+
+# RetriesExceededError comes when a download breaks off again and again.
+STORAGE_ERRORS = (OSError, BotoCoreError, ClientError, Boto3Error, RetriesExceededError)
+OUTAGES = (OperationalError, *STORAGE_ERRORS)
 
 
 class Invalid(SSDDError):
     """A detail or an option is not acceptable."""
+
+
+class NotFound(Invalid):
+    """It does not exist, or this user may not know that it does."""
+
+
+class Forbidden(SSDDError):
+    """The policy does not allow it to this user."""
+
+
+class LostFile(SSDDError, FileNotFoundError):
+    """The storage answers, but the file is missing or damaged. Waiting will not help."""
 
 
 class CutShort(SSDDError):
@@ -31,6 +52,18 @@ class Unavailable(TryLater):
         return cls(f"{reason}. Nothing was saved, and no quota was used. Try again later.", 60)
 
 
+HTTP_STATUSES = {
+    Forbidden: 403,
+    NotFound: 404,
+    CutShort: 408,
+    TooLarge: 413,
+    LimitReached: 429,
+    Unavailable: 503,
+}
+
+
 def http_status(error: SSDDError) -> int:
-    statuses = {CutShort: 408, TooLarge: 413, LimitReached: 429, Unavailable: 503}
-    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 422)
+    for kind, status in HTTP_STATUSES.items():
+        if isinstance(error, kind):
+            return status
+    return 422

@@ -43,7 +43,7 @@ class FieldWithShownValue(forms.BoundField):
 
 
 class ChangesOnly(PlainText, forms.ModelForm):
-    """Edits a row that others may have changed since the page was opened.
+    """Edits a record that others may have changed since the page was opened.
 
     The page sends back the value that it showed in each field. A field that its user left alone is cleaned
     to the stored value, and is not in `changed_data`. A field that both have changed, to different values,

@@ -9,8 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from .jobs.broker import waiting_wake_ups
-from .models import Evaluation
-from .models.evaluations import UNFINISHED
+from .models import UNFINISHED, Evaluation
 
 STUCK_SECONDS = 600
 
@@ -18,27 +17,35 @@ STUCK_SECONDS = 600
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> JsonResponse:
-    found = examine()
+    found = check_health()
     return JsonResponse(found, status=503 if found["status"] == "failing" else 200)
 
 
-def examine() -> dict[str, str | int | None]:
-    """Failing when uploads are not being scored. Without its broker the site is only slower: degraded."""
-    broker = ("down" if waiting_wake_ups() is None else "ok") if settings.REDIS_URL else "unused"
+def check_health() -> dict[str, str | int | None]:
+    """The site fails when uploads are not being scored. Without its broker it is only slower."""
+    broker = "unused"
+    if settings.REDIS_URL:
+        broker = "down" if waiting_wake_ups() is None else "ok"
     try:
-        database, age = "ok", seconds_waited()
+        database, wait = "ok", longest_wait_seconds()
     except DatabaseError:
-        database, age = "down", None
-    failing = age is None or age > STUCK_SECONDS
-    status = "failing" if failing else "degraded" if broker == "down" else "ok"
-    return {"status": status, "database": database, "broker": broker, "oldest_queued_seconds": age}
+        database, wait = "down", None
+    if wait is None or wait > STUCK_SECONDS:
+        status = "failing"
+    elif broker == "down":
+        status = "degraded"
+    else:
+        status = "ok"
+    return {"status": status, "database": database, "broker": broker, "oldest_queued_seconds": wait}
 
 
-def seconds_waited() -> int:
-    """By the oldest upload. A long re-score queues all its jobs at once, so it counts only when it stalls."""
+def longest_wait_seconds() -> int:
+    """A re-score queues all its jobs at once, so its wait counts from the last one that finished."""
     waiting = Evaluation.objects.filter(UNFINISHED).order_by("id")
-    since = [job.created_at for job in waiting.filter(rescore=None)[:1]]
-    for job in waiting.exclude(rescore=None)[:1]:
+    since = []
+    if upload := waiting.filter(rescore=None).first():
+        since.append(upload.created_at)
+    if job := waiting.exclude(rescore=None).first():
         finished = Evaluation.objects.filter(rescore=job.rescore_id)
         since.append(finished.aggregate(last=Max("finished_at"))["last"] or job.created_at)
     return max(0, round((timezone.now() - min(since)).total_seconds())) if since else 0

@@ -1,4 +1,4 @@
-"""A lock that all of a site's processes share, and that ends with the process that holds it."""
+"""A lock that all of a site's processes share, and that ends with the process that has it."""
 
 import fcntl
 import hashlib
@@ -11,7 +11,7 @@ from django.db import Error, connection
 
 
 def site_lock(name: str) -> AbstractContextManager[None]:
-    """Waits until nobody else holds that name. It opens no transaction, so other writers go on."""
+    """Waits until nobody else has the lock of that name. It opens no transaction, so other writers go on."""
     number = int.from_bytes(hashlib.sha256(name.encode()).digest()[:8], "big", signed=True)
     return advisory_lock(number) if connection.vendor == "postgresql" else file_lock(number)
 
@@ -37,7 +37,7 @@ def file_lock(number: int) -> Iterator[None]:
     while True:
         with path.open("w") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            if os.fstat(file.fileno()).st_nlink == 0:  # its last holder removed it while we waited
+            if os.fstat(file.fileno()).st_nlink == 0:  # its last owner removed it while we waited
                 continue
             try:
                 yield

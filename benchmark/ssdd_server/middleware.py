@@ -1,3 +1,5 @@
+"""What every answer has in common: its security header, and how an error is told."""
+
 import json
 import logging
 from collections.abc import Callable
@@ -5,16 +7,16 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.views.defaults import page_not_found
 
 from ssdd_eval import Refusal, SSDDError
 
-from .errors import TryLater, Unavailable, http_status
-from .services.files import OUTAGES
+from .errors import OUTAGES, NotFound, TryLater, Unavailable, http_status
 
 log = logging.getLogger(__name__)
 Handler = Callable[[HttpRequest], HttpResponse]
 
-POLICY = (
+CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
@@ -23,13 +25,13 @@ POLICY = (
 def content_security_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.setdefault("Content-Security-Policy", POLICY)
+        response.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response
 
     return middleware
 
 
-def limit_body(get_response: Handler) -> Handler:
+def explain_refused_body(get_response: Handler) -> Handler:
     """Gives the reason when the body of a request did not arrive whole, or was not taken."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -53,8 +55,8 @@ def api_errors_as_json(get_response: Handler) -> Handler:
     return middleware
 
 
-class OutageMessage(MiddlewareMixin):
-    """A full disk, or a database or bucket that is down, gets a 503 that says so."""
+class ExplainErrors(MiddlewareMixin):
+    """Answers a service's error with its message. A full disk, or a service that is down, gets a 503."""
 
     def process_view(self, request: HttpRequest, view: Handler, *_: object) -> HttpResponse | None:
         # The CSRF check spools a form's files to disk, out of process_exception's reach.
@@ -66,6 +68,8 @@ class OutageMessage(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, NotFound):
+            return page_not_found(request, error)
         if isinstance(error, SSDDError):  # from a view that does not explain errors itself, such as allauth's
             return error_answer(request, error)
         return outage_answer(request, error) if isinstance(error, OUTAGES) else None
@@ -84,8 +88,8 @@ def error_answer(request: HttpRequest, error: SSDDError) -> HttpResponse:
     status = http_status(error)
     response: HttpResponse
     if is_api(request):
-        more = {"refused": True} if isinstance(error, Refusal) else {}
-        response = JsonResponse({"detail": str(error), **more}, status=status)
+        flag = {"refused": True} if isinstance(error, Refusal) else {}
+        response = JsonResponse({"detail": str(error), **flag}, status=status)
     else:
         # Without the request, whose user would have to be read from a database that may be down.
         page = render_to_string("400.html", {"reason": str(error), "status": status})

@@ -19,9 +19,9 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 
+from .errors import OUTAGES
 from .locks import site_lock
 from .middleware import Handler, is_api, outage_answer
-from .services.files import OUTAGES
 
 
 class Answer(NamedTuple):
@@ -36,12 +36,12 @@ def answer_once(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.method != "POST" or is_api(request) or settings.CSRF_COOKIE_NAME not in request.COOKIES:
             return get_response(request)
-        with ExitStack() as held:
+        with ExitStack() as stack:
             try:
                 if "csrfmiddlewaretoken" not in request.POST:
                     return get_response(request)
                 form = form_hash(request)
-                held.enter_context(site_lock(form))
+                stack.enter_context(site_lock(form))
                 earlier = caches["forms"].get(browser_hash(request.COOKIES))
             except OUTAGES as error:
                 return outage_answer(request, error)

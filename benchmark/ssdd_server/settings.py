@@ -47,7 +47,6 @@ USE_I18N = False
 INSTALLED_APPS = [
     "ssdd_server.web",
     "ssdd_server",
-    "ssdd_baselines",
     "allauth",
     "allauth.account",
     "ninja",
@@ -64,8 +63,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "ssdd_server.middleware.content_security_policy",
     "ssdd_server.middleware.api_errors_as_json",
-    "ssdd_server.middleware.limit_body",
-    "ssdd_server.middleware.OutageMessage",
+    "ssdd_server.middleware.explain_refused_body",
+    "ssdd_server.middleware.ExplainErrors",
     "ssdd_server.second_clicks.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

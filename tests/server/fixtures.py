@@ -1,13 +1,13 @@
 """The server inside the test process, on SQLite. Import what you need into a conftest.py."""
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import AnonymousUser, User
 from django.core.cache import caches
 from django.core.files.base import ContentFile
 
-from ssdd_eval.datasets import sample_predictions
-from ssdd_server.jobs.scoring import score_next
-from ssdd_server.services import datasets, loading
+from ssdd_eval import TASKS
+from ssdd_server.jobs import executor, leases
+from ssdd_server.services import boards, labels, loading, scoring
 from ssdd_server.services.submit import submit
 
 
@@ -25,11 +25,27 @@ def store(db, settings, tmp_path, monkeypatch):
 def board(store, demo):
     """The box board of the demo dataset, which is loaded with all its boards."""
     loading.load(demo)
-    return datasets.find_board("demo", "bbox")
+    return find_board("demo", "bbox")
+
+
+def find_board(dataset, task):
+    return boards.find(boards.visible_boards(AnonymousUser()), dataset, task)
 
 
 def make_user(name, **fields):
     return User.objects.create_user(name, password="correct horse", **fields)
+
+
+def claim(*min_age):
+    return leases.claim(scoring.ALL_FILES.jobs(), *min_age)
+
+
+def attempt(job):
+    executor.attempt(scoring.ALL_FILES, job)
+
+
+def score_next():
+    return executor.run_next(scoring.ALL_FILES)
 
 
 def score_all():
@@ -39,7 +55,7 @@ def score_all():
 
 def enter(owner, board, data=None, *, seed=0, public=True, scored=True, reference=False, **details):
     """Submit `data`, or else a sample for the board, and score it. Keywords are the entry's details."""
-    data = data or sample_predictions(datasets.labels(board.version), board.task, seed)
+    data = data or TASKS[board.task].sample(labels.for_scoring(board.version), seed)
     file = ContentFile(data, name="predictions.json")
     submission = submit(
         owner, board, file, {"method": "MyNet", **details}, public=public, reference=reference

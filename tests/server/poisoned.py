@@ -17,23 +17,24 @@ def program(lease, watchdog=10):
 
 
 def poison(lease, idle):
-    from ssdd_server.jobs import queue, scoring, watchdog
+    from ssdd_server.jobs import celery_worker, leases
+    from ssdd_server.services.scoring import Evaluations
     from ssdd_server.serving import supervisor
 
-    score_file = scoring.score_file
+    work = Evaluations.work
 
-    def misbehave(job, resamples):
+    def misbehave(queue, job):
         if job.submission.method == "kills its worker":
             os.kill(os.getpid(), signal.SIGKILL)
         if job.submission.method == "takes all memory":
             bytearray(3 * 2**30)
         while job.submission.method == "waits" and not Path(job.submission.description).exists():
             time.sleep(0.05)
-        return score_file(job, resamples)
+        return work(queue, job)
 
-    scoring.score_file = misbehave
-    queue.LEASE = timedelta(seconds=lease)
-    watchdog.IDLE_SECONDS = idle
+    Evaluations.work = misbehave
+    leases.LEASE = timedelta(seconds=lease)
+    celery_worker.IDLE_SECONDS = idle
     supervisor.RESTART_SECONDS = 0.1
 
 

@@ -10,8 +10,7 @@ from django.test import Client
 
 from ssdd_server.models import Evaluation, ReportedResult, Score, Submission
 from ssdd_server.models.submissions import new_id
-from ssdd_server.services import entries
-from ssdd_server.serving import startup
+from ssdd_server.services import accounts, entries
 from tests.server.fixtures import enter, make_user
 from tests.server.helpers import board_rows
 from tests.web.filling import fields_of
@@ -42,12 +41,12 @@ def more_runs(entry, count):
     runs = Submission.objects.bulk_create(
         Submission(**row | {"id": (id := new_id()), "file": f"uploads/{id}"}) for _ in range(count)
     )
-    scored = {"version": entry.board.version, "AP": 0.1}
+    scored = {"version": entry.board.version, "ranking_value": 0.1}
     jobs = Evaluation.objects.bulk_create(
         Evaluation(submission=run, status="scored", **scored) for run in runs
     )
     Score.objects.bulk_create(
-        Score(submission=job.submission, evaluation=job, subset="all", **scored) for job in jobs
+        Score(evaluation=job, subset="all", metrics={"AP": 0.1, "AP_ci": None}) for job in jobs
     )
     Submission.objects.update(
         evaluation=Subquery(Evaluation.objects.filter(submission=OuterRef("pk")).values("pk"))
@@ -68,7 +67,7 @@ def test_every_other_form_keeps_what_a_colleague_changed_meanwhile(board, alice,
     mail = EmailAddress.objects.create(user=alice, email="alice@example.org")
     for row, theirs, mine in (
         (alice, {"is_active": False}, {"first_name": "Alice"}),
-        (paper, {"AP": 0.5}, {"note": "Table 2"}),
+        (paper, {"metrics": {"AP": 0.5}}, {"note": "Table 2"}),
         (mail, {"verified": True}, {"email": "a@example.org"}),
         (Group.objects.create(name="Reviewers"), {"name": "Moderators"}, {}),
     ):
@@ -204,5 +203,5 @@ def test_all_administrators_cannot_go_at_once(staff, action):
 
 def test_a_site_whose_administrator_is_deactivated_makes_another_at_its_start(db):
     make_user("admin", is_staff=True, is_superuser=True, is_active=False)
-    assert startup.create_admin() is not None
-    assert startup.create_admin() is None
+    assert accounts.create_first_administrator() is not None
+    assert accounts.create_first_administrator() is None

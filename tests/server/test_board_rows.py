@@ -3,14 +3,15 @@
 import random
 
 from ssdd_server.models import Submission
-from ssdd_server.services import accounts, boards, entries
+from ssdd_server.services import accounts, entries
+from ssdd_server.services.rows import ranks_by_entry
 from tests.server.fixtures import enter
 from tests.server.helpers import Api, board_rows, uploads
 
 
 def test_a_method_has_one_row_for_its_best_public_run(board, alice, bob):
     runs = [enter(alice, board, seed=seed, method=" My  Net") for seed in range(3)]
-    runs.sort(key=lambda run: -run.evaluation.AP)
+    runs.sort(key=lambda run: -run.evaluation.ranking_value)
     entries.update(runs[0], {"public": False})
     namesake = enter(bob, board, method="My Net")
     assert {(row["id"], row["runs"]) for row in board_rows()} == {(runs[1].pk, 2), (namesake.pk, 1)}
@@ -30,13 +31,15 @@ def test_the_board_is_right_after_any_sequence_of_changes(board, alice, bob):
             entries.update(entry, rng.choice([{"public": not entry.public}, {"method": rng.choice("ABC")}]))
 
         methods = {}
-        for run in Submission.objects.filter(public=True).order_by("-evaluation__AP", "created_at"):
+        for run in Submission.objects.filter(public=True).order_by(
+            "-evaluation__ranking_value", "created_at"
+        ):
             methods.setdefault((run.owner_id, run.method), []).append(run.pk)
         rows = board_rows()
         assert [(row["id"], row["runs"]) for row in rows] == [
             (runs[0], len(runs)) for runs in methods.values()
         ]
-        assert {row["id"]: row["rank"] for row in rows} == boards.ranks(board)
+        assert {row["id"]: row["rank"] for row in rows} == ranks_by_entry(board)
 
 
 def test_the_owner_edits_publishes_and_deletes(api, board, alice, store, django_capture_on_commit_callbacks):

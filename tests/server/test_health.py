@@ -4,10 +4,9 @@ from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from ssdd_server.jobs.scoring import score_next
 from ssdd_server.models import Evaluation, Submission
 from ssdd_server.services import rescoring
-from tests.server.fixtures import enter
+from tests.server.fixtures import enter, score_next
 
 
 def health(client):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
-from ssdd_eval import DatasetError
-from ssdd_server.models import Board, Dataset, Image, LabelVersion, Snapshot
-from ssdd_server.services import datasets, loading
+from ssdd_eval import TASKS, DatasetError
+from ssdd_server.models import Board, Dataset, Image, LabelVersion, ReferenceDetector, Snapshot
+from ssdd_server.services import labels, loading
 from ssdd_server.serving import startup
-from ssdd_server.signals import dataset_ready
 from ssdd_server.storage.disk import DurableStorage
+from tests.server.fixtures import find_board
 from tests.server.helpers import Api, with_moved_boxes
 from tests.server.small_sets import NAMES, write_set
 
@@ -19,7 +19,9 @@ def stored(store):
 
 def test_labels_and_images_come_back_from_storage(board, demo):
     assert (
-        datasets.labels(board.version).version("bbox") == demo.version("bbox") == board.version.content_hash
+        TASKS["bbox"].version(labels.for_scoring(board.version))
+        == TASKS["bbox"].version(demo)
+        == board.version.content_hash
     )
     pixels = {image.name: image.file.read() for image in Image.objects.all()}
     assert pixels == {name: demo.read_image(name) for name in demo.test.names}
@@ -28,7 +30,7 @@ def test_labels_and_images_come_back_from_storage(board, demo):
 def test_loading_again_changes_nothing(board, demo, store):
     before = stored(store)
     loading.load(demo)
-    assert (stored(store), LabelVersion.objects.count()) == (before, 3)
+    assert (stored(store), LabelVersion.objects.count()) == (before, len(TASKS))
 
 
 def test_a_real_dataset_stands_beside_the_demo_and_becomes_the_default(board, demo):
@@ -37,7 +39,7 @@ def test_a_real_dataset_stands_beside_the_demo_and_becomes_the_default(board, de
         "other",
         "demo",
     ]
-    assert str(datasets.find_board(None, "rbox")) == "other/rbox"
+    assert str(find_board(None, "rbox")) == "other/rbox"
 
 
 def test_a_failed_load_leaves_nothing(store, demo_path, monkeypatch):
@@ -59,17 +61,10 @@ def test_a_folder_without_a_dataset_is_named(store, tmp_path):
         call_command("load_dataset", tmp_path)
 
 
-def test_the_command_adds_a_subset_and_announces_the_dataset(store, demo, demo_path, tmp_path):
+def test_the_command_adds_a_subset_and_enters_the_references(store, demo, demo_path, tmp_path):
     (tmp_path / "few.txt").write_text("\n".join(demo.test.names[:3]))
-    heard = []
-
-    def listen(dataset, **_):
-        heard.append(dataset.boards.count())
-
-    dataset_ready.connect(listen)
     call_command("load_dataset", demo_path, "--subset", f"few={tmp_path / 'few.txt'}")
-    dataset_ready.disconnect(listen)
-    assert heard == [3]
+    assert ReferenceDetector.objects.count() == len(TASKS)
     assert all(board.version.subsets[-1] == "few" for board in Board.objects.all())
 
 
@@ -77,7 +72,7 @@ def test_a_restart_does_not_undo_a_correction(board, demo, demo_path, settings):
     loading.load(with_moved_boxes(demo))
     settings.SSDD_DATA = str(demo_path)
     startup.load_data()
-    assert datasets.find_board("demo", "bbox").newest_version.snapshot.correction == "Boxes moved"
+    assert find_board("demo", "bbox").newest_version.snapshot.correction == "Boxes moved"
 
 
 def versions():
@@ -87,7 +82,7 @@ def versions():
 @pytest.fixture
 def coco(store, tmp_path, monkeypatch):
     """Writes another folder named coco. Its images are not real, so no reference detector may see them."""
-    monkeypatch.setattr(startup, "announce", lambda dataset: None)
+    monkeypatch.setattr(startup, "enter_references", lambda dataset: None)
     return lambda **options: write_set(tmp_path / str(len(list(tmp_path.iterdir()))) / "coco", **options)
 
 
@@ -181,7 +176,7 @@ def test_loading_again_puts_back_lost_labels_and_images(coco, store):
     (store / Image.objects.get(name=NAMES[0]).file.name).write_text("cut")
     call_command("load_dataset", folder)
     assert (store / Image.objects.get(name=NAMES[0]).file.name).read_text() == f"one {NAMES[0]}"
-    assert (list(datasets.labels(Board.objects.get().version).test.names), versions()) == (NAMES, 1)
+    assert (list(labels.for_scoring(Board.objects.get().version).test.names), versions()) == (NAMES, 1)
 
 
 def test_a_site_starts_without_its_data_folder_once_the_data_is_loaded(coco, settings, tmp_path):

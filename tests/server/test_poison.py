@@ -4,7 +4,7 @@ import sys
 
 import redis
 
-from ssdd_server.jobs.broker import SCORE_NEXT, app
+from ssdd_server.jobs.broker import WAKE_UP, app
 from tests.needs import need
 from tests.server import poisoned
 from tests.server.faults import children
@@ -43,7 +43,7 @@ def test_a_celery_that_has_stopped_consuming_is_restarted():
                 redis.Redis.from_url(broker.url) as client,
             ):
                 for _ in range(10):
-                    app.send_task(SCORE_NEXT, connection=connection, ignore_result=True)
+                    app.send_task(WAKE_UP, connection=connection, ignore_result=True)
                 wait_for(lambda: client.llen("celery") == 0, what=then)
 
         wake_and_wait("Celery to start")

@@ -1,24 +1,23 @@
-"""New labels, subsets and protocols, and the runs that move a board onto them."""
+"""New labels, subsets and protocols, and the re-scores that bring a board onto them."""
 
 import json
 from dataclasses import replace
+from importlib import import_module
 from io import StringIO
 
 import numpy as np
 import pytest
+from django.apps import apps
 from django.contrib.admin.models import LogEntry
 from django.core.management import CommandError, call_command
 
 from ssdd_eval import evaluate
-from ssdd_server.jobs import queue, scoring
-from ssdd_server.jobs.scoring import score_next
 from ssdd_server.management.commands import rescore as command
-from ssdd_server.models import Evaluation, LabelVersion, Rescore, Submission
-from ssdd_server.services import datasets, files, loading, rescoring
+from ssdd_server.models import Evaluation, LabelVersion, Rescore, Snapshot, Submission
 from ssdd_server.services import entries as entry_service
+from ssdd_server.services import files, loading, rescoring, upgrading
 from ssdd_server.services.leaderboard import BoardQuery, read_board
-from ssdd_server.serving import startup
-from tests.server.fixtures import enter, score_all
+from tests.server.fixtures import attempt, claim, enter, find_board, score_all, score_next
 from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes
 from tests.web.filling import fields_of
 
@@ -74,15 +73,15 @@ def without_first_image(dataset):
 def test_a_board_shows_one_version_whole_at_every_step(entries, corrected, demo):
     before, after = right(demo, entries), right(corrected, entries)
     assert before[1] != after[1]
-    assert set(rescoring.stale()) == set(entries)
-    run = rescoring.start(rescoring.stale(), "stale")
+    assert set(rescoring.stale_entries()) == set(entries)
+    started = rescoring.start(rescoring.stale_entries(), "stale")
     for done in range(3):
-        rescoring.settle()
-        assert (shown(), rescoring.progress(run)) == (before, (done, 3))
+        rescoring.advance()
+        assert (shown(), rescoring.progress(started)) == (before, (done, 3))
         score_next()
-    rescoring.settle()
-    assert (shown(), rescoring.stale().count()) == (after, 0)
-    history = entries[0].evaluations.order_by("id").values_list("version__number", "AP")
+    rescoring.advance()
+    assert (shown(), rescoring.stale_entries().count()) == (after, 0)
+    history = entries[0].evaluations.order_by("id").values_list("version__number", "ranking_value")
     assert list(history) == [(1, before[1][entries[0].pk]), (2, after[1][entries[0].pk])]
 
 
@@ -92,17 +91,19 @@ def test_a_request_that_began_before_the_move_still_gets_its_rows(entries, corre
     assert {row.id: row.metrics["AP"] for row in rows} == right(demo, entries)[1]
 
 
-def test_an_upload_during_a_run_is_scored_first_and_on_both_versions(entries, corrected, demo, board, bob):
-    rescoring.start(rescoring.stale(), "stale")
+def test_an_upload_during_a_rescore_is_scored_first_and_on_both_versions(
+    entries, corrected, demo, board, bob
+):
+    rescoring.start(rescoring.stale_entries(), "stale")
     entries.append(enter(bob, board, seed=7, scored=False))
     score_next()
     assert shown() == right(demo, entries)
     score_all()
-    rescoring.settle()
+    rescoring.advance()
     assert shown() == right(corrected, entries)
 
 
-def test_the_command_takes_up_a_run_that_was_cut_short_and_tells_what_changed(entries, corrected):
+def test_the_command_takes_up_a_rescore_that_was_cut_short_and_tells_what_changed(entries, corrected):
     old = {row["id"]: row for row in board_rows()}
     rescore("--no-wait")
     score_next()
@@ -151,16 +152,16 @@ def test_entries_survive_the_withdrawal_of_an_image(entries, demo, board, bob):
 
 def test_an_upload_for_an_added_image_is_also_scored_on_the_labels_still_shown(store, demo, alice, sample):
     loading.load(smaller := without_first_image(demo))
-    enter(alice, datasets.find_board("demo", "bbox"))
+    enter(alice, find_board("demo", "bbox"))
     loading.load(replace(demo, correction="One added"))
-    entry = enter(alice, datasets.find_board("demo", "bbox"), sample, method="Later")
+    entry = enter(alice, find_board("demo", "bbox"), sample, method="Later")
     assert (shown()[0], entry.pk in shown()[1]) == (smaller.label_hash("bbox"), True)
 
 
-@pytest.mark.django_db(transaction=True)
 def test_an_image_that_was_withdrawn_before_an_upgrade_is_known_after_it(entries, demo):
     loading.load(smaller := without_first_image(demo))
-    call_command("migrate", "ssdd", "0001", verbosity=0)
+    Snapshot.objects.update(withdrawn={})
+    import_module("ssdd_server.migrations.0002_moves_and_references").note_withdrawn_images(apps, None)
     rescore()
     assert (shown()[0], len(shown()[1])) == (smaller.label_hash("bbox"), 3)
 
@@ -176,7 +177,7 @@ def test_a_move_that_would_lose_entries_waits_until_the_command_is_told(
         in failing_rescore()
     )
     enter(bob, board, public=False)
-    rescoring.settle()
+    rescoring.advance()
     assert shown() == before
     assert "3 failed" in rescore("--accept-losses")
     assert shown() == right(corrected, [])
@@ -227,10 +228,10 @@ def test_the_report_has_every_entry_that_the_move_affects_with_rank_changes_firs
     assert (stayed, set(stayed)) == (sorted(stayed), {False, True})
 
 
-def test_a_board_is_being_rescored_only_while_a_run_is_open(entries, corrected, board):
+def test_a_board_is_being_rescored_only_while_a_rescore_is_open(entries, corrected, board):
     def state():
         board.refresh_from_db()
-        return rescoring.under_way(board), board.revision
+        return rescoring.is_under_way(board), board.revision
 
     states = [state()]
     for step in (["--no-wait"], ["--cancel"], ["--no-wait"], []):
@@ -240,23 +241,23 @@ def test_a_board_is_being_rescored_only_while_a_run_is_open(entries, corrected, 
     assert (answers, list(revisions)) == ((False, True, False, True, False), sorted(set(revisions)))
 
 
-def test_staff_see_why_a_run_waits_and_cancel_it(entries, corrected, demo, staff, monkeypatch):
+def test_staff_see_why_a_rescore_waits_and_cancel_it(entries, corrected, demo, staff, monkeypatch):
     def unreachable(name):
         raise TimeoutError
 
-    run = rescoring.start(rescoring.stale(), "stale")
+    started = rescoring.start(rescoring.stale_entries(), "stale")
     score_next()
     with monkeypatch.context() as patch:
         patch.setattr(files, "read", unreachable)
         score_next()
-    running = queue.claim()
-    page = staff.get(f"/admin/ssdd/rescore/{run.pk}/change/")
+    running = claim()
+    page = staff.get(f"/admin/ssdd/rescore/{started.pk}/change/")
     assert "1 will be tried again: The server cannot reach" in page.text
     cancel, other_tab = fields_of(page, "action"), fields_of(staff.get(page.wsgi_request.path), "action")
     assert "Cancelled after 1" in staff.post("/admin/ssdd/rescore/", cancel, follow=True).text
     assert "already ended" in staff.post("/admin/ssdd/rescore/", other_tab, follow=True).text
-    scoring.attempt(running)
-    assert (shown(), set(rescoring.stale())) == (right(demo, entries), set(entries[1:]))
+    attempt(running)
+    assert (shown(), set(rescoring.stale_entries())) == (right(demo, entries), set(entries[1:]))
     rescore()
     assert shown() == right(corrected, entries)
 
@@ -275,31 +276,31 @@ def test_a_new_subset_appears_when_every_entry_has_it(entries, demo):
 def test_an_upgrade_to_a_new_protocol_rescores_by_itself(entries, board, bob, demo):
     waiting = enter(bob, board, scored=False)
     LabelVersion.objects.update(protocol=0)
-    startup.adopt_protocol()
+    upgrading.rescore_for_new_protocol()
     assert shown() == right(demo, entries)
     score_all()
-    rescoring.settle()
+    rescoring.advance()
     assert shown() == right(demo, [*entries, waiting])
     assert set(Submission.objects.values_list("evaluation__version__number", flat=True)) == {2}
 
 
-def test_staff_start_a_run_follow_it_and_are_logged(entries, corrected, board, staff):
+def test_staff_start_a_rescore_follow_it_and_are_logged(entries, corrected, board, staff):
     action = {"action": "rescore_stale", "_selected_action": [board.pk]}
     page = staff.post("/admin/ssdd/board/", action, follow=True)
     assert ("0 of 3" in page.text, page["Refresh"]) == (True, "2")
     score_all()
-    rescoring.settle()
-    run = Rescore.objects.get()
-    page = staff.get(f"/admin/ssdd/rescore/{run.pk}/change/")
+    rescoring.advance()
+    started = Rescore.objects.get()
+    page = staff.get(f"/admin/ssdd/rescore/{started.pk}/change/")
     assert "Refresh" not in page
-    assert [change.summary in page.text for change in run.changes.all()] == [True] * 3
+    assert [change.summary in page.text for change in started.changes.all()] == [True] * 3
 
     staff.post("/admin/ssdd/submission/", {"action": "rescore", "_selected_action": [entries[1].pk]})
     log = LogEntry.objects.order_by("id").values_list("user__username", "change_message")
     assert list(log) == [("root", "Started, for 3 entries."), ("root", "Started, for 1 entries.")]
 
 
-def test_an_entry_that_a_run_holds_is_reported_with_the_ranks_that_it_frees(entries, board, bob, demo):
+def test_an_entry_that_a_rescore_holds_is_reported_with_the_ranks_that_it_frees(entries, board, bob, demo):
     copy = enter(bob, board, labels_as_predictions(demo), method="Copy")
     Submission.objects.filter(pk=copy.pk).update(hold="none")  # as a milder rule left it
     entry_service.update(copy, {"public": True})

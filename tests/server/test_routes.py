@@ -76,7 +76,13 @@ def site(board, alice, bob, demo, sample):
     hidden = [enter(alice, board, seed=1, method="Shared name", public=False, authors="Secret authors")]
     hidden += [enter(alice, board, labels_as_predictions(demo), method=f"Secret {word}") for word in "AB"]
     entries.review(hidden[-1], release=False, note="Secret note")
-    values = {"dataset": "demo", "task": "bbox", "format": "csv", "sha256": Image.objects.first().sha256}
+    values = {
+        "dataset": "demo",
+        "task": "bbox",
+        "format": "csv",
+        "suffix": "json",
+        "sha256": Image.objects.first().sha256,
+    }
     values |= {"id": alice.tokens.get().pk, "key": "wrong", "uidb36": "0"}
     return SimpleNamespace(clients=clients, listed=listed, hidden=hidden, values=values, sample=sample)
 

@@ -11,11 +11,10 @@ from django.db import connection
 from django.test import Client
 
 from ssdd_eval import evaluate
-from ssdd_server.services import datasets
 from tests.needs import need
 from tests.server import poisoned
 from tests.server.faults import family, kill
-from tests.server.fixtures import enter
+from tests.server.fixtures import enter, find_board
 from tests.server.processes import Site, wait_for
 
 
@@ -58,7 +57,7 @@ def test_costly_jobs_leave_the_workers_to_ordinary_ones(services, labels_path, s
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("costly", [False, True])
 def test_first_views_that_come_together_read_the_file_once(board, alice, demo, monkeypatch, costly):
-    entry = enter(alice, datasets.find_board("demo", "segm"), many_rings(demo) if costly else None)
+    entry = enter(alice, find_board("demo", "segm"), many_rings(demo) if costly else None)
     opened, open_file = [], FileSystemStorage._open
     monkeypatch.setattr(
         FileSystemStorage,
@@ -90,21 +89,21 @@ def test_uploads_go_on_after_the_forking_process_is_killed(api, board, alice, de
     assert api.upload(sample).status_code == 202
     forker.process.kill()
     forker.process.wait()
-    assert evaluate(sample, demo).subsets["all"]["AP"] == enter(alice, board, sample).evaluation.AP
+    assert evaluate(sample, demo).subsets["all"]["AP"] == enter(alice, board, sample).evaluation.ranking_value
 
 
 def test_exports_of_accounts_cannot_take_every_thread(client, alice, store, monkeypatch):
     from ssdd_server.services import account_export
 
-    statuses, export = [], account_export.export
+    statuses, describe = [], account_export.describe_account
 
-    def export_while_asked_again(user):
+    def describe_while_asked_again(user):
         if len(statuses) < 6:
             statuses.append(None)
             statuses.append(client.post("/accounts/data/export/").status_code)
-        return export(user)
+        return describe(user)
 
-    monkeypatch.setattr(account_export, "export", export_while_asked_again)
+    monkeypatch.setattr(account_export, "describe_account", describe_while_asked_again)
     client.force_login(alice)
     assert client.post("/accounts/data/export/").status_code == 200
     assert [status for status in statuses if status] == [503, 200, 200]

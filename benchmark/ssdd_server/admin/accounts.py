@@ -1,20 +1,24 @@
+"""Accounts, groups, addresses and tokens, and the log of what the staff did."""
+
 from typing import Any
 
 from allauth.account.admin import EmailAddressAdmin
 from allauth.account.models import EmailAddress
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group, User
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from .. import policy
 from ..errors import Invalid
 from ..forms import ChangesOnly
-from ..models import Board, Token
-from ..services import accounts, boards
+from ..models import Token
+from ..services import accounts
 from .actions import confirmation, log_changes, reason_form, shown_at
-from .base import DeletesWhole, ReadOnlyAdmin, StaffAdmin
+from .base import DeletingAdmin, ReadOnlyAdmin, StaffAdmin
 from .submissions import link_to_entries
 
 admin.site.unregister([User, Group, EmailAddress])
@@ -25,7 +29,7 @@ class AccountForm(ChangesOnly, UserChangeForm):
 
 
 @admin.register(User)
-class AccountAdmin(DeletesWhole, UserAdmin):
+class AccountAdmin(DeletingAdmin, UserAdmin):
     form = AccountForm
     list_display = ["username", "email", "entries", "date_joined", "is_active", "is_staff"]
     actions = ["delete_selected", "suspend"]
@@ -42,11 +46,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         accounts.lock(row)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        if change and not (obj.is_active and obj.is_staff and obj.is_superuser):
-            accounts.refuse_the_last_administrator(obj)
-        super().save_model(request, obj, form, change)
-        if "username" in form.changed_data:  # boards show it
-            boards.raise_revision(Board.objects.all())
+        accounts.save(obj)
 
     def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> HttpResponse:
         return self.all_or_nothing(self.change_password, request, id, form_url)
@@ -57,7 +57,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         return super().user_change_password(request, id, form_url)
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet) -> None:
-        for user in lock_those_seen(request, queryset):
+        for user in lock_listed_users(request, queryset):
             accounts.delete(user)
 
     @admin.action(description="Suspend selected users, with their entries and tokens", permissions=["change"])
@@ -66,7 +66,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         if not form.is_valid():
             warning = "They cannot sign in, their tokens are revoked, and all their entries are rejected."
             return confirmation(self, request, users, "Suspend", warning, form=form)
-        suspended, reason = lock_those_seen(request, users), form.cleaned_data["reason"]
+        suspended, reason = lock_listed_users(request, users), form.cleaned_data["reason"]
         for user in suspended:
             accounts.suspend(user, reason)
         log_changes(request, suspended, f"suspended: {reason}")
@@ -74,7 +74,7 @@ class AccountAdmin(DeletesWhole, UserAdmin):
         return None
 
 
-def lock_those_seen(request: HttpRequest, users: QuerySet[User]) -> list[User]:
+def lock_listed_users(request: HttpRequest, users: QuerySet[User]) -> list[User]:
     """Selecting all must not take in somebody who signed up after the list was shown."""
     chosen, shown = list(users), shown_at(request)
     if shown and any(user.date_joined > shown for user in chosen):
@@ -99,4 +99,11 @@ class TokenAdmin(ReadOnlyAdmin):
     search_fields = ["user__username", "prefix"]
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.has_perm("ssdd.delete_token")
+        return policy.can_revoke_any_token(request.user)
+
+
+@admin.register(LogEntry)
+class StaffLogAdmin(ReadOnlyAdmin):
+    list_display = ["action_time", "user", "action_flag", "content_type", "object_repr", "get_change_message"]
+    list_filter = ["action_flag", "content_type"]
+    list_select_related = ["user", "content_type"]

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
 from django import forms
+from django.contrib.admin import AdminSite
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.contrib.admin.utils import model_ngettext
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
+from django.db.models.options import Options
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -17,11 +19,18 @@ from django.utils import timezone
 from ..errors import Invalid
 from ..forms import PlainText
 
-if TYPE_CHECKING:
-    from .base import StaffAdmin
-
 SHOWN_AT = "shown_at"
 ROWS_SHOWN = 20
+
+
+class ListPage(Protocol):
+    @property
+    def admin_site(self) -> AdminSite: ...
+
+    @property
+    def opts(self) -> Options: ...
+
+    def describe(self, row: Model) -> str: ...
 
 
 def page_time() -> str:
@@ -48,16 +57,16 @@ class ReasonForm(PlainText, forms.Form):
     )
 
 
-def confirmed(request: HttpRequest) -> bool:
+def is_confirmed(request: HttpRequest) -> bool:
     return "post" in request.POST
 
 
 def reason_form(request: HttpRequest) -> ReasonForm:
-    return ReasonForm(request.POST if confirmed(request) else None)
+    return ReasonForm(request.POST if is_confirmed(request) else None)
 
 
 def confirmation(
-    page: "StaffAdmin",
+    page: ListPage,
     request: HttpRequest,
     rows: QuerySet,
     verb: str,

@@ -1,3 +1,5 @@
+"""What the admin's pages have in common. Here a row is a line of one of its lists."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +11,17 @@ from django.db.models import Model, QuerySet, URLField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from ssdd_eval.present.notation import TEXT
+
 from ..errors import Invalid
 from ..forms import ChangesOnly
-from .actions import SHOWN_AT, DatedActionForm, confirmation, confirmed, page_time
+from ..models import Board
+from .actions import SHOWN_AT, DatedActionForm, confirmation, is_confirmed, page_time
+
+
+def score_text(board: Board, ranking_value: float | None) -> str | None:
+    metric = board.ranking_metric
+    return None if ranking_value is None else f"{metric.key} {TEXT.value(metric, ranking_value)}"
 
 
 class StaffAdmin(admin.ModelAdmin):
@@ -80,7 +90,7 @@ class ReadOnlyAdmin(StaffAdmin):
         return False
 
 
-class DeletesWhole(StaffAdmin):
+class DeletingAdmin(StaffAdmin):
     """Deletes through `delete_queryset`. The right to delete a row covers all that belongs to it."""
 
     deletion_warning: str
@@ -98,7 +108,7 @@ class DeletesWhole(StaffAdmin):
     @admin.action(description="Delete selected %(verbose_name_plural)s", permissions=["delete"])
     def delete_selected(self, request: HttpRequest, rows: QuerySet) -> HttpResponse | None:
         """Django's own sends a field for each row, and a request may have only 1,000."""
-        if not confirmed(request):
+        if not is_confirmed(request):
             return confirmation(self, request, rows, "Delete", self.deletion_warning)
         deleted = list(rows)
         self.log_deletions(request, deleted)  # type: ignore[arg-type]

@@ -4,14 +4,13 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 
-from ..errors import Invalid
+from .. import policy
 from ..models import Board, LabelVersion, ReferenceDetector, Snapshot
-from ..services import loading, moves, rescoring
-from .actions import confirmation, confirmed
+from ..services import loading, references, rescoring, version_changes
+from .actions import confirmation, is_confirmed
 from .base import ReadOnlyAdmin, StaffAdmin
-from .rescores import board_state, may_rescore, start_rescore
+from .rescores import board_state, entry_lines, start_rescore
 
 
 @admin.register(Board)
@@ -21,34 +20,38 @@ class BoardAdmin(ReadOnlyAdmin):
     actions = ["rescore_stale", "accept_losses"]
 
     def stale_entries(self, board: Board) -> int:
-        return rescoring.stale().filter(board=board).count()
+        return rescoring.stale_entries().filter(board=board).count()
 
     def state(self, board: Board) -> str:
         return board_state(board)
 
     def entries_that_the_move_would_lose(self, board: Board) -> str:
-        lost = moves.losses(board)
-        return render_to_string("admin/ssdd/losses.html", {"entries": lost}) if lost else "None"
+        lost = version_changes.lost_entries(board)
+        return entry_lines((entry, entry.reason) for entry in lost) or "None"  # type: ignore[attr-defined]
 
     def describe(self, row: Any) -> str:
-        lost = ", ".join(f"{entry} by {entry.owner}" for entry in moves.losses(row))
+        lost = ", ".join(f"{entry} by {entry.owner}" for entry in version_changes.lost_entries(row))
         return f"{row} loses {lost or 'no entry'}."
 
     def has_rescore_permission(self, request: HttpRequest) -> bool:
-        return may_rescore(request)
+        return policy.can_rescore(request.user)
 
     @admin.action(description="Re-score their stale entries", permissions=["rescore"])
     def rescore_stale(self, request: HttpRequest, boards: QuerySet[Board]) -> HttpResponse | None:
-        return start_rescore(self, request, rescoring.stale().filter(board__in=boards), "stale entries")
+        return start_rescore(
+            self, request, rescoring.stale_entries().filter(board__in=boards), "stale entries"
+        )
 
     @admin.action(description="Move them on, without the entries that failed", permissions=["rescore"])
     def accept_losses(self, request: HttpRequest, boards: QuerySet[Board]) -> HttpResponse | None:
-        if not confirmed(request):
+        if not is_confirmed(request):
             warning = "Each moves to its next version. An entry that is lost keeps its page and its history."
-            seen = {f"plan-{board.pk}": moves.plan(board) for board in boards}
+            seen = {f"plan-{board.pk}": version_changes.plan_digest(board) for board in boards}
             return confirmation(self, request, boards, "Move", warning, seen)
         for board in boards.order_by("pk"):
-            moves.accept_losses(board.pk, request.POST.get(f"plan-{board.pk}", ""), cast(User, request.user))
+            version_changes.accept_losses(
+                board.pk, request.POST.get(f"plan-{board.pk}", ""), cast(User, request.user)
+            )
             self.log_change(request, board, "Moved without the entries that failed.")
         self.message_user(request, "Moved. What changed is under Re-scores.")
         return None
@@ -76,8 +79,6 @@ class SnapshotAdmin(StaffAdmin):
         return False
 
     def save_model(self, request: HttpRequest, obj: Snapshot, form: Any, change: bool) -> None:
-        if form.initial["correction"] and not obj.correction:
-            raise Invalid("A correction needs its text: it is how the boards say that their labels differ.")
         loading.reword_correction(obj, obj.correction)
 
 
@@ -91,11 +92,10 @@ class ReferenceDetectorAdmin(ReadOnlyAdmin):
         return str(detector.submission or "Deleted by the staff")
 
     def has_enter_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("ssdd.delete_referencedetector")
+        return policy.can_restore_references(request.user)
 
     @admin.action(description="Bring back their deleted entries", permissions=["enter"])
     def enter_again(self, request: HttpRequest, detectors: QuerySet[ReferenceDetector]) -> None:
-        deleted = detectors.filter(submission=None)
-        self.log_deletions(request, deleted)
-        count, _ = deleted.delete()
+        self.log_deletions(request, detectors.filter(submission=None))
+        count = references.allow_again(detectors)
         self.message_user(request, f"To be entered again when the site next starts: {count}.")

@@ -40,7 +40,7 @@ class ReviewFilter(admin.SimpleListFilter):
 @admin.register(HeldSubmission)
 class ReviewQueue(EntryAdmin):
     form = ReviewForm
-    list_display = ["method", "owner_link", "board", "ap", "public", "hold", "hold_reason", "created_at"]
+    list_display = ["method", "owner_link", "board", "score", "public", "hold", "hold_reason", "created_at"]
     list_filter = [ReviewFilter, OwnerFilter]
     actions = ["delete_selected", "release", "reject"]
     change_form_template = "admin/ssdd/review.html"

@@ -7,20 +7,29 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html
 
+from .. import policy
 from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..services import boards, entries, rescoring
 from .actions import confirmation, log_changes, reason_form, shown_at
-from .base import DeletesWhole
-from .rescores import may_rescore, start_rescore
+from .base import DeletingAdmin, score_text
+from .rescores import start_rescore
 
 OWNERS_OFFERED = 10
-FACTS = ["owner", "board", "created_at", "status", "ap", "file_name", "hold", "hold_reason"]
+FACTS = ["owner", "board", "created_at", "status", "score", "file_name", "hold", "hold_reason"]
 
 
 class History(admin.TabularInline):
     model = Evaluation
     verbose_name_plural = "history"
-    fields = readonly_fields = ("version", "status", "AP", "attempts", "finished_at", "rescore", "error")
+    fields = readonly_fields = (
+        "version",
+        "status",
+        "ranking_value",
+        "attempts",
+        "finished_at",
+        "rescore",
+        "error",
+    )
     can_delete = False
     max_num = 0
 
@@ -33,7 +42,7 @@ class StaleFilter(admin.SimpleListFilter):
         return [("yes", "Stale, or failed on the newest labels")]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
-        return queryset.filter(pk__in=rescoring.stale().values("pk")) if self.value() else queryset
+        return queryset.filter(pk__in=rescoring.stale_entries().values("pk")) if self.value() else queryset
 
 
 class OwnerFilter(admin.SimpleListFilter):
@@ -55,7 +64,7 @@ def link_to_entries(owner: User, text: object) -> str:
     return format_html('<a href="{}">{}</a>', address, text)
 
 
-class EntryAdmin(DeletesWhole):
+class EntryAdmin(DeletingAdmin):
     list_select_related = ["owner", "board__dataset", "evaluation"]
     search_fields = ["id", "method", "owner__username"]
     deletion_warning = "Their files and scores are deleted too. This cannot be undone."
@@ -63,10 +72,13 @@ class EntryAdmin(DeletesWhole):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
-    @admin.display(description="AP", ordering="evaluation__AP")
-    def ap(self, submission: Submission) -> str | None:
-        ap = submission.evaluation.AP if submission.evaluation else None
-        return None if ap is None else f"{100 * ap:.1f}"
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(pk__in=policy.visible_entries(request.user).values("pk"))
+
+    @admin.display(ordering="evaluation__ranking_value")
+    def score(self, submission: Submission) -> str | None:
+        evaluation = submission.evaluation
+        return score_text(submission.board, evaluation.ranking_value if evaluation else None)
 
     @admin.display(description="owner", ordering="owner__username")
     def owner_link(self, submission: Submission) -> str:
@@ -82,7 +94,7 @@ class EntryAdmin(DeletesWhole):
         entries.delete_all(queryset, shown_at(request))
 
     def has_review_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("ssdd.change_heldsubmission")
+        return policy.can_review(request.user)
 
     @admin.action(description="Reject selected submissions", permissions=["review"])
     def reject(self, request: HttpRequest, submissions: QuerySet[Submission]) -> HttpResponse | None:
@@ -111,7 +123,7 @@ class EntryAdmin(DeletesWhole):
 
 @admin.register(Submission)
 class SubmissionAdmin(EntryAdmin):
-    list_display = ["method", "owner_link", "board", "status", "ap", "public", "hold", "created_at"]
+    list_display = ["method", "owner_link", "board", "status", "score", "public", "hold", "created_at"]
     list_filter = ["board", "evaluation__status", StaleFilter, "hold", "public", "reference", OwnerFilter]
     ordering = ["-created_at"]
     readonly_fields = [*FACTS, "review_note"]
@@ -123,13 +135,16 @@ class SubmissionAdmin(EntryAdmin):
         entries.update(obj, form.changes())
 
     def has_rescore_permission(self, request: HttpRequest) -> bool:
-        return may_rescore(request)
+        return policy.can_rescore(request.user)
 
     @admin.action(description="Re-score selected submissions", permissions=["rescore"])
     def rescore(self, request: HttpRequest, submissions: QuerySet[Submission]) -> HttpResponse | None:
         return start_rescore(self, request, submissions, "chosen entries")
 
-    @admin.action(description="Hold selected submissions for review", permissions=["change"])
+    def has_hold_permission(self, request: HttpRequest) -> bool:
+        return policy.can_hold(request.user)
+
+    @admin.action(description="Hold selected submissions for review", permissions=["hold"])
     def hold_for_review(self, request: HttpRequest, submissions: QuerySet[Submission]) -> None:
         chosen = submissions.count()
         held = entries.hold_all(submissions, shown_at(request))

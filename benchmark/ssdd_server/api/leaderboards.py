@@ -1,12 +1,13 @@
+from itertools import groupby
 from typing import Any
 
 import msgspec
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router
 
-from ..errors import Invalid
-from ..models import Dataset
-from ..services import datasets
+from ..models import Board
+from ..services import boards
 from ..services.leaderboard import BoardQuery, read_board
 from . import schemas
 from .schemas import problems
@@ -14,9 +15,9 @@ from .schemas import problems
 router = Router(tags=["leaderboards"], auth=None)
 
 
-class View(schemas.Paging):
+class BoardView(schemas.Paging):
     subset: str = "all"
-    sort: str = Field("AP", description="A metric, or method, runs or date")
+    sort: str = Field("", description="A metric, or method, runs or date. By default the ranking metric")
     reverse: bool = False
     search: str = ""
     pretrained: bool | None = None
@@ -26,18 +27,16 @@ class View(schemas.Paging):
 
 
 @router.get("/leaderboards/{dataset}/{task}", response={200: schemas.Leaderboard, **problems(404, 422)})
-def get_leaderboard(request: HttpRequest, dataset: str, task: str, view: Query[View]) -> HttpResponse:
-    """One row for each owner's method: its best public run. Ranks are by AP, whatever the order."""
-    try:
-        board = datasets.find_board(dataset, task)
-    except Invalid as error:
-        raise Http404(str(error)) from error
+def get_leaderboard(request: HttpRequest, dataset: str, task: str, view: Query[BoardView]) -> HttpResponse:
+    """One row for each method: its best public run. Ranks are by the ranking metric, whatever the order."""
+    board = boards.find(boards.visible_boards(AnonymousUser()), dataset, task)
     query = BoardQuery(**view.model_dump(exclude={"page", "page_size"}))
     found = read_board(board, query, view.page, view.page_size)
     body = {
         "dataset": dataset,
         "task": task,
         "subset": view.subset,
+        "ranking_metric": board.ranking_metric.key,
         "synthetic": board.dataset.synthetic,
         "labels": board.version.label_hash,
         "label_version": board.version.number,
@@ -54,21 +53,24 @@ def get_leaderboard(request: HttpRequest, dataset: str, task: str, view: Query[V
 @router.get("/datasets", response={200: schemas.Datasets, **problems()})
 def list_datasets(request: HttpRequest) -> dict[str, Any]:
     """The first is the one that a submission goes to when it names none."""
-    return {
-        "datasets": [
-            describe(request, dataset) for dataset in Dataset.objects.prefetch_related("boards__version")
-        ]
-    }
-
-
-def describe(request: HttpRequest, dataset: Dataset) -> dict[str, Any]:
-    boards = [
+    by_dataset = groupby(boards.visible_boards(AnonymousUser()), lambda board: board.dataset)
+    datasets = [
         {
-            "task": board.task,
-            "subsets": board.version.subsets,
-            "labels": board.version.label_hash,
-            "url": request.build_absolute_uri(board.get_absolute_url()),
+            "name": dataset.name,
+            "title": dataset.title,
+            "synthetic": dataset.synthetic,
+            "boards": [describe_board(request, board) for board in own_boards],
         }
-        for board in dataset.boards.all()
+        for dataset, own_boards in by_dataset
     ]
-    return {"name": dataset.name, "title": dataset.title, "synthetic": dataset.synthetic, "boards": boards}
+    return {"datasets": datasets}
+
+
+def describe_board(request: HttpRequest, board: Board) -> dict[str, Any]:
+    return {
+        "task": board.task,
+        "ranking_metric": board.ranking_metric.key,
+        "subsets": board.version.subsets,
+        "labels": board.version.label_hash,
+        "url": request.build_absolute_uri(board.get_absolute_url()),
+    }

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 
 from django.core.exceptions import SuspiciousOperation
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
@@ -11,18 +11,18 @@ from ninja.errors import AuthenticationError, ValidationError
 from ssdd_eval import SSDDError
 
 from ..middleware import error_answer
-from . import account, leaderboards, submissions
+from . import leaderboards, submissions
 from .auth import token_required
 
 api = NinjaAPI(
     title="SSDD benchmark",
     version=version("ssdd-benchmark"),
-    description="Submit ship detections, and read scores and leaderboards. Metrics are fractions.",
+    description="Submit predictions, and read scores and leaderboards. Metrics are fractions, or degrees.",
     urls_namespace="api",
     auth=token_required,
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (submissions, leaderboards, account):
+for module in (submissions, leaderboards):
     api.add_router("", module.router)
 
 
@@ -45,11 +45,6 @@ def unauthenticated(request: HttpRequest, _: AuthenticationError) -> HttpRespons
     response = problem(request, "Send a valid API token, as the header `Authorization: Bearer TOKEN`.", 401)
     response["WWW-Authenticate"] = "Bearer"
     return response
-
-
-@api.exception_handler(Http404)
-def not_found(request: HttpRequest, error: Http404) -> HttpResponse:
-    return problem(request, str(error), 404)
 
 
 @api.exception_handler(MultiPartParserError)

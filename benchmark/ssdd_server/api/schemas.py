@@ -2,12 +2,26 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from ninja import Field, Schema
-from pydantic import BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BeforeValidator, ConfigDict
+from pydantic_core import PydanticCustomError
 
-Task = Literal["bbox", "rbox", "segm"]
-# A multipart form has no null: an empty value means that nothing was stated.
-Flag = Annotated[bool | None, BeforeValidator(lambda value: None if value == "" else value)]
-Amount = Annotated[float | None, BeforeValidator(lambda value: None if value == "" else value)]
+from ssdd_eval import TASKS
+
+
+def known_task(name: str) -> str:
+    if name not in TASKS:
+        raise PydanticCustomError("task", "Input should be one of {tasks}", {"tasks": ", ".join(TASKS)})
+    return name
+
+
+def none_if_empty(value: object) -> object:
+    """A multipart form has no null: an empty value means that nothing was stated."""
+    return None if value == "" else value
+
+
+TaskName = Annotated[str, AfterValidator(known_task), Field(json_schema_extra={"enum": list(TASKS)})]
+Flag = Annotated[bool | None, BeforeValidator(none_if_empty)]
+Number = Annotated[float | None, BeforeValidator(none_if_empty)]
 
 
 class Paging(Schema):
@@ -32,8 +46,8 @@ class Details(Schema):
     code_url: str = ""
     backbone: str = ""
     input_size: str = ""
-    parameters: Amount = Field(None, description="In millions")
-    fps: Amount = None
+    parameters: Number = Field(None, description="In millions")
+    fps: Number = None
     hardware: str = ""
     pretrained: Flag = None
     extra_data: Flag = None
@@ -41,12 +55,13 @@ class Details(Schema):
 
 
 class Upload(Details):
-    task: Task
+    task: TaskName
     method: str
     public: bool = False
     dataset: str = Field("", description="By default the site's first: a real one before the demo")
     box_format: str = Field("", description="xywh, xyxy or cxcywh, if the file's boxes are not COCO's")
     angle: str = Field("", description="rad-cw, rad-ccw, deg-cw or deg-ccw")
+    threshold: Number = Field(None, description="For semantic: the score that an instance mask must reach")
 
 
 class Changes(Details):
@@ -62,14 +77,17 @@ class Entry(Schema):
     status: Literal["queued", "running", "scored", "failed"]
     url: str
     dataset: str
-    task: Task
+    task: TaskName
     method: str
     owner: str
     created_at: datetime
     public: bool
     reference: bool
-    AP: float | None
+    ranking_metric: str = Field(description="The key of the metric that its board ranks by")
+    ranking_value: float | None = Field(description="That metric on all images, once scored")
+    AP: float | None = Field(description="The same, if that metric is AP")
     error: str | None = Field(description="Why it failed")
+    rescore_error: str | None = Field(description="Why its latest re-score failed; for its owner and staff")
     hold: Literal["none", "held", "released", "rejected"]
     hold_reason: str | None = Field(description="Why it is off the public board, if it is held or rejected")
     review_note: str | None = Field(description="Why staff released or rejected it; for its owner and staff")
@@ -96,14 +114,17 @@ class Row(Schema):
     runs: int
     created_at: datetime
     tied_with_leader: bool
+    ranking_value: float | None
+    interval: list[float] | None
     metrics: dict[str, float | list[float] | None]
     details: dict[str, Any]
 
 
 class Leaderboard(Schema):
     dataset: str
-    task: Task
+    task: TaskName
     subset: str
+    ranking_metric: str
     synthetic: bool
     labels: str
     label_version: int
@@ -115,7 +136,8 @@ class Leaderboard(Schema):
 
 
 class BoardInfo(Schema):
-    task: Task
+    task: TaskName
+    ranking_metric: str
     subsets: list[str]
     labels: str
     url: str

@@ -1,20 +1,20 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from django.http import Http404, HttpRequest
+from django.conf import settings
+from django.http import HttpRequest
 from ninja import File, Form, Header, Query, Router, Status, UploadedFile
 
-from ..errors import Invalid
-from ..models import DETAIL_FIELDS, Hold, Submission
+from .. import policy
+from ..errors import Invalid, NotFound
+from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..models import Status as JobStatus
-from ..services import datasets, entries
+from ..services import boards, entries, quota
 from ..services.submit import submit
 from . import schemas
 from .auth import caller, token_optional
 from .schemas import problems
 
 router = Router(tags=["submissions"])
-RELATED = ("board__dataset", "owner", "evaluation")
 
 
 @router.post(
@@ -33,27 +33,34 @@ def create_submission(
         raise Invalid(f"Unknown fields: {', '.join(unknown)}.")
     if len(request.FILES.getlist("file")) > 1:
         raise Invalid("Send one file. A folder of label files goes in a zip.")
-    submission = submit(
+    try:
+        board = boards.find(boards.visible_boards(caller(request)), form.dataset, form.task)
+    except NotFound as error:  # the address is right, and a field is wrong
+        raise Invalid(str(error)) from error
+    entry = submit(
         caller(request),
-        datasets.find_board(form.dataset, form.task),
+        board,
         file,
         form.model_dump(),
         public=form.public,
         box_format=form.box_format,
         angle=form.angle,
+        threshold=form.threshold,
         id_map=id_map,
         idempotency_key=idempotency_key,
     )
-    return Status(202, describe_fully(request, submission))
+    return Status(202, describe_fully(request, entry))
 
 
 @router.get("/submissions", response={200: schemas.Entries, **problems(401, 422)})
 def list_my_submissions(request: HttpRequest, paging: Query[schemas.Paging]) -> dict[str, Any]:
     """Newest first."""
     page, page_size = paging.page, paging.page_size
-    mine = caller(request).submissions.select_related(*RELATED).order_by("-created_at")
-    shown = [describe(request, one) for one in mine[(page - 1) * page_size : page * page_size]]
-    return {"submissions": shown, "total": mine.count(), "page": page, "page_size": page_size}
+    mine = policy.editable_entries(caller(request)).select_related(*entries.RELATED).order_by("-created_at")
+    shown = list(mine[(page - 1) * page_size : page * page_size])
+    failed_rescores = entries.failed_rescores(shown)
+    described = [describe(request, entry, failed_rescores.get(entry.pk)) for entry in shown]
+    return {"submissions": described, "total": mine.count(), "page": page, "page_size": page_size}
 
 
 @router.get(
@@ -61,54 +68,71 @@ def list_my_submissions(request: HttpRequest, paging: Query[schemas.Paging]) -> 
 )
 def get_submission(request: HttpRequest, id: str) -> dict[str, Any]:
     """Its status, and its report once scored. A public one needs no token."""
-    return describe_fully(request, find(Submission.objects.visible_to(caller(request)), id))
+    return describe_fully(request, entries.find(policy.visible_entries(caller(request)), id))
 
 
 @router.patch("/submissions/{id}", response={200: schemas.EntryWithReport, **problems(400, 401, 404, 422)})
 def change_submission(request: HttpRequest, id: str, changes: schemas.Changes) -> dict[str, Any]:
     """Edit the details of one of yours, or publish or unpublish it."""
-    submission = find(caller(request).submissions.all(), id)
-    return describe_fully(request, entries.update(submission, changes.model_dump(exclude_unset=True)))
+    entry = entries.find(policy.editable_entries(caller(request)), id)
+    return describe_fully(request, entries.update(entry, changes.model_dump(exclude_unset=True)))
 
 
 @router.delete("/submissions/{id}", response={204: None, **problems(401, 404, 422)})
 def delete_submission(request: HttpRequest, id: str) -> Status:
     """Delete one of yours, with its file. This gives no quota back."""
-    entries.delete(find(caller(request).submissions.all(), id))
+    entries.delete(entries.find(policy.editable_entries(caller(request)), id))
     return Status(204, None)
 
 
-def find(submissions: QuerySet[Submission], id: str) -> Submission:
-    found = submissions.select_related(*RELATED).filter(pk=id).first() if id.isalnum() else None
-    if found is None:
-        raise Http404("There is no such submission, or it is not yours.")
-    return found
-
-
-def describe(request: HttpRequest, submission: Submission) -> dict[str, Any]:
-    evaluation = submission.evaluation
-    kept_off = submission.hold in (Hold.HELD, Hold.REJECTED)
+@router.get("/me", tags=["account"], response={200: schemas.Account, **problems(401)})
+def who_am_i(request: HttpRequest) -> dict[str, Any]:
     user = caller(request)
-    may_read_note = user.is_staff or user.pk == submission.owner_id
     return {
-        **{
-            name: getattr(submission, name)
-            for name in ("id", "status", "method", "created_at", "public", "reference")
-        },
-        "url": request.build_absolute_uri(submission.get_absolute_url()),
-        "dataset": submission.board.dataset.name,
-        "task": submission.board.task,
-        "owner": submission.owner.username,
-        "AP": evaluation and evaluation.AP,
-        "error": evaluation.error if evaluation and evaluation.status == JobStatus.FAILED else None,
-        "hold": submission.hold,
-        "hold_reason": f"{submission.hold_reason} {submission.review_note}".strip() if kept_off else None,
-        "review_note": (submission.review_note or None) if may_read_note else None,
-        "details": {name: getattr(submission, name) for name in DETAIL_FIELDS},
+        "username": user.username,
+        "quota": settings.SSDD_DAILY_QUOTA,
+        "quota_remaining": quota.remaining(user),
     }
 
 
-def describe_fully(request: HttpRequest, submission: Submission) -> dict[str, Any]:
-    evaluation = submission.evaluation
+def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation | None) -> dict[str, Any]:
+    user, evaluation = caller(request), entry.evaluation
+    metric, value = entry.board.ranking_metric.key, evaluation.ranking_value if evaluation else None
+    is_kept_off = entry.hold in (Hold.HELD, Hold.REJECTED)
+    rescore_error = None
+    if failed_rescore and policy.can_see_rescore_error(user, entry):
+        rescore_error = describe_failed_rescore(entry, failed_rescore)
+    return {
+        "id": entry.id,
+        "status": entry.status,
+        "url": request.build_absolute_uri(entry.get_absolute_url()),
+        "dataset": entry.board.dataset.name,
+        "task": entry.board.task,
+        "method": entry.method,
+        "owner": entry.owner.username,
+        "created_at": entry.created_at,
+        "public": entry.public,
+        "reference": entry.reference,
+        "ranking_metric": metric,
+        "ranking_value": value,
+        "AP": value if metric == "AP" else None,
+        "error": evaluation.error if evaluation and evaluation.status == JobStatus.FAILED else None,
+        "rescore_error": rescore_error,
+        "hold": entry.hold,
+        "hold_reason": f"{entry.hold_reason} {entry.review_note}".strip() if is_kept_off else None,
+        "review_note": (entry.review_note or None) if policy.can_see_review_note(user, entry) else None,
+        "details": {name: getattr(entry, name) for name in DETAIL_FIELDS},
+    }
+
+
+def describe_failed_rescore(entry: Submission, failed: Evaluation) -> str:
+    sentences = f"Scoring it again on v{failed.version.number} failed. {failed.error}"
+    if entry.evaluation and entry.status == JobStatus.SCORED:
+        sentences += f" The scores are from v{entry.evaluation.version.number}."
+    return sentences
+
+
+def describe_fully(request: HttpRequest, entry: Submission) -> dict[str, Any]:
+    evaluation = entry.evaluation
     report = evaluation.result.report if evaluation and evaluation.status == JobStatus.SCORED else None
-    return describe(request, submission) | {"report": report}
+    return describe(request, entry, entries.failed_rescore(entry)) | {"report": report}

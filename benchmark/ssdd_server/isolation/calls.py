@@ -1,4 +1,4 @@
-"""Calls a function in a new process, which cannot hold this one's GIL and is killed at its limits."""
+"""Calls a function in a new process, which cannot block this one's threads and is killed at its limits."""
 
 import os
 import pickle
@@ -21,7 +21,7 @@ class OverLimit(Exception):
 
 
 class Forker:
-    """A process with no threads, which is safe to fork. It ends when all who hold its socket have ended.
+    """A process with no threads, which is safe to fork. It ends once nobody has its socket open.
 
     multiprocessing's fork server would import our main module again for each call.
     """

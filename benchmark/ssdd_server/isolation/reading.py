@@ -14,6 +14,7 @@ class PredictionFile:
     task: str
     box_format: str | None = None
     angle: str | None = None
+    threshold: float | None = None
     reading: Reading | None = None  # of a stored file
 
     def read(self) -> Predictions:
@@ -24,6 +25,7 @@ class PredictionFile:
             box_format=self.box_format,
             angle=self.angle,
             id_map=self.id_map,
+            threshold=self.threshold,
             reading=self.reading,
         )
 

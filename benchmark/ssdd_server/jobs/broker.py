@@ -9,9 +9,9 @@ from kombu import Connection
 
 log = logging.getLogger(__name__)
 
-SCORE_NEXT = "ssdd.score_next"
+WAKE_UP = "ssdd.score_next"  # messages of an earlier release may still lie in Redis, so this name stays
 SOCKET_SECONDS = 0.4
-REST_SECONDS = 3  # after a failure, so that a frozen Redis delays one upload and not each
+PAUSE_SECONDS = 3  # after a failure, so that a frozen Redis delays one upload and not each
 
 app = Celery("ssdd", broker=settings.REDIS_URL or None, fixups=[])
 app.conf.update(
@@ -24,32 +24,32 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_redirect_stdouts=False,
 )
-resting_until = 0.0
+paused_until = 0.0
 
 
-def impatient_connection() -> Connection:
+def connection_with_short_timeouts() -> Connection:
     options = {"max_retries": 0, "socket_timeout": SOCKET_SECONDS, "socket_connect_timeout": SOCKET_SECONDS}
     return app.connection_for_write(transport_options=options, connect_timeout=SOCKET_SECONDS)
 
 
 def wake_workers(count: int = 1) -> None:
     """Never fails: the sweep takes up any job whose message is lost."""
-    global resting_until
-    if not settings.REDIS_URL or time.monotonic() < resting_until:
+    global paused_until
+    if not settings.REDIS_URL or time.monotonic() < paused_until:
         return
     try:
-        with impatient_connection() as connection:
+        with connection_with_short_timeouts() as connection:
             for _ in range(count):
-                app.send_task(SCORE_NEXT, connection=connection, retry=False, ignore_result=True)
+                app.send_task(WAKE_UP, connection=connection, retry=False, ignore_result=True)
     except Exception as error:
-        resting_until = time.monotonic() + REST_SECONDS
+        paused_until = time.monotonic() + PAUSE_SECONDS
         log.warning("could not reach the broker; the sweep will score", extra={"error": str(error)})
 
 
 def waiting_wake_ups() -> int | None:
     """None if Redis does not answer."""
     try:
-        with impatient_connection() as connection:
+        with connection_with_short_timeouts() as connection:
             return connection.default_channel.client.llen(app.conf.task_default_queue)
     except Exception:
         return None

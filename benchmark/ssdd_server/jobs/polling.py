@@ -1,76 +1,42 @@
-"""Scoring straight off the database: the workers that do not use Redis, and the sweep."""
+"""The workers that need no Redis. They look for jobs in the database at short intervals."""
 
 import logging
-import math
-import os
 import signal
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from importlib import import_module
 
-from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from ..services import files, quota, rescoring, workload
-from . import queue
+from . import leases
 from .broker import wake_workers
-from .limits import limit_memory
-from .scoring import score_next
+from .executor import Queue, limit_memory, run_next
 
 log = logging.getLogger(__name__)
 
-FORGOTTEN_AFTER = timedelta(seconds=5)
+WAKE_UP_LOST_AFTER = timedelta(seconds=5)
 
 
-def work() -> None:
-    # Each process looks less often when there are more, so an idle site costs the same.
-    poll(lambda: score_next(kind=queue.ORDINARY), pause=0.07 * settings.SSDD_PROCESSES)
+def work(*queues: Queue, pause: float) -> None:
+    """A job of a later queue runs only while the earlier queues are empty."""
+    poll(lambda: any(run_next(queue) for queue in queues), pause)
 
 
-def work_on_costly_files() -> None:
-    os.nice(workload.COSTLY_NICENESS)
-    poll(lambda: score_next(kind=queue.COSTLY), pause=0.5)
-
-
-def sweep() -> None:
-    """Tends boards, runs and leftovers. With Redis, it also scores what Celery has not taken."""
-    chores = [Chore(rescoring.settle, 0.5), Chore(tidy, 600)]
-
-    def step() -> bool:
-        for chore in chores:
-            chore.run_if_due()
-        if not settings.REDIS_URL or not queue.available(FORGOTTEN_AFTER, queue.ORDINARY).exists():
-            return False
-        wake_workers()
-        return score_next(FORGOTTEN_AFTER, queue.ORDINARY)
-
-    poll(step, pause=0.5)
-
-
-def tidy() -> None:
-    files.remove_abandoned()
-    quota.forget_old()
-    import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()
-
-
-class Chore:
-    def __init__(self, action: Callable[[], None], interval: float) -> None:
-        self.action, self.interval, self.last = action, interval, -math.inf
-
-    def run_if_due(self) -> None:
-        if time.monotonic() - self.last >= self.interval:
-            self.last = time.monotonic()
-            self.action()
+def run_forgotten_job(queue: Queue) -> bool:
+    """Runs a job that Celery should have taken by now, and returns whether there was one."""
+    if not leases.available(queue.jobs(), WAKE_UP_LOST_AFTER).exists():
+        return False
+    wake_workers()
+    return run_next(queue, WAKE_UP_LOST_AFTER)
 
 
 def poll(step: Callable[[], bool], pause: float) -> None:
-    """Repeat `step` until SIGTERM, pausing whenever it finds nothing to do."""
-    stop: list[int] = []
-    signal.signal(signal.SIGTERM, lambda number, _: stop.append(number))
+    """Repeats `step` until SIGTERM, and pauses whenever it finds nothing to do."""
+    stop_signals: list[int] = []
+    signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
     limit_memory()
-    while not stop:
+    while not stop_signals:
         try:
             if not step():
                 time.sleep(pause)

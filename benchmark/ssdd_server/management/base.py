@@ -3,9 +3,10 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
-from ssdd_eval import SSDDError, with_flags
+from ssdd_eval import SSDDError
+from ssdd_eval.options import with_flags
 
-from ..services.files import STORAGE_ERRORS
+from ..errors import STORAGE_ERRORS
 from ..serving.startup import migrate
 
 

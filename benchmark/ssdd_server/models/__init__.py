@@ -1,25 +1,28 @@
 from .accounts import Token, Usage
-from .datasets import Board, Dataset, Image, LabelVersion, Snapshot
-from .evaluations import Evaluation, Resamples, Result, Status
-from .files import LooseFile
-from .references import ReferenceDetector
+from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, Snapshot
+from .evaluations import Evaluation, MetricUpdate, Resamples, Result, Score
+from .jobs import UNFINISHED, Job, Status
 from .reported import ReportedResult
 from .rescores import Change, Rescore
-from .scores import SCORE_METRICS, Score
-from .submissions import DETAIL_FIELDS, HeldSubmission, Hold, Submission
+from .rows import BoardRow
+from .submissions import DETAIL_FIELDS, LISTED, HeldSubmission, Hold, ReferenceDetector, Submission
 
 __all__ = [
     "DETAIL_FIELDS",
-    "SCORE_METRICS",
+    "LISTED",
+    "UNFINISHED",
     "Board",
+    "BoardRow",
     "Change",
     "Dataset",
     "Evaluation",
     "HeldSubmission",
     "Hold",
     "Image",
+    "Job",
     "LabelVersion",
     "LooseFile",
+    "MetricUpdate",
     "ReferenceDetector",
     "ReportedResult",
     "Resamples",

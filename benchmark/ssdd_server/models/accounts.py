@@ -20,7 +20,7 @@ class Token(models.Model):
 
 
 class Usage(models.Model):
-    """One upload that counts against a limit. It outlives its submission, so deleting refunds nothing."""
+    """One upload that counts against a limit. It outlives its entry, so deleting refunds nothing."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     accepted = models.BooleanField()

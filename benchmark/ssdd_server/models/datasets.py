@@ -1,8 +1,7 @@
 from django.db import models
 
-from ssdd_eval.protocol import TASKS
-
-TASK_CHOICES = [(task.name, task.shapes) for task in TASKS.values()]
+from ssdd_eval import TASKS
+from ssdd_eval.metrics import Metric
 
 
 class Dataset(models.Model):
@@ -38,7 +37,7 @@ class Snapshot(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="snapshots")
     file = models.FileField(max_length=255)
     correction = models.CharField(max_length=300, blank=True)  # the operator's name for the change
-    # The test images that only the dataset's other snapshots have: each one's id, by name.
+    # The id, by name, of each test image that only the dataset's other snapshots have.
     withdrawn = models.JSONField(default=dict, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -50,7 +49,7 @@ class LabelVersion(models.Model):
     """All that a score depends on besides the predictions: labels, subsets and protocol."""
 
     snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="versions")
-    task = models.CharField(max_length=10, choices=TASK_CHOICES)
+    task = models.CharField(max_length=10)
     number = models.PositiveIntegerField()  # counts from 1 on each board
     label_hash = models.CharField(max_length=64)
     content_hash = models.CharField(max_length=64)  # of labels and subsets
@@ -65,10 +64,11 @@ class Board(models.Model):
     """One task of one dataset. It shows `version`, until every entry has been tried on `next_version`."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="boards")
-    task = models.CharField(max_length=10, choices=TASK_CHOICES)
+    task = models.CharField(max_length=10)
     version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+")
     next_version = models.ForeignKey(LabelVersion, models.RESTRICT, null=True, blank=True, related_name="+")
     revision = models.PositiveBigIntegerField(default=0)  # rises whenever what the public sees may change
+    metric_keys = models.JSONField(default=list, editable=False)  # of the metrics that its rows pack
 
     class Meta:
         ordering = ["dataset", "task"]
@@ -83,3 +83,17 @@ class Board(models.Model):
     @property
     def newest_version(self) -> LabelVersion:
         return self.next_version or self.version
+
+    @property
+    def ranking_metric(self) -> Metric:
+        return TASKS[self.task].ranking_metric
+
+
+class LooseFile(models.Model):
+    """A stored file that nothing in the database owns. If a crash leaves one behind, the sweep removes it."""
+
+    name = models.CharField(max_length=255, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,13 +1,14 @@
 import secrets
 
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
 from .datasets import Board
-from .evaluations import Evaluation, Status
+from .evaluations import Evaluation
+from .jobs import Status
 
 # What the owner says about an entry, and may edit.
 DETAIL_FIELDS = (
@@ -28,7 +29,7 @@ def new_id() -> str:
     return "".join(secrets.choice("23456789abcdefghjkmnpqrstuvwxyz") for _ in range(12))
 
 
-# An entry is listed only once scored, as scoring decides whether it is held.
+# The entries that count on a board. They must be scored, because scoring decides whether one is held.
 LISTED = Q(public=True, hold__in=[Hold.NONE, Hold.RELEASED], evaluation__status=Status.SCORED)
 
 
@@ -36,14 +37,10 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
     def listed(self) -> "SubmissionQuerySet":
         return self.filter(LISTED)
 
-    def visible_to(self, user: User | AnonymousUser) -> "SubmissionQuerySet":
-        """The one privacy rule. Every route that shows an entry, or anything about it, starts here."""
-        if user.is_staff:
-            return self.all()
-        return self.filter(LISTED | Q(owner=user.pk)) if user.is_authenticated else self.listed()
-
 
 class Submission(models.Model):
+    """An entry: one uploaded file with its details."""
+
     id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
     owner = models.ForeignKey(User, models.CASCADE, related_name="submissions")
     board = models.ForeignKey(Board, models.PROTECT, related_name="submissions")
@@ -54,7 +51,7 @@ class Submission(models.Model):
     reference = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=200, blank=True)
     fingerprint = models.CharField(max_length=64, blank=True)  # of what was sent under that key
-    # The one to show. A re-score replaces it only with a finished one.
+    # The evaluation to show. A re-score replaces it only with a finished one.
     evaluation = models.OneToOneField(Evaluation, models.SET_NULL, null=True, blank=True, related_name="+")
 
     method = models.CharField(max_length=100)
@@ -89,7 +86,7 @@ class Submission(models.Model):
     file_size = models.PositiveBigIntegerField()
     id_map = models.FileField(max_length=255, blank=True)
     reading = models.JSONField()
-    # Its file takes long to read, so its jobs must leave a worker free.
+    # Its file takes long to read, so a separate worker scores it.
     costly = models.BooleanField(default=False)
 
     hold = models.CharField(max_length=10, choices=Hold, default=Hold.NONE)
@@ -120,7 +117,7 @@ class Submission(models.Model):
 
     @property
     def listed(self) -> bool:
-        return self.public and self.hold in (Hold.NONE, Hold.RELEASED) and self.status == Status.SCORED
+        return Submission.objects.listed().filter(pk=self.pk).exists()
 
 
 class HeldSubmission(Submission):
@@ -129,3 +126,17 @@ class HeldSubmission(Submission):
     class Meta:
         proxy = True
         verbose_name_plural = "held submissions"
+
+
+class ReferenceDetector(models.Model):
+    """A detector that the site has entered on a board. With no submission, the staff have deleted it."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=100)
+    submission = models.OneToOneField(Submission, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["board", "name"], name="one_entry_a_detector")]
+
+    def __str__(self) -> str:
+        return f"{self.name} on {self.board}"

@@ -11,8 +11,9 @@ from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.text import get_valid_filename
 
+from ..errors import LostFile
 from ..models import DETAIL_FIELDS, Status, Submission
-from . import files
+from . import files, workload
 
 ACCOUNT_FIELDS = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
 EXPORTED_FIELDS = (
@@ -24,14 +25,17 @@ EXPORTED_FIELDS = (
 def export(user: User) -> IO[bytes]:
     """A zip of all that the site keeps about the user. Closing the file removes it."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        workload.slot(workload.POST_SLOTS),
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         archive.writestr("account.json", as_json(describe_account(user)))
-        for submission in user.submissions.select_related("board__dataset", "evaluation"):
-            folder = f"submissions/{submission.pk}"
-            archive.writestr(f"{folder}/submission.json", as_json(describe_submission(submission)))
-            uploads = {get_valid_filename(f"upload-{submission.file_name}"): submission.file}
-            if submission.id_map:
-                uploads["id-map.json"] = submission.id_map
+        for entry in user.submissions.select_related("board__dataset", "evaluation"):
+            folder = f"submissions/{entry.pk}"
+            archive.writestr(f"{folder}/submission.json", as_json(describe_entry(entry)))
+            uploads = {get_valid_filename(f"upload-{entry.file_name}"): entry.file}
+            if entry.id_map:
+                uploads["id-map.json"] = entry.id_map
             for name, upload in uploads.items():
                 add_upload(archive, f"{folder}/{name}", str(upload))
     file.seek(0)
@@ -42,7 +46,7 @@ def add_upload(archive: zipfile.ZipFile, member: str, stored_name: str) -> None:
     """A lost file must not cost its owner all the others."""
     try:
         source = files.open_stored(stored_name)
-    except files.LostFile as error:
+    except LostFile as error:
         archive.writestr(f"{member}.missing.txt", str(error))
         return
     with source, archive.open(member, "w") as target:
@@ -59,7 +63,7 @@ def describe_account(user: User) -> dict[str, Any]:
     }
 
 
-def describe_submission(submission: Submission) -> dict[str, Any]:
+def describe_entry(entry: Submission) -> dict[str, Any]:
     history = [
         {
             "version": evaluation.version.number,
@@ -68,12 +72,12 @@ def describe_submission(submission: Submission) -> dict[str, Any]:
             "error": evaluation.error,
             "report": evaluation.result.report if evaluation.status == Status.SCORED else None,
         }
-        for evaluation in submission.evaluations.select_related("version", "result").order_by("id")
+        for evaluation in entry.evaluations.select_related("version", "result").order_by("id")
     ]
-    fields = {name: getattr(submission, name) for name in EXPORTED_FIELDS}
+    fields = {name: getattr(entry, name) for name in EXPORTED_FIELDS}
     return {
-        "dataset": submission.board.dataset.name,
-        "task": submission.board.task,
+        "dataset": entry.board.dataset.name,
+        "task": entry.board.task,
         **fields,
         "evaluations": history,
     }

@@ -1,7 +1,7 @@
 """A whole site as one zip, which restores into any database and any storage.
 
 manifest.json       the format, the migrations that the tables are at, each table's columns, and the files
-tables/LABEL.jsonl  one row a line
+tables/LABEL.jsonl  one record a line
 files/NAME          each stored file
 """
 
@@ -22,7 +22,7 @@ from .integrity import Check, file_checks, read_whole
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-ROWS_AT_ONCE = 200  # a result is some 50 kB
+RECORDS_AT_ONCE = 200  # a result is some 50 kB
 
 
 class Header(msgspec.Struct):
@@ -33,7 +33,7 @@ class Manifest(Header):
     migrations: list[tuple[str, str]]
     columns: dict[str, list[str]]
     files: list[str]
-    missing: list[str]  # named by a row, but not whole in storage
+    missing: list[str]  # named in the database, but not whole in storage
 
 
 def write(target: IO[bytes]) -> Manifest:
@@ -42,13 +42,13 @@ def write(target: IO[bytes]) -> Manifest:
         copied: set[str] = set()
         missing: set[str] = set()
         while True:
-            with one_moment():
+            with consistent_view():
                 names = file_names()
                 checks = file_checks(lambda model, columns: model._base_manager.values_list(*columns))
-                copied |= {
-                    name for name in sorted(names - copied) if copy_file(name, checks.get(name), archive)
-                }
-                # An entry may have been deleted since this moment. A file that is missing twice is lost.
+                for name in sorted(names - copied):
+                    if copy_file(name, checks.get(name), archive):
+                        copied.add(name)
+                # An entry may have just been deleted, so only a file that is missing twice is lost.
                 if names - copied <= missing:
                     manifest = Manifest(
                         format=FORMAT,
@@ -63,8 +63,8 @@ def write(target: IO[bytes]) -> Manifest:
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
-    """A transaction whose reads all see one state, and which holds up no writer."""
+def consistent_view() -> Iterator[None]:
+    """A transaction whose reads all see one state, and which blocks no writer."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():  # which lets rows be streamed
@@ -107,6 +107,6 @@ def copy_table(model: type[Model], archive: zipfile.ZipFile) -> list[str]:
     """Returns its columns."""
     columns = [field.attname for field in model._meta.concrete_fields]
     with archive.open(f"tables/{model._meta.label}.jsonl", "w", force_zip64=True) as target:
-        for row in model._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE):
+        for row in model._base_manager.order_by("pk").values_list(*columns).iterator(RECORDS_AT_ONCE):
             target.write(msgspec.json.encode(row) + b"\n")
     return columns

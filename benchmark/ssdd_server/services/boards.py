@@ -1,18 +1,40 @@
-"""Keeps each board's rows true. Whoever changes a board's entries holds its lock."""
+"""Finding a board, and locking it. Whoever changes a board's entries or rows has its lock."""
 
-from collections import defaultdict
-
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
+from django.db.models import F, QuerySet
 
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
-from ..models import Board, Evaluation, LabelVersion, Score, Status, Submission
-from ..models.submissions import LISTED
+from .. import policy
+from ..errors import NotFound
+from ..models import Board, LabelVersion
 
 
-def lock(board_id: int) -> Board:
-    """The board as it now stands, held until the transaction ends. Lock a user first, never after."""
-    return Board.objects.select_for_update(no_key=True).get(pk=board_id)
+def visible_boards(user: policy.Visitor) -> list[Board]:
+    """Those of the site's default dataset come first. A real dataset comes before the demo."""
+    boards = Board.objects.select_related("dataset", "version__snapshot")
+    return [board for board in boards if policy.can_see_board(user, board)]
+
+
+def of_dataset(boards: list[Board], dataset: str | None) -> list[Board]:
+    """With no dataset named, those of the default one. A site with nothing loaded has none."""
+    if not dataset:
+        return [board for board in boards if board.dataset_id == boards[0].dataset_id]
+    if own := [board for board in boards if board.dataset.name == dataset]:
+        return own
+    raise NotFound(f"There is no dataset {dataset!r}. {name_all(boards)}")
+
+
+def find(boards: list[Board], dataset: str | None, task: str) -> Board:
+    own = of_dataset(boards, dataset)
+    for board in own:
+        if board.task == task:
+            return board
+    dataset = own[0].dataset.name if own else dataset
+    raise NotFound(f"There is no board for dataset {dataset!r} and task {task!r}. {name_all(boards)}")
+
+
+def name_all(boards: list[Board]) -> str:
+    return f"The boards are: {', '.join(map(str, boards)) or 'none'}."
 
 
 def live_versions(board: Board) -> list[LabelVersion]:
@@ -21,48 +43,17 @@ def live_versions(board: Board) -> list[LabelVersion]:
     return [version for version in versions if version and version.protocol == PROTOCOL_VERSION]
 
 
-def show_best_evaluations(board: Board, submissions: QuerySet[Submission]) -> None:
-    preferred = Evaluation.objects.filter(submission=OuterRef("pk")).order_by(
-        Case(When(version=board.version_id, then=0), default=1),
-        Case(When(status=Status.SCORED, then=0), default=1),
-        "-id",
-    )
-    submissions.update(evaluation=Subquery(preferred.values("pk")[:1]))
+def lock(board_id: int) -> Board:
+    """The board as it now stands, locked until the transaction ends. Lock a user before it, never after."""
+    return Board.objects.select_for_update(no_key=True).get(pk=board_id)
 
 
-def refresh_method(board: Board, owner_id: int, method: str) -> None:
-    choose_rows(board, board.submissions.filter(owner=owner_id, method=method))
+def lock_all(board_ids: QuerySet) -> list[Board]:
+    """Always in the order of their ids, so that two transactions cannot wait for each other."""
+    return [lock(pk) for pk in sorted(set(board_ids))]
 
 
-def choose_rows(board: Board, submissions: QuerySet[Submission]) -> None:
-    """Of each owner's method among these submissions, put the best listed run on the board."""
-    listed = submissions.filter(LISTED, evaluation__version=board.version_id)
-    best_first = listed.order_by(F("evaluation__AP").desc(nulls_last=True), "created_at")
-    runs = defaultdict(list)
-    for pk, owner, method in best_first.values_list("pk", "owner", "method"):
-        runs[owner, method].append(pk)
-    best_by_count = defaultdict(list)
-    for pks in runs.values():
-        best_by_count[len(pks)].append(pks[0])
-
-    scores = Score.objects.filter(version=board.version_id)
-    scores.filter(submission__in=submissions, runs__gt=0).update(runs=0)
-    for count, best in best_by_count.items():
-        scores.filter(submission__in=best).update(runs=count)
-    raise_revision(Board.objects.filter(pk=board.pk))
-
-
-def raise_revision(changed: QuerySet[Board]) -> None:
-    """Ends what is cached of these boards. One at a time, to take their locks in the usual order."""
-    for pk in changed.order_by("pk").values_list("pk", flat=True):
+def mark_changed(*boards: Board) -> None:
+    """Raises their revisions, which ends whatever is cached of them."""
+    for pk in sorted(board.pk for board in boards):
         Board.objects.filter(pk=pk).update(revision=F("revision") + 1)
-
-
-def ranks(board: Board) -> dict[str, int]:
-    """By submission id. Equal scores share a rank."""
-    rows = Score.objects.on_board(board, "all").order_by(F("AP").desc(nulls_last=True))
-    first_at: dict[float | None, int] = {}
-    return {
-        pk: first_at.setdefault(ap, place)
-        for place, (pk, ap) in enumerate(rows.values_list("submission", "AP"), 1)
-    }

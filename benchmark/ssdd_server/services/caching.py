@@ -1,18 +1,23 @@
 """What a web process keeps of the things that it makes for every visitor."""
 
 import hashlib
+import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from django.core.cache import caches
 from django.core.cache.backends.locmem import LocMemCache
 
 from ..models import Board
-from .turns import turn
 
-MOST_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20
 T = TypeVar("T")
+
+_locks: WeakValueDictionary[Hashable, AbstractContextManager] = WeakValueDictionary()
+_adding_a_lock = threading.Lock()
 
 
 class BoundedCache(LocMemCache):
@@ -24,26 +29,28 @@ class BoundedCache(LocMemCache):
     def _set(self, key: str, value: bytes, timeout: Any) -> None:
         super()._set(key, value, timeout)  # type: ignore[misc]
         size = sum(map(len, self._cache.values()))
-        while size > MOST_BYTES and len(self._cache) > 1:
+        while size > MAX_BYTES and len(self._cache) > 1:
             oldest, dropped = self._cache.popitem()
             del self._expire_info[oldest]
             size -= len(dropped)
 
 
-def cached(board: Board, what: tuple, make: Callable[[], T]) -> T:
-    """Made once for each revision of the board, however many ask together. `what` holds all of its inputs."""
-    return _made_once((board.pk, board.version_id, board.revision, what), make)
+def cached(board: Board, key: tuple, make: Callable[[], T]) -> T:
+    """Made once for each revision of the board. `key` must name all the other inputs of `make`."""
+    return make_once((board.pk, board.version_id, board.revision, key), make)
 
 
-def cached_for_labels(board: Board, what: tuple, make: Callable[[], T]) -> T:
-    """For what depends on the board's labels, and not on its entries."""
-    return _made_once((str(board.version.snapshot.file), what), make)
-
-
-def _made_once(inputs: tuple, make: Callable[[], T]) -> T:
+def make_once(inputs: tuple, make: Callable[[], T]) -> T:
+    """One thread makes the value, while the others that want it wait."""
     key = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    with turn(key):
+    with lock_for(key):
         if (value := caches["process"].get(key)) is None:
             value = make()
             caches["process"].set(key, value, timeout=None)
     return value
+
+
+def lock_for(key: Hashable) -> AbstractContextManager:
+    """A lock among this process's threads. It exists for as long as a thread has it or waits for it."""
+    with _adding_a_lock:
+        return _locks.setdefault(key, threading.Lock())

@@ -1,4 +1,4 @@
-"""Changes to a submission after its upload."""
+"""Finding an entry, and changing it after its upload."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,98 +9,124 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..errors import Invalid
-from ..models import DETAIL_FIELDS, Board, Hold, Submission
-from . import boards, files
+from ..errors import Invalid, NotFound
+from ..models import DETAIL_FIELDS, UNFINISHED, Evaluation, Hold, Status, Submission
+from . import boards, files, rows
 from .validation import validate
 
 DELETED = "This submission has been deleted."
+RELATED = ("owner", "board__dataset", "board__version", "evaluation__version__snapshot")
+
+
+def find(allowed: QuerySet[Submission], id: str) -> Submission:
+    """`allowed` comes from the policy. An entry outside it looks like one that does not exist."""
+    is_possible_id = id.isalnum()  # PostgreSQL raises on a NUL
+    entry = allowed.select_related(*RELATED).filter(pk=id).first() if is_possible_id else None
+    if entry is None:
+        raise NotFound("There is no such submission, or it is not yours.")
+    return entry
+
+
+def failed_rescore(entry: Submission) -> Evaluation | None:
+    """The entry's latest finished evaluation, if that failed and was not its first."""
+    return failed_rescores([entry]).get(entry.pk)
+
+
+def failed_rescores(entries: list[Submission]) -> dict[str, Evaluation]:
+    """The same for many entries, by id, in one query."""
+    finished = Evaluation.objects.filter(submission__in=entries).exclude(UNFINISHED)
+    seen = set()
+    failed: dict[str, Evaluation] = {}
+    for evaluation in finished.select_related("version").order_by("pk"):
+        entry_id = evaluation.submission_id
+        failed.pop(entry_id, None)
+        if entry_id in seen and evaluation.status == Status.FAILED:
+            failed[entry_id] = evaluation
+        seen.add(entry_id)
+    return failed
 
 
 @contextmanager
-def changing(submission: Submission) -> Iterator[Submission]:
-    """Yields the row as it now stands, and brings the board in line with what the block did to it."""
+def locked(entry: Submission) -> Iterator[Submission]:
+    """Yields the entry as it now stands. Afterwards, its board's rows follow what the block did to it."""
     with transaction.atomic():
-        board = boards.lock(submission.board_id)
-        current = board.submissions.filter(pk=submission.pk).first()
+        board = boards.lock(entry.board_id)
+        current = board.submissions.filter(pk=entry.pk).first()
         if current is None:
             raise Invalid(DELETED)
-        method, public = current.method, current.public
+        former_method, was_public = current.method, current.public
         yield current
-        if public or current.public:
-            for name in {method, current.method}:
-                boards.refresh_method(board, current.owner_id, name)
+        if was_public or current.public:
+            for method in {former_method, current.method}:
+                rows.refresh_method(board, current.owner_id, method)
 
 
 @contextmanager
-def changing_all(
-    submissions: QuerySet[Submission], shown_at: datetime | None
-) -> Iterator[QuerySet[Submission]]:
-    """The same for many, with each board put right once. `shown_at` is when their page was made."""
+def all_locked(entries: QuerySet[Submission], shown_at: datetime | None) -> Iterator[QuerySet[Submission]]:
+    """The same for many entries. It refuses if one has changed since `shown_at`, when their page was made."""
     with transaction.atomic():
-        locked = [boards.lock(pk) for pk in sorted(set(submissions.values_list("board", flat=True)))]
-        current = Submission.objects.filter(pk__in=submissions.values("pk"), board__in=locked)
+        locked_boards = boards.lock_all(entries.values_list("board", flat=True))
+        current = Submission.objects.filter(pk__in=entries.values("pk"), board__in=locked_boards)
         if shown_at and (changed := current.filter(changed_at__gt=shown_at).first()):
             raise Invalid(
                 f"{changed} has changed since you opened the page, so nothing was done. Look again."
             )
         public = set(current.filter(public=True).values_list("board", "owner"))
         yield current
-        for board in locked:
+        for board in locked_boards:
             if owners := [owner for board_id, owner in public if board_id == board.pk]:
-                boards.choose_rows(board, board.submissions.filter(owner__in=owners))
+                rows.refresh(board, board.submissions.filter(owner__in=owners))
             elif board.next_version_id:  # a re-score may have lost its last entry here
-                boards.raise_revision(Board.objects.filter(pk=board.pk))
+                boards.mark_changed(board)
 
 
-def update(submission: Submission, changes: Mapping[str, Any]) -> Submission:
-    """Edit details, and publish or unpublish with the key `public`."""
+def update(entry: Submission, changes: Mapping[str, Any]) -> Submission:
+    """Edits details. The key `public` publishes or unpublishes."""
     values = {name: changes[name] for name in (*DETAIL_FIELDS, "public") if name in changes}
-    with changing(submission) as current:
+    with locked(entry) as current:
         validate(current, values)
         current.changed_at = timezone.now()
         current.save(update_fields=[*values, "changed_at"] if values else [])
     return current
 
 
-def hold_all(submissions: QuerySet[Submission], shown_at: datetime | None = None) -> list[Submission]:
+def hold_all(entries: QuerySet[Submission], shown_at: datetime | None = None) -> list[Submission]:
     """For what the evaluator's rule cannot see. Unlike unpublishing, the owner cannot undo it.
 
     Returns those that it held. One that is already held or rejected stays as it is, with its reason.
     """
-    with changing_all(submissions, shown_at) as current:
-        free = current.filter(hold__in=[Hold.NONE, Hold.RELEASED])
-        held = list(free)
-        free.filter(hold_reason="").update(hold_reason="The staff took this entry up for review.")
-        free.update(hold=Hold.HELD, review_note="", changed_at=timezone.now())
-    return held
+    with all_locked(entries, shown_at) as current:
+        not_held = current.filter(hold__in=[Hold.NONE, Hold.RELEASED])
+        newly_held = list(not_held)
+        not_held.filter(hold_reason="").update(hold_reason="The staff took this entry up for review.")
+        not_held.update(hold=Hold.HELD, review_note="", changed_at=timezone.now())
+    return newly_held
 
 
-def review(submission: Submission, *, release: bool, note: str, shown_at: datetime | None = None) -> None:
-    if not review_all(
-        Submission.objects.filter(pk=submission.pk), release=release, note=note, shown_at=shown_at
-    ):
+def review(entry: Submission, *, release: bool, note: str, shown_at: datetime | None = None) -> None:
+    if not review_all(Submission.objects.filter(pk=entry.pk), release=release, note=note, shown_at=shown_at):
         raise Invalid(DELETED)
 
 
 def review_all(
-    submissions: QuerySet[Submission], *, release: bool, note: str, shown_at: datetime | None = None
+    entries: QuerySet[Submission], *, release: bool, note: str, shown_at: datetime | None = None
 ) -> list[Submission]:
-    validate(decided := Submission(), {"review_note": note})
-    with changing_all(submissions, shown_at) as current:
+    cleaned = Submission()
+    validate(cleaned, {"review_note": note})
+    with all_locked(entries, shown_at) as current:
         reviewed = list(current)
         hold = Hold.RELEASED if release else Hold.REJECTED
-        current.update(hold=hold, review_note=decided.review_note, changed_at=timezone.now())
+        current.update(hold=hold, review_note=cleaned.review_note, changed_at=timezone.now())
     return reviewed
 
 
-def delete(submission: Submission) -> None:
-    if not delete_all(Submission.objects.filter(pk=submission.pk)):
+def delete(entry: Submission) -> None:
+    if not delete_all(Submission.objects.filter(pk=entry.pk)):
         raise Invalid(DELETED)
 
 
-def delete_all(submissions: QuerySet[Submission], shown_at: datetime | None = None) -> int:
-    with changing_all(submissions, shown_at) as current:
+def delete_all(entries: QuerySet[Submission], shown_at: datetime | None = None) -> int:
+    with all_locked(entries, shown_at) as current:
         stored = list(current.values_list("file", "id_map"))
         files.discard(name for names in stored for name in names)
         current.delete()

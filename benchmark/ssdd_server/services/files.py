@@ -1,4 +1,4 @@
-"""Stored files and their rows come and go together, even across a crash."""
+"""Keeps the stored files and the database in step, even across a crash."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,27 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
-from boto3.exceptions import Boto3Error  # type: ignore[import-untyped]
-from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
-from s3transfer.exceptions import RetriesExceededError  # type: ignore[import-untyped]
 
-from ssdd_eval import SSDDError
-
+from ..errors import LostFile
 from ..models import LooseFile, Submission
 
 log = logging.getLogger(__name__)
 ABANDONED_AFTER = timedelta(hours=1)
-# The last comes when a download breaks off again and again.
-STORAGE_ERRORS = (OSError, BotoCoreError, ClientError, Boto3Error, RetriesExceededError)
-OUTAGES = (OperationalError, *STORAGE_ERRORS)
-
-
-class LostFile(SSDDError, FileNotFoundError):
-    """The storage answers, but does not have the file whole. Waiting will not help."""
 
 
 def read(name: str) -> bytes:
@@ -41,26 +30,26 @@ def open_stored(name: str) -> "File[bytes]":
         raise LostFile(f"The stored file {name} is missing from the server.") from None
 
 
-def read_upload(submission: Submission) -> bytes:
+def read_upload(entry: Submission) -> bytes:
     """A file of lines that was cut short would still be read, and get a wrong score."""
-    data = read(str(submission.file))
-    if len(data) != submission.file_size:
+    data = read(str(entry.file))
+    if len(data) != entry.file_size:
         raise LostFile(
-            f"The stored file {submission.file} is damaged: "
-            f"it has {len(data):,} bytes, and {submission.file_size:,} were uploaded."
+            f"The stored file {entry.file} is damaged: "
+            f"it has {len(data):,} bytes, and {entry.file_size:,} were uploaded."
         )
     return data
 
 
-def for_each(action: Callable[[str], None], names: Iterable[str]) -> None:
-    """Side by side, as each file's time goes in waiting for the disk or the bucket."""
+def in_parallel(action: Callable[[str], None], names: Iterable[str]) -> None:
+    """Threads help, because most of a file's time is spent waiting for the disk or the bucket."""
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(action, names))
 
 
 @contextmanager
 def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[None]:
-    """Write files under new names, then run the block in a transaction. If either fails, neither stays."""
+    """Writes files under new names, and runs the block in a transaction. If either fails, neither stays."""
     LooseFile.objects.bulk_create(LooseFile(name=name) for name in contents)
 
     def save(name: str) -> None:
@@ -68,10 +57,11 @@ def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[Non
         default_storage.save(name, ContentFile(data() if callable(data) else data))
 
     try:
-        for_each(save, contents)
+        in_parallel(save, contents)
         with transaction.atomic():
             yield
-            if LooseFile.objects.filter(name__in=contents).delete()[0] < len(contents):
+            still_there, _ = LooseFile.objects.filter(name__in=contents).delete()
+            if still_there < len(contents):
                 raise TimeoutError("storing took so long that the sweep removed the first files")
     except BaseException:
         remove_loose(list(contents))
@@ -79,7 +69,7 @@ def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[Non
 
 
 def discard(names: Iterable[str]) -> None:
-    """Remove files once the surrounding transaction, which deletes their rows, commits."""
+    """Removes files once the surrounding transaction, which deletes their owners, commits."""
     loose = LooseFile.objects.bulk_create(LooseFile(name=name) for name in names if name)
     transaction.on_commit(lambda: remove_loose([file.name for file in loose]))
 
@@ -88,7 +78,7 @@ def remove_loose(names: list[str]) -> None:
     # The database is asked, because a commit may have gone through although its answer was lost.
     try:
         loose = LooseFile.objects.filter(name__in=names)
-        for_each(default_storage.delete, [file.name for file in loose])
+        in_parallel(default_storage.delete, [file.name for file in loose])
         loose.delete()
     except Exception:
         log.exception("could not remove files; the sweep will try again")

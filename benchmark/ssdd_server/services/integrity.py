@@ -1,4 +1,4 @@
-"""Whether a stored file is whole, by what the rows say of it. The rows may be a site's or a backup's."""
+"""Whether a stored file is whole, by what the tables of a site or of a backup say of it."""
 
 import hashlib
 import json
@@ -13,24 +13,25 @@ from ssdd_eval import SSDDError
 from ssdd_eval.datasets import load_snapshot
 from ssdd_eval.reading.archives import unpack
 
+from ..errors import LostFile
 from ..models import Image, Snapshot, Submission
 from . import files
 
 Check = Callable[[bytes], bool]
-ReadRows = Callable[[type[Model], list[str]], Iterable[Sequence[Any]]]
+ReadColumns = Callable[[type[Model], list[str]], Iterable[Sequence[Any]]]
 NAMES_SHOWN = 20
 
 
-def file_checks(rows: ReadRows) -> dict[str, Check]:
-    """By the file's name. `rows` gives some columns of a table."""
+def file_checks(read_columns: ReadColumns) -> dict[str, Check]:
+    """A check for each stored file, by its name."""
     checks: dict[str, Check] = {}
-    for name, size, id_map in rows(Submission, ["file", "file_size", "id_map"]):
+    for name, size, id_map in read_columns(Submission, ["file", "file_size", "id_map"]):
         checks[name] = partial(has_size, size)
         if id_map:
             checks[id_map] = is_id_map
-    for name, sha256 in rows(Image, ["file", "sha256"]):
+    for name, sha256 in read_columns(Image, ["file", "sha256"]):
         checks[name] = partial(has_digest, sha256)
-    for (name,) in rows(Snapshot, ["file"]):
+    for (name,) in read_columns(Snapshot, ["file"]):
         checks[name] = is_snapshot
     return checks
 
@@ -61,7 +62,7 @@ def read_whole(name: str, check: Check | None) -> bytes | None:
     """None if the storage lacks the file, or has it damaged."""
     try:
         data = files.read(name)
-    except files.LostFile:
+    except LostFile:
         return None
     return data if check is None or check(data) else None
 

@@ -1,58 +1,53 @@
-"""The board query behind the leaderboard page, its exports and the API."""
+"""Reads a board for its page, its exports and the API, and tests whether two scores differ."""
 
 import sys
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
+import numpy as np
 from django.db.models import F, OrderBy, Q, QuerySet
 
-from ssdd_eval.statistics.differences import Estimate, paired_difference
+from ssdd_eval import TASKS
+from ssdd_eval.arrays import Floats
+from ssdd_eval.statistics.differences import Difference, Estimate, paired_difference
 
 from ..errors import Invalid
-from ..models import DETAIL_FIELDS, SCORE_METRICS, Board, Score
+from ..models import DETAIL_FIELDS, Board, BoardRow, Evaluation, Resamples, Score, Submission
+from ..models.rows import packed_metric, unpack
 from .caching import cached
-from .results import resampled_ap
+from .rows import in_batches, rank
 from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
-SORTS = {
-    **{metric: F(metric) for metric in SCORE_METRICS},
-    "method": F("submission__method"),
-    "runs": F("runs"),
-    "date": F("submission__created_at"),
-}
+OTHER_SORTS = ("method", "runs", "date")  # besides the metrics
 SEARCHED = ("method", "authors", "affiliation", "backbone", "owner__username")
 FLAGS = ("pretrained", "extra_data", "tta")
 DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
-# Keeps an export's memory flat, and its queries within SQLite's limit on parameters.
-ROWS_AT_ONCE = 500
 
-Stored = dict[str, Any]
-T = TypeVar("T")
+StoredRow = dict[str, Any]  # a BoardRow's fields, with some of its entry's
 
 
 @dataclass(frozen=True)
 class BoardQuery:
     subset: str = "all"
-    sort: str = "AP"
-    reverse: bool = False  # the usual order is A to Z for names, and highest or newest first otherwise
+    sort: str = ""  # by default the ranking metric
+    reverse: bool = False  # the usual order is best first, newest first, or A to Z
     search: str = ""
     pretrained: bool | None = None
     extra_data: bool | None = None
     tta: bool | None = None
     code: bool | None = None
 
-    @property
-    def descending(self) -> bool:
-        return (self.sort == "method") == self.reverse
+    def is_descending(self, board: Board) -> bool:
+        metric = TASKS[board.task].metrics.get(self.sort)
+        usually_ascends = self.sort == "method" or (metric is not None and metric.better == "lower")
+        return self.reverse if usually_ascends else not self.reverse
 
 
 @dataclass(frozen=True)
 class Row:
-    rank: int | None  # by AP on the whole board, whatever the search and order; None without an AP
+    rank: int | None  # on the whole board, whatever the search and order; None if the subset has no ship
     id: str
     method: str
     owner: str
@@ -60,6 +55,8 @@ class Row:
     runs: int
     created_at: datetime
     tied_with_leader: bool  # the paired test cannot tell them apart; False for the leader itself
+    ranking_value: float | None
+    interval: list[float] | None
     metrics: dict[str, Any]
     details: dict[str, Any]
 
@@ -72,8 +69,8 @@ class BoardPage:
 
 
 def read_board(board: Board, query: BoardQuery, page: int = 1, page_size: int = PAGE_SIZE) -> BoardPage:
-    """One page of a board's public rows. Raises Invalid for a query that the board cannot answer."""
-    check(board, query)
+    """One page of a board's rows. Raises Invalid for a query that the board cannot answer."""
+    check_query(board, query)
     if page < 1 or page_size < 1:
         raise Invalid("Pages and their sizes count from 1.")
     start = (page - 1) * page_size
@@ -84,104 +81,148 @@ def every_row(board: Board, subset: str) -> list[Row]:
     return _read(board, BoardQuery(subset), 0, sys.maxsize).rows
 
 
-def check(board: Board, query: BoardQuery) -> None:
+def check_query(board: Board, query: BoardQuery) -> None:
     if query.subset not in board.version.subsets:
         raise Invalid(f"There is no such subset. This board has {', '.join(board.version.subsets)}.")
-    if query.sort not in SORTS:
-        raise Invalid(f"There is no such column. Sort by one of {', '.join(SORTS)}.")
+    columns = [*board.metric_keys, *OTHER_SORTS]
+    if query.sort and query.sort not in columns:
+        raise Invalid(f"There is no such column. Sort by one of {', '.join(columns)}.")
     words_of(query.search)
 
 
-def matching_ids(board: Board, query: BoardQuery) -> QuerySet[Score, str] | list[str]:
-    """The ids of the entries that match, in order. A list only where the database cannot do it all."""
-    scores = Score.objects.on_board(board, query.subset).filter(_conditions(query))
-    ids = _ids_in_order(scores, query)
+def matching_ids(board: Board, query: BoardQuery) -> QuerySet[BoardRow, str] | list[str]:
+    """The entry ids of the rows that match, in order. A list only where the database cannot do it all."""
+    rows = BoardRow.objects.on_board(board, query.subset).filter(_filters(query))
+    ids = rows.order_by(*_order(board, query)).values_list("submission", flat=True)
     words = words_of(query.search)
     if not words and query.sort != "method":
         return ids
     # The method comes first in each text, so that it decides their order.
-    rows = ids.values_list("submission", *(f"submission__{name}" for name in SEARCHED))
-    texts = having_words({row[0]: fold("\n".join(row[1:])) for row in rows}, words)
+    searched = ids.values_list("submission", *(f"submission__{name}" for name in SEARCHED))
+    texts = having_words({row[0]: fold("\n".join(row[1:])) for row in searched}, words)
     if query.sort == "method":
-        return sorted(texts, key=lambda id: texts[id], reverse=query.descending)
+        return sorted(texts, key=lambda id: texts[id], reverse=query.is_descending(board))
     return list(texts)
 
 
+def best_rival(entry: Submission) -> Submission | None:
+    """The entry of the best row but this entry's own. None if its score is not on the board's version."""
+    if entry.evaluation is None or entry.evaluation.version_id != entry.board.version_id:
+        return None
+    others = matching_ids(entry.board, BoardQuery())[:2]
+    rival_id = next((id for id in others if id != entry.pk), None)
+    rivals = Submission.objects.listed().filter(evaluation__version=entry.board.version_id)
+    return rivals.select_related("owner", "evaluation").filter(pk=rival_id).first()
+
+
+def difference(a: Evaluation, b: Evaluation, subset: str) -> Difference:
+    """A's ranking metric minus B's. Both must be scored, on the same label version."""
+    key = TASKS[a.version.task].ranking_metric.key
+    scores = Score.objects.filter(evaluation__in=[a, b], subset=subset)
+    values = {pk: metrics[key] for pk, metrics in scores.values_list("evaluation", "metrics")}
+    resampled = _resampled([a.pk, b.pk], subset)
+    if not {a.pk, b.pk} <= values.keys() & resampled.keys():  # an entry has just been deleted
+        return Difference(None, None)
+    return paired_difference(Estimate(values[a.pk], resampled[a.pk]), Estimate(values[b.pk], resampled[b.pk]))
+
+
+def _filters(query: BoardQuery) -> Q:
+    filters = Q()
+    for flag in FLAGS:
+        if (wanted := getattr(query, flag)) is not None:
+            filters &= Q(**{f"submission__{flag}": wanted})
+    if query.code is not None:
+        without_code = Q(submission__code_url="")
+        filters &= ~without_code if query.code else without_code
+    return filters
+
+
+def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
+    """Of rows that tie, the earlier entry comes first."""
+    descending = query.is_descending(board)
+    if query.sort in ("", board.ranking_metric.key):
+        # All rows of a subset have this value, or none has. NULLS LAST would keep PostgreSQL off the index.
+        first = OrderBy(F("ranking_value"), descending)
+    elif query.sort in board.metric_keys:
+        first = OrderBy(packed_metric(board, query.sort), descending, nulls_last=True)
+    elif query.sort == "runs":
+        first = OrderBy(F("runs"), descending)
+    else:  # by date, or by method, which `matching_ids` orders
+        first = OrderBy(F("submitted_at"), descending and query.sort == "date")
+    return [first, "submitted_at", "submission_id"]
+
+
 def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
-    public = Score.objects.on_board(board, query.subset)
     matching = matching_ids(board, query)
     total = len(matching) if isinstance(matching, list) else matching.count()
     if start >= total:
         return BoardPage([], total, None)
     # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
     ids = list(matching[start : min(start + count, total)])
-    first = list(_ids_in_order(public, BoardQuery())[:1])
-    stored = {
-        row["submission"]: row
-        for part in _parts(first + ids)
-        for row in _fetch(board, query.subset, part)
-        if row["runs"]
-    }
-    if not first or first[0] not in stored:  # emptied between two queries
+    leader_ids = list(matching_ids(board, BoardQuery(query.subset))[:1])
+    stored = _fetch(board, query.subset, leader_ids + ids)
+    if not leader_ids or leader_ids[0] not in stored:  # the board changed between two queries
         return BoardPage([], 0, None)
-    leader, shown = stored[first[0]], [stored[id] for id in ids if id in stored]
+    leader, shown = stored[leader_ids[0]], [stored[id] for id in ids if id in stored]
 
-    lowest = min((row["AP"] for row in shown if row["AP"] is not None), default=1)
-    ahead = sorted(filter(None, public.filter(AP__gt=lowest).values_list("AP", flat=True)))
-    tied = {pk for part in _parts(shown) for pk in _tied(part, leader, query.subset)}
-    return BoardPage([_row(row, ahead, row["pk"] in tied) for row in shown], total, _row(leader, [], False))
-
-
-def _conditions(query: BoardQuery) -> Q:
-    conditions = Q(
-        **{f"submission__{flag}": value for flag in FLAGS if (value := getattr(query, flag)) is not None}
-    )
-    if query.code is not None:
-        conditions &= ~Q(submission__code_url="") if query.code else Q(submission__code_url="")
-    return conditions
+    leader_rank, *ranks = rank(board, query.subset, [row["ranking_value"] for row in (leader, *shown)])
+    tied = _tied_with(leader, shown, query.subset)
+    rows = [
+        _as_row(board, row, row_rank, row["submission"] in tied)
+        for row, row_rank in zip(shown, ranks, strict=True)
+    ]
+    return BoardPage(rows, total, _as_row(board, leader, leader_rank, False))
 
 
-def _ids_in_order(scores: QuerySet[Score], query: BoardQuery) -> QuerySet[Score, str]:
-    if query.sort == "AP":
-        # Every row of a subset has an AP or none has, and NULLS LAST would keep PostgreSQL off the index.
-        ordered = scores.order_by("-AP" if query.descending else "AP", "submission__created_at", "pk")
-    else:
-        # Ties fall by the row alone: joining for the entry's date would triple the time.
-        ordered = scores.order_by(OrderBy(SORTS[query.sort], query.descending, nulls_last=True), "pk")
-    return ordered.values_list("submission", flat=True)
-
-
-def _parts(items: list[T]) -> list[list[T]]:
-    return [items[start : start + ROWS_AT_ONCE] for start in range(0, len(items), ROWS_AT_ONCE)]
-
-
-def _fetch(board: Board, subset: str, ids: list[str]) -> Iterable[Stored]:
-    own = ("method", "reference", "created_at", *DETAILS)
-    return Score.objects.filter(submission__in=ids, version=board.version_id, subset=subset).values(
-        *("pk", "submission", "evaluation", "runs", "AP_low", "AP_high", *SCORE_METRICS),
+def _fetch(board: Board, subset: str, ids: list[str]) -> dict[str, StoredRow]:
+    rows = BoardRow.objects.on_board(board, subset).values(
+        *("submission", "evaluation", "runs", "submitted_at"),
+        *("ranking_value", "interval_low", "interval_high", "packed_metrics"),
         owner=F("submission__owner__username"),
-        **{name: F(f"submission__{name}") for name in own},
+        **{name: F(f"submission__{name}") for name in ("method", "reference", *DETAILS)},
     )
+    return {row["submission"]: row for batch in in_batches(ids) for row in rows.filter(submission__in=batch)}
 
 
-def _tied(rows: list[Stored], leader: Stored, subset: str) -> Iterator[int]:
-    samples = resampled_ap([row["evaluation"] for row in (leader, *rows)], subset)
-    for row in rows:
-        if row is not leader and row["evaluation"] in samples and leader["evaluation"] in samples:
-            gap = paired_difference(
-                *(Estimate(one["AP"], samples[one["evaluation"]]) for one in (leader, row))
-            )
-            if gap.interval and not gap.significant:
-                yield row["pk"]
+def _tied_with(leader: StoredRow, rows: list[StoredRow], subset: str) -> set[str]:
+    """The entry ids of the other rows that the paired test cannot tell from the leader."""
+    tied = set()
+    for batch in in_batches([row for row in rows if row is not leader]):
+        resampled = _resampled([row["evaluation"] for row in (leader, *batch)], subset)
+        if leader["evaluation"] not in resampled:
+            break
+        best = Estimate(leader["ranking_value"], resampled[leader["evaluation"]])
+        for row in batch:
+            if row["evaluation"] in resampled:
+                gap = paired_difference(best, Estimate(row["ranking_value"], resampled[row["evaluation"]]))
+                if gap.interval and not gap.significant:
+                    tied.add(row["submission"])
+    return tied
 
 
-def _row(stored: Stored, ahead: list[float], tied: bool) -> Row:
-    interval = None if stored["AP_low"] is None else [stored["AP_low"], stored["AP_high"]]
+def _resampled(evaluation_ids: list[int], subset: str) -> dict[int, Floats]:
+    stored = Resamples.objects.filter(evaluation__in=evaluation_ids, subset=subset)
+    return {
+        pk: np.frombuffer(values, Resamples.VALUE_TYPE)
+        for pk, values in stored.values_list("evaluation", "values")
+    }
+
+
+def _as_row(board: Board, stored: StoredRow, rank: int | None, tied: bool) -> Row:
+    interval = None if stored["interval_low"] is None else [stored["interval_low"], stored["interval_high"]]
+    metrics: dict[str, Any] = dict(zip(board.metric_keys, unpack(stored["packed_metrics"]), strict=True))
+    metrics[board.ranking_metric.interval_key] = interval
     return Row(
-        rank=None if stored["AP"] is None else 1 + len(ahead) - bisect_right(ahead, stored["AP"]),
+        rank=rank,
         id=stored["submission"],
+        method=stored["method"],
+        owner=stored["owner"],
+        reference=stored["reference"],
+        runs=stored["runs"],
+        created_at=stored["submitted_at"],
         tied_with_leader=tied,
-        metrics={**{name: stored[name] for name in SCORE_METRICS}, "AP_ci": interval},
+        ranking_value=stored["ranking_value"],
+        interval=interval,
+        metrics=metrics,
         details={name: stored[name] for name in DETAILS},
-        **{name: stored[name] for name in ("method", "owner", "reference", "runs", "created_at")},
     )

@@ -12,21 +12,28 @@ from django.db import transaction
 from django.db.models import Max
 
 import ssdd_eval
+from ssdd_eval import TASKS
 from ssdd_eval.datasets import dump_snapshot, load_snapshot
 from ssdd_eval.protocol import PROTOCOL_VERSION
+from ssdd_eval.tasks import tasks_of
 
-from ..models import Board, Dataset, Evaluation, Image, LabelVersion, Snapshot, Status
-from ..models.evaluations import UNFINISHED
-from . import boards, datasets, files, integrity, moves, succession
+from ..errors import Invalid
+from ..models import Board, Dataset, Image, LabelVersion, Snapshot
+from . import boards, files, integrity, load_checks, version_changes
 from .validation import validate
 
 
 def was_loaded(source: ssdd_eval.Dataset) -> bool:
-    """Whether these labels ever were, even if a correction has since replaced them."""
+    """Whether these labels were ever loaded, even if a correction has since replaced them."""
     versions = LabelVersion.objects.filter(snapshot__dataset__name=source.name)
-    return all(
-        versions.filter(task=task, content_hash=source.version(task)).exists() for task in source.tasks
-    )
+    tasks = tasks_of(source)
+    # By kind of label, because a board that was added later has never had the earlier labels.
+    known_kinds = {
+        task.label_kind
+        for name, task in tasks.items()
+        if versions.filter(task=name, content_hash=task.version(source)).exists()
+    }
+    return all(task.label_kind in known_kinds for task in tasks.values())
 
 
 def load(source: ssdd_eval.Dataset, *, revert: bool = False) -> Dataset:
@@ -44,7 +51,8 @@ def load(source: ssdd_eval.Dataset, *, revert: bool = False) -> Dataset:
     }
     tasks = changed_tasks(source)
     if tasks and snapshots:
-        succession.check(dataset, next(reversed(readable.values()), None), source, digests, revert=revert)
+        latest = next(reversed(readable.values()), None)
+        load_checks.check_next_version(dataset, latest, source, digests, revert=revert)
     images = changed_images(source, digests, folder)
     lost = [other for other in snapshots if other not in readable and was_made_from(other, source)]
 
@@ -70,7 +78,7 @@ def load(source: ssdd_eval.Dataset, *, revert: bool = False) -> Dataset:
 
 
 def read_snapshots(snapshots: list[Snapshot]) -> dict[Snapshot, ssdd_eval.Dataset]:
-    """Without those whose file is lost or damaged."""
+    """Leaves out those whose file is lost or damaged."""
     readable = {}
     for snapshot in snapshots:
         with suppress(ssdd_eval.SSDDError):
@@ -80,15 +88,16 @@ def read_snapshots(snapshots: list[Snapshot]) -> dict[Snapshot, ssdd_eval.Datase
 
 
 def was_made_from(snapshot: Snapshot, source: ssdd_eval.Dataset) -> bool:
+    tasks = tasks_of(source)
     return all(
-        version.task in source.tasks and version.content_hash == source.version(version.task)
+        version.task in tasks and version.content_hash == tasks[version.task].version(source)
         for version in snapshot.versions.all()
     )
 
 
 def note_withdrawn_images(snapshots: Mapping[Snapshot, ssdd_eval.Dataset]) -> None:
     """A file made for one version is also scored on the others, which may lack some of its images."""
-    images = [succession.image_ids(labels) for labels in snapshots.values()]
+    images = [load_checks.image_ids(labels) for labels in snapshots.values()]
     for snapshot, own in zip(snapshots, images, strict=True):
         related = [other for other in images if not own.keys().isdisjoint(other)]
         snapshot.withdrawn = {name: id for other in related for name, id in other.items() if name not in own}
@@ -97,8 +106,10 @@ def note_withdrawn_images(snapshots: Mapping[Snapshot, ssdd_eval.Dataset]) -> No
 
 @transaction.atomic
 def reword_correction(snapshot: Snapshot, text: str) -> None:
+    if not text and Snapshot.objects.filter(pk=snapshot.pk).exclude(correction="").exists():
+        raise Invalid("A correction needs its text: it is how the boards say that their labels differ.")
     Snapshot.objects.filter(pk=snapshot.pk).update(correction=text)
-    boards.raise_revision(Board.objects.filter(dataset=snapshot.dataset_id))
+    boards.mark_changed(*Board.objects.filter(dataset=snapshot.dataset_id))
 
 
 def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
@@ -106,7 +117,7 @@ def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
         board.task: board.newest_version.content_hash
         for board in Board.objects.filter(dataset__name=source.name)
     }
-    return [task for task in source.tasks if known.get(task) != source.version(task)]
+    return [name for name, task in tasks_of(source).items() if known.get(name) != task.version(source)]
 
 
 def changed_images(source: ssdd_eval.Dataset, digests: Mapping[str, str], folder: str) -> list[Image]:
@@ -138,31 +149,16 @@ def add_version(snapshot: Snapshot, source: ssdd_eval.Dataset, task: str) -> Lab
         snapshot=snapshot,
         task=task,
         number=earlier.aggregate(last=Max("number", default=0))["last"] + 1,
-        label_hash=source.label_hash(task),
-        content_hash=source.version(task),
+        label_hash=TASKS[task].label_hash(source),
+        content_hash=TASKS[task].version(source),
         protocol=PROTOCOL_VERSION,
         subsets=list(source.subsets),
     )
     board, created = Board.objects.get_or_create(
-        dataset=snapshot.dataset, task=task, defaults={"version": version}
+        dataset=snapshot.dataset,
+        task=task,
+        defaults={"version": version, "metric_keys": list(TASKS[task].metrics)},
     )
     if not created:
-        moves.set_next_version(board.pk, version)
+        version_changes.set_next_version(board.pk, version)
     return version
-
-
-@transaction.atomic
-def adopt_protocol() -> list[Board]:
-    """Give a new version to each board that an older release scored, and return those boards."""
-    outdated = [
-        board for board in Board.objects.order_by("pk") if board.newest_version.protocol < PROTOCOL_VERSION
-    ]
-    for board in outdated:
-        former = board.newest_version
-        version = add_version(former.snapshot, datasets.labels(former), board.task)
-        Evaluation.objects.filter(UNFINISHED, submission__board=board).update(
-            version=version,
-            status=Status.QUEUED,
-            lease_until=None,  # so that no older worker finishes one
-        )
-    return outdated

@@ -9,39 +9,50 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ..errors import LimitReached
-from ..models import Usage
+from ..models import Submission, Usage
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 
 
 def remaining(user: User) -> int:
-    return max(0, settings.SSDD_DAILY_QUOTA - recent(user, True, DAY).count())
+    return max(0, settings.SSDD_DAILY_QUOTA - recent(user, DAY, accepted=True).count())
 
 
 def check(user: User) -> None:
-    quota, refusals = settings.SSDD_DAILY_QUOTA, settings.SSDD_HOURLY_REFUSALS
-    enforce(
-        recent(user, True, DAY), quota, DAY, f"You have used your quota of {quota} submissions in 24 hours."
-    )
-    enforce(
-        recent(user, False, HOUR),
-        refusals,
-        HOUR,
-        f"{refusals} of your files were refused within an hour. `ssdd score` checks a file offline.",
-    )
+    quota = settings.SSDD_DAILY_QUOTA
+    message = f"You have used your quota of {quota} submissions in 24 hours."
+    enforce(recent(user, DAY, accepted=True), quota, DAY, message)
+
+    refusals = settings.SSDD_HOURLY_REFUSALS
+    message = f"{refusals} of your files were refused within an hour. `ssdd score` checks a file offline."
+    enforce(recent(user, HOUR, accepted=False), refusals, HOUR, message)
 
 
-def recent(user: User, accepted: bool, window: timedelta) -> QuerySet[Usage]:
+def recent(user: User, window: timedelta, *, accepted: bool) -> QuerySet[Usage]:
     return Usage.objects.filter(user=user, accepted=accepted, created_at__gt=timezone.now() - window)
 
 
-def enforce(uses: QuerySet[Usage], limit: int, window: timedelta, message: str) -> None:
+def enforce(uploads: QuerySet[Usage], limit: int, window: timedelta, message: str) -> None:
     if limit <= 0:
         raise LimitReached("This site is not taking submissions.", int(window.total_seconds()))
-    for use in uses.order_by("-created_at")[limit - 1 : limit]:
-        seconds = max(1, math.ceil((use.created_at + window - timezone.now()).total_seconds()))
+    # There is room again once this one has left the window.
+    last_allowed = uploads.order_by("-created_at")[limit - 1 :].first()
+    if last_allowed:
+        seconds = max(1, math.ceil((last_allowed.created_at + window - timezone.now()).total_seconds()))
         hours, minutes = divmod(math.ceil(seconds / 60), 60)
         raise LimitReached(f"{message} Try again in {hours} h {minutes} min.", seconds)
+
+
+def count_upload(entry: Submission) -> None:
+    Usage.objects.create(user=entry.owner, accepted=True, submission=entry)
+
+
+def count_refusal(user: User) -> None:
+    Usage.objects.create(user=user, accepted=False)
+
+
+def refund(entry: Submission) -> None:
+    Usage.objects.filter(submission=entry).delete()
 
 
 def forget_old() -> None:

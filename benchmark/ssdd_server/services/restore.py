@@ -1,4 +1,4 @@
-"""From a backup to a site. Rows go in at the schema they were saved at, and are then migrated."""
+"""From a backup to a site. The tables are filled at the schema of the backup, and then migrated."""
 
 import zipfile
 import zlib
@@ -20,14 +20,14 @@ from django.db.models import Model
 from ..errors import Invalid
 from ..models import Dataset
 from . import files
-from .backup import FORMAT, MANIFEST, ROWS_AT_ONCE, Header, Manifest
+from .backup import FORMAT, MANIFEST, RECORDS_AT_ONCE, Header, Manifest
 from .integrity import file_checks, name_files, read_whole
 
 NEWER = "A newer release made this backup. Upgrade, and then restore it."
 
 
 def restore(source: IO[bytes], *, allow_missing: bool = False) -> Manifest:
-    """No row is in until all are, so one that was cut short can be run again.
+    """The tables are filled in one transaction, so a restore that was cut short can be run again.
 
     The manifest that it returns says which files were restored, and which the site is without.
     """
@@ -36,19 +36,23 @@ def restore(source: IO[bytes], *, allow_missing: bool = False) -> Manifest:
     executor = MigrationExecutor(connection)
     if not all(node in executor.loader.graph.nodes for node in manifest.migrations):
         raise Invalid(NEWER)
-    manifest.files, manifest.missing = take_stock(archive, manifest)
+    manifest.files, manifest.missing = find_files(archive, manifest)
     if manifest.missing and not allow_missing:
         raise Invalid(
             "Nothing was restored. Use an earlier backup, or --allow-missing to restore all the rest. "
             f"These files are missing from this backup, or damaged in it:{name_files(manifest.missing)}"
         )
-    files.for_each(lambda name: put_file(name, archive), manifest.files)
-    executor.migrate(manifest.migrations)
-    saved = executor.loader.project_state(manifest.migrations).apps
-    models = [model for model in saved.get_models(True) if model._meta.label in manifest.columns]
+    files.in_parallel(lambda name: restore_file(name, archive), manifest.files)
+    executor.migrate(manifest.migrations)  # backwards, if a command has already migrated this empty site
+    saved_models = executor.loader.project_state(manifest.migrations).apps
+    models = [
+        model
+        for model in saved_models.get_models(include_auto_created=True)
+        if model._meta.label in manifest.columns
+    ]
     with transaction.atomic(), connection.cursor() as cursor:
         for model in models:
-            put_table(model, manifest.columns[model._meta.label], archive, cursor)
+            restore_table(model, manifest.columns[model._meta.label], archive, cursor)
         for statement in connection.ops.sequence_reset_sql(no_style(), models):
             cursor.execute(statement)
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
@@ -80,9 +84,9 @@ def open_backup(source: IO[bytes]) -> tuple[zipfile.ZipFile, Manifest]:
         raise Invalid(f"This is not a whole backup: {error}.") from error
 
 
-def take_stock(archive: zipfile.ZipFile, manifest: Manifest) -> tuple[list[str], list[str]]:
+def find_files(archive: zipfile.ZipFile, manifest: Manifest) -> tuple[list[str], list[str]]:
     """The files that the backup has whole, and those that neither it nor the site's storage has."""
-    checks = file_checks(partial(saved_rows, archive, manifest))
+    checks = file_checks(partial(saved_columns, archive, manifest))
     members = set(archive.namelist())
     whole, missing = [], []
     for name in sorted([*manifest.files, *manifest.missing]):
@@ -94,7 +98,7 @@ def take_stock(archive: zipfile.ZipFile, manifest: Manifest) -> tuple[list[str],
     return whole, missing
 
 
-def saved_rows(
+def saved_columns(
     archive: zipfile.ZipFile, manifest: Manifest, model: type[Model], columns: list[str]
 ) -> Iterator[list[Any]]:
     label = model._meta.label
@@ -104,8 +108,8 @@ def saved_rows(
             yield [row[column] for column in columns]
 
 
-def put_file(name: str, archive: zipfile.ZipFile) -> None:
-    """A stored file never changes, so one that a surviving bucket still holds whole is kept."""
+def restore_file(name: str, archive: zipfile.ZipFile) -> None:
+    """A stored file never changes, so one that a surviving bucket still has whole is kept."""
     member = archive.getinfo(f"files/{name}")
     if default_storage.exists(name):
         if default_storage.size(name) == member.file_size:
@@ -114,7 +118,7 @@ def put_file(name: str, archive: zipfile.ZipFile) -> None:
     default_storage.save(name, ContentFile(archive.read(member)))
 
 
-def put_table(model: type[Model], columns: list[str], archive: zipfile.ZipFile, cursor: Any) -> None:
+def restore_table(model: type[Model], columns: list[str], archive: zipfile.ZipFile, cursor: Any) -> None:
     """In plain SQL, because saving a model would give it a new `created_at`."""
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_name[name] for name in columns]
@@ -128,5 +132,5 @@ def put_table(model: type[Model], columns: list[str], archive: zipfile.ZipFile, 
 
     cursor.execute(f"DELETE FROM {table}")  # migrating fills in permissions, under ids of its own
     with archive.open(f"tables/{model._meta.label}.jsonl") as lines:
-        while rows := [values(line) for line in islice(lines, ROWS_AT_ONCE)]:
+        while rows := [values(line) for line in islice(lines, RECORDS_AT_ONCE)]:
             cursor.executemany(insert, rows)

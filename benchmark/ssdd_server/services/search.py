@@ -5,7 +5,7 @@ import unicodedata
 
 from ..errors import Invalid
 
-LONGEST_SEARCH = 100
+MAX_SEARCH_LENGTH = 100
 ACCENTS = re.compile("[\u0300-\u036f]")
 # Unicode takes these for letters of their own, and not for a letter with an accent.
 PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
@@ -23,8 +23,8 @@ def fold(text: str) -> str:
 
 def words_of(search: str) -> tuple[str, ...]:
     """The folded words, each once and in order, so that equal searches are equal."""
-    if len(search) > LONGEST_SEARCH or "\0" in search:
-        raise Invalid(f"A search is plain text of at most {LONGEST_SEARCH} characters.")
+    if len(search) > MAX_SEARCH_LENGTH or "\0" in search:
+        raise Invalid(f"A search is plain text of at most {MAX_SEARCH_LENGTH} characters.")
     return tuple(sorted(set(fold(search).split())))
 
 

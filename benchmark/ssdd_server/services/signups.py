@@ -51,3 +51,8 @@ def never_used(username: str) -> User | None:
 
 def is_abandoned(user: User) -> bool:
     return user.date_joined < timezone.now() - NAME_KEPT_FOR
+
+
+def delete_unused(user: User) -> None:
+    """Frees the name of an account that `never_used` found."""
+    user.delete()

@@ -1,4 +1,4 @@
-"""The one way in, for the form, the API and the reference entries."""
+"""The one way in for an entry: from the form, the API or the reference detectors."""
 
 import hashlib
 import json
@@ -12,15 +12,19 @@ from django.core.files import File
 from django.db import transaction
 
 from ssdd_eval import Refusal
+from ssdd_eval.reading.limits import MAX_BYTES
 
-from ..errors import Invalid, Unavailable
+from .. import policy
+from ..errors import OUTAGES, Forbidden, Invalid, Unavailable
 from ..isolation.reading import PredictionFile
 from ..jobs.broker import wake_workers
-from ..models import DETAIL_FIELDS, Board, Evaluation, Submission, Usage
-from . import boards, datasets, files, quota, workload
+from ..models import DETAIL_FIELDS, Board, Evaluation, Submission
+from . import boards, files, labels, quota, workload
 from .validation import storable, validate
 
 log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # of a whole request, with room for an id map
 
 
 class AlreadySubmitted(Exception):
@@ -39,100 +43,104 @@ def submit(
     public: bool = False,
     box_format: str | None = None,
     angle: str | None = None,
+    threshold: float | None = None,
     id_map: "File[Any] | None" = None,
     idempotency_key: str = "",
     reference: bool = False,
 ) -> Submission:
-    """Check, store and queue a prediction file. A reference entry is badged, and outside the quota."""
-    submission = Submission(owner=owner, board=board, public=public, reference=reference)
+    """Checks, stores and queues a prediction file. A reference entry is the site's own, and has no quota."""
+    if not (reference or policy.can_submit(owner, board)):
+        raise Forbidden(f"You may not submit to {board}.")
+    entry = Submission(owner=owner, board=board, public=public, reference=reference)
     given = {name: details[name] for name in DETAIL_FIELDS if name in details}
-    validate(submission, {"method": "", **given, "idempotency_key": idempotency_key})
+    validate(entry, {"method": "", **given, "idempotency_key": idempotency_key})
+    options: dict[str, Any] = {"box_format": box_format or None, "angle": angle or None}
+    if threshold is not None:  # left out otherwise, as in the fingerprints that earlier releases stored
+        options["threshold"] = threshold
     if idempotency_key:
-        submission.fingerprint = fingerprint([board.pk, box_format or None, angle or None], file, id_map)
+        entry.fingerprint = fingerprint([board.pk, *options.values()], file, id_map)
     try:
-        admit(submission)
-        contents = read(submission, file, id_map, box_format or None, angle or None)
+        check_key_and_quota(entry)
+        contents = read_file(entry, file, id_map, options)
         with files.storing(contents):
-            enqueue(submission)
+            save_and_queue(entry)
     except AlreadySubmitted as repeated:
         return repeated.earlier
     except Refusal:
         if not reference:
-            Usage.objects.create(user=owner, accepted=False)
+            quota.count_refusal(owner)
         raise
-    except files.OUTAGES as error:
+    except OUTAGES as error:
         log.exception("could not store an upload")
         raise Unavailable.because_of(error) from error
-    log.info("accepted", extra={"submission": submission.pk, "board": str(board), "user": owner.pk})
-    return submission
+    log.info("accepted", extra={"submission": entry.pk, "board": str(board), "user": owner.pk})
+    return entry
 
 
 def fingerprint(options: list[object], *uploads: "File[Any] | None") -> str:
     digest = hashlib.sha256(json.dumps(options).encode())
     for upload in uploads:
-        for chunk in () if upload is None else upload.chunks():
-            digest.update(chunk)
+        if upload is not None:
+            for chunk in upload.chunks():
+                digest.update(chunk)
     return digest.hexdigest()
 
 
-def admit(submission: Submission) -> None:
-    key = submission.idempotency_key
-    if key and (earlier := submission.owner.submissions.filter(idempotency_key=key).first()):
-        if earlier.fingerprint == submission.fingerprint:
+def check_key_and_quota(entry: Submission) -> None:
+    key = entry.idempotency_key
+    if key and (earlier := entry.owner.submissions.filter(idempotency_key=key).first()):
+        if earlier.fingerprint == entry.fingerprint:
             raise AlreadySubmitted(earlier)
         raise Invalid(
             f"This idempotency key belongs to submission {earlier.pk}, "
             "which had another file, board or reading option. Use a new key."
         )
-    if not submission.reference:
-        quota.check(submission.owner)
+    if not entry.reference:
+        quota.check(entry.owner)
 
 
-def read(
-    submission: Submission,
-    file: "File[Any]",
-    id_map: "File[Any] | None",
-    box_format: str | None,
-    angle: str | None,
+def read_file(
+    entry: Submission, file: "File[Any]", id_map: "File[Any] | None", options: dict[str, Any]
 ) -> dict[str, bytes]:
-    """Note on the submission how the file reads, and return what to store, by name."""
-    board = submission.board
-    dataset = datasets.labels(board.newest_version)
+    """Notes on the entry how its file was read. Returns what to store, by name."""
+    board = entry.board
+    dataset = labels.for_scoring(board.newest_version)
 
     @cache
     def load() -> PredictionFile:
         id_map_data = None if id_map is None else b"".join(id_map.chunks())
-        return PredictionFile(b"".join(file.chunks()), id_map_data, dataset, board.task, box_format, angle)
+        return PredictionFile(b"".join(file.chunks()), id_map_data, dataset, board.task, **options)
 
-    large = file.size + (id_map.size if id_map else 0) > workload.LARGE_BYTES
-    reading = None if large else workload.try_briefly(load().check, dataset)
+    is_large = file.size + (id_map.size if id_map else 0) > workload.LARGE_BYTES
+    reading = None if is_large else workload.try_briefly(load().check, dataset)
     if reading is None:
-        submission.costly = True
-        with workload.admitted(workload.WAITING_POSTS):
+        entry.costly = True
+        with workload.slot(workload.POST_SLOTS):
             reading = workload.read_costly(lambda: load().check)
-    data, id_map_data = load().data, load().id_map
-    submission.reading = reading.to_dict()
-    submission.file_name = storable(file.name or "predictions").rpartition("/")[2][-255:]
-    submission.file_size = len(data)
-    submission.file = name = f"uploads/{submission.pk}"
-    if id_map_data is None:
-        return {name: data}
-    submission.id_map = id_map_name = f"{name}.id-map"
-    return {name: data, id_map_name: id_map_data}
+    loaded = load()
+    entry.reading = reading.to_dict()
+    entry.file_name = storable(file.name or "predictions").rpartition("/")[2][-255:]
+    entry.file_size = len(loaded.data)
+    entry.file = f"uploads/{entry.pk}"
+    contents = {str(entry.file): loaded.data}
+    if loaded.id_map is not None:
+        entry.id_map = f"uploads/{entry.pk}.id-map"
+        contents[str(entry.id_map)] = loaded.id_map
+    return contents
 
 
-def enqueue(submission: Submission) -> None:
-    # The owner's row is the lock that makes the quota and the idempotency key exact.
-    if not User.objects.select_for_update(no_key=True).filter(pk=submission.owner_id).first():
+def save_and_queue(entry: Submission) -> None:
+    # The lock on the owner makes the quota and the idempotency key exact.
+    if not User.objects.select_for_update(no_key=True).filter(pk=entry.owner_id).first():
         raise Invalid("This account has been deleted.")
-    admit(submission)
-    versions = boards.live_versions(boards.lock(submission.board_id))
+    check_key_and_quota(entry)
+    versions = boards.live_versions(boards.lock(entry.board_id))
     if not versions:
         raise Unavailable("The site is being upgraded to a new scoring protocol. Try again in a minute.", 60)
-    submission.save(force_insert=True)
-    jobs = [Evaluation.objects.create(submission=submission, version=version) for version in versions]
-    submission.evaluation = jobs[0]
-    submission.save(update_fields=["evaluation"])
-    if not submission.reference:
-        Usage.objects.create(user=submission.owner, accepted=True, submission=submission)
+    entry.save(force_insert=True)
+    evaluations = [Evaluation.objects.create(submission=entry, version=version) for version in versions]
+    entry.evaluation = evaluations[0]
+    entry.save(update_fields=["evaluation"])
+    if not entry.reference:
+        quota.count_upload(entry)
     transaction.on_commit(wake_workers)

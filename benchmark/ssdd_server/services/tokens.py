@@ -16,7 +16,7 @@ from ..models import Token
 from .validation import validate
 
 MAX_TOKENS = 50
-USE_RESOLUTION = timedelta(minutes=10)  # spares a write on each request
+LAST_USE_PRECISION = timedelta(minutes=10)  # so that not every request writes to the database
 
 
 def create(user: User, name: str, secret: str = "") -> str:
@@ -44,7 +44,7 @@ def authenticate(secret: str) -> User | None:
     if token is None:
         return None
     now = timezone.now()
-    if token.last_used_at is None or now - token.last_used_at > USE_RESOLUTION:
+    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
         with suppress(OperationalError):  # a full disk need not stop anyone from reading
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token.user

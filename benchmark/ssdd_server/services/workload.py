@@ -20,21 +20,21 @@ from ..isolation.limits import Limits
 T = TypeVar("T")
 
 # About ten times what a detector's file takes.
-SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_AN_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
+SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_PER_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
 LARGE_BYTES = 16 * 2**20  # such a file is costly without a try
 # A third of an ordinary process's share. With less, a busy site would keep a large upload waiting too long.
 COSTLY_NICENESS = 5
-PATIENCE_SECONDS = 30
+MAX_WAIT_SECONDS = 30
 BUSY = "The server is busy with large files. Try again in a few seconds."
 
-# Half of the threads that each kind of request has, as each one that waits holds a thread.
-WAITING_POSTS, WAITING_VIEWS = threading.Semaphore(3), threading.Semaphore(6)
-COSTLY_READER = threading.Semaphore()
+# A request that waits blocks a thread, so these are half of the threads that each kind of request has.
+POST_SLOTS, VIEW_SLOTS = threading.Semaphore(3), threading.Semaphore(6)
+READER_SLOT = threading.Semaphore()
 
 
 def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
     """None if the file is costly."""
-    seconds = SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_AN_IMAGE * len(dataset.test.names)
+    seconds = SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_PER_IMAGE * len(dataset.test.names)
     try:
         return call(read, Limits(seconds, min(SHORT_TRY_MB, settings.SSDD_JOB_MEMORY_MB)))
     except (OverLimit, ChildProcessError):
@@ -42,7 +42,8 @@ def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
 
 
 @contextmanager
-def admitted(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
+def slot(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
+    """Takes one of the slots for the block, or says that the server is busy."""
     if not slots.acquire(timeout=timeout):
         raise Unavailable(BUSY, 5)
     try:
@@ -52,9 +53,9 @@ def admitted(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
 
 
 def read_costly(load: Callable[[], Callable[[], T]]) -> T:
-    """`load` is called once it is this file's turn, so that those that wait take no memory."""
+    """`load` is called only when the reader is free, so that the files that wait take no memory."""
     seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
-    with admitted(COSTLY_READER, PATIENCE_SECONDS):
+    with slot(READER_SLOT, MAX_WAIT_SECONDS):
         try:
             return call(load(), Limits(seconds, megabytes, COSTLY_NICENESS))
         except OverLimit:

@@ -1,4 +1,4 @@
-"""A request's body arrives in the event loop, so a slow client holds no thread. It is used whole, or not."""
+"""A request's body arrives in the event loop, so a slow client blocks no thread. It is used whole, or not."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
@@ -6,21 +6,21 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import Any, ClassVar
 
-from ssdd_eval import MAX_BYTES, SSDDError
-from ssdd_eval.errors import TooLarge
+from ssdd_eval import SSDDError, TooLarge
+from ssdd_eval.reading.limits import MAX_BYTES
 
 from ..errors import CutShort, Unavailable
+from ..services.submit import MAX_BODY_BYTES
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 
-MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # with room for an id map
 MAX_BYTES_ON_DISK = 12 * MAX_BODY_BYTES  # of all the bodies of a process, as anyone can send one
 BYTES_IN_MEMORY = 2**18
 SILENCE_SECONDS = 60
 
 
 class Body:
-    bytes_of_all: ClassVar[int] = 0
+    total_bytes: ClassVar[int] = 0
 
     def __init__(self) -> None:
         self.file = SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115
@@ -47,14 +47,14 @@ class Body:
 
     def append(self, part: bytes) -> None:
         self.size += len(part)
-        Body.bytes_of_all += len(part)
+        Body.total_bytes += len(part)
         check_size(self.size)
-        if self.size > BYTES_IN_MEMORY and Body.bytes_of_all > MAX_BYTES_ON_DISK:
+        if self.size > BYTES_IN_MEMORY and Body.total_bytes > MAX_BYTES_ON_DISK:
             raise Unavailable("The server is busy receiving other files. Try again in a minute.", 60)
         self.file.write(part)
 
     def close(self) -> None:
-        Body.bytes_of_all -= self.size
+        Body.total_bytes -= self.size
         self.size = 0
         with suppress(OSError):  # on a full disk, what is still buffered cannot be written
             self.file.close()

@@ -25,32 +25,34 @@ class Handler(ASGIHandler):
 
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
-        # Apart, so that no number of uploads and logins keeps a board waiting.
-        self.reading, self.writing = ThreadPoolExecutor(READING_THREADS), ThreadPoolExecutor(WRITING_THREADS)
+        # Separate pools, so that no number of uploads and logins keeps a board waiting.
+        self.reading_threads = ThreadPoolExecutor(READING_THREADS)
+        self.writing_threads = ThreadPoolExecutor(WRITING_THREADS)
 
     async def __call__(self, scope: Any, receive: Receive, send: Any) -> None:
         if scope["type"] != "http":
             return
         with closing(Body()) as body:
-            refusal = await body.receive(receive, int(dict(scope["headers"]).get(b"content-length", 0)))
+            stated_size = int(dict(scope["headers"]).get(b"content-length", 0))
+            refusal = await body.receive(receive, stated_size)
             request, bad_request = self.create_request(scope, body.file)
             if request is None:
                 return await self.send_response(bad_request, send)  # type: ignore[arg-type]
             request.META["CONTENT_LENGTH"] = str(body.size)  # a body in chunks states none
             request.META["ssdd.body_refusal"] = refusal
             if refusal:
-                await self.send_answer(await self.answer(request, self.reading), send)
+                await self.send_answer(await self.answer(request, self.reading_threads), send)
                 await discard_the_rest(receive)
             elif request.method in ("GET", "HEAD"):
-                await self.answer_while_wanted(request, receive, send)
+                await self.answer_unless_client_leaves(request, receive, send)
             else:
-                await self.send_answer(await self.answer(request, self.writing), send)
+                await self.send_answer(await self.answer(request, self.writing_threads), send)
 
-    async def answer_while_wanted(self, request: ASGIRequest, receive: Receive, send: Any) -> None:
-        """A visitor who gives up loses their place in the queue, and their download stops."""
+    async def answer_unless_client_leaves(self, request: ASGIRequest, receive: Receive, send: Any) -> None:
+        """A visitor who gives up leaves the queue, and their download stops."""
 
         async def answer_and_send() -> None:
-            await self.send_answer(await self.answer(request, self.reading), send)
+            await self.send_answer(await self.answer(request, self.reading_threads), send)
 
         answering, leaving = asyncio.ensure_future(answer_and_send()), asyncio.ensure_future(receive())
         leaving.add_done_callback(lambda _: answering.cancel())
@@ -80,8 +82,8 @@ class Handler(ASGIHandler):
         try:
             await self.send_response(response, send)
         finally:
-            self.reading.submit(response.close)
+            self.reading_threads.submit(response.close)
 
     async def read_in_threads(self, parts: Iterator[bytes]) -> AsyncIterator[bytes]:
-        while (part := await asyncio.wrap_future(self.reading.submit(next, parts, None))) is not None:
+        while (part := await asyncio.wrap_future(self.reading_threads.submit(next, parts, None))) is not None:
             yield part

@@ -1,5 +1,6 @@
 """The processes that make up a site."""
 
+import os
 import resource
 import socket
 from functools import partial
@@ -10,11 +11,13 @@ from gunicorn.app.base import BaseApplication
 
 from ..isolation.calls import forker
 from ..jobs import celery_worker, polling
+from ..services import metric_updates, scoring, workload
+from . import sweep
 from .bodies import SILENCE_SECONDS
 from .handler import Handler
 from .supervisor import Role
 
-OPEN_FILES = 10_000  # a slow client holds a socket and a file, and many systems allow only 1,024
+OPEN_FILES = 10_000  # a slow client takes a socket and a file, and many systems allow only 1,024
 
 
 class Gunicorn(BaseApplication):
@@ -61,11 +64,18 @@ def run_gunicorn(application: Any, listener: socket.socket) -> None:
 def workers() -> dict[str, Role]:
     ordinary: dict[str, Role]
     if settings.REDIS_URL:
-        ordinary = {"celery": celery_worker.run}
+        ordinary = {"celery": partial(celery_worker.run, scoring.ORDINARY_FILES)}
     else:
-        ordinary = {f"worker-{number + 1}": polling.work for number in range(settings.SSDD_PROCESSES)}
-    return ordinary | {"costly-worker": polling.work_on_costly_files}
+        # The more workers there are, the less often each looks, so an idle site costs the same.
+        work = partial(polling.work, scoring.ORDINARY_FILES, pause=0.07 * settings.SSDD_PROCESSES)
+        ordinary = {f"worker-{number + 1}": work for number in range(settings.SSDD_PROCESSES)}
+    return ordinary | {"costly-worker": work_at_low_priority}
 
 
-def sweep() -> dict[str, Role]:
-    return {"sweep": polling.sweep}
+def work_at_low_priority() -> None:
+    os.nice(workload.COSTLY_NICENESS)
+    polling.work(scoring.COSTLY_FILES, metric_updates.QUEUE, pause=0.5)
+
+
+def sweeper() -> dict[str, Role]:
+    return {"sweep": sweep.run}

@@ -21,15 +21,15 @@ Role = Callable[[], None]
 
 def supervise(roles: Mapping[str, Role]) -> None:
     """The processes are forks, so they start at once with all that this one has imported and cached."""
-    stop: list[int] = []
+    stop_signals: list[int] = []
     for number in STOP_SIGNALS:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, lambda number, _: stop.append(number))
+            signal.signal(number, lambda number, _: stop_signals.append(number))
     connections.close_all()
     running: dict[str, int] = {}
     not_before = dict.fromkeys(roles, 0.0)
     try:
-        while not stop:
+        while not stop_signals:
             for name, role in roles.items():
                 if name not in running and time.monotonic() >= not_before[name]:
                     running[name] = start(role)
@@ -80,7 +80,7 @@ def stop_when_orphaned(supervisor: int) -> None:
 
 
 def reap(running: dict[str, int]) -> dict[str, int]:
-    """Forget the processes that have ended, kill what they left behind, and return their exit codes."""
+    """Forgets the processes that have ended, kills what they left behind, and returns their exit codes."""
     ended = {}
     for name, pid in list(running.items()):
         waited, status = os.waitpid(pid, os.WNOHANG)

@@ -59,11 +59,15 @@ def write_file(path: Path, allow_missing: bool) -> tuple[backup.Manifest, Path]:
             manifest = backup.write(file)
         sync(draft)
         if manifest.missing and not (allow_missing and may_replace(path, manifest.missing)):
-            beside = (path.with_stem(f"{path.stem}.incomplete-{number}") for number in count(1))
-            path = next(other for other in beside if may_replace(other, manifest.missing))
+            path = name_for_incomplete(path, manifest.missing)
         draft.replace(path)
     sync(path.parent)
     return manifest, path
+
+
+def name_for_incomplete(path: Path, missing: list[str]) -> Path:
+    names = (path.with_stem(f"{path.stem}.incomplete-{number}") for number in count(1))
+    return next(name for name in names if may_replace(name, missing))
 
 
 def may_replace(path: Path, missing: list[str]) -> bool:

@@ -1,12 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.contrib.auth.models import User
 from django.core.management import CommandError
 from django.db import transaction
 
-from ...services import tokens
-from ...services.validation import validate
+from ...services import accounts, tokens
 from ..base import SiteCommand
 
 
@@ -19,12 +17,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         with transaction.atomic():
-            user = User.objects.filter(username__iexact=options["user"]).first()
-            if user is None:
-                user = User()
-                validate(user, {"username": options["user"]})
-                user.set_unusable_password()
-                user.save()
+            user = accounts.get_or_create(options["user"])
             if not user.is_active:
                 raise CommandError(f"The account {user.username} is disabled.")
             secret = tokens.create(user, options["name"])

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandError
 
-from ...health import examine
+from ...health import check_health
 from ..base import SiteCommand
 
 
@@ -12,7 +12,7 @@ class Command(SiteCommand):
     migrates = False
 
     def run(self, **options: Any) -> None:
-        found = examine()
+        found = check_health()
         self.stdout.write(json.dumps(found))
         if found["status"] == "failing":
             raise CommandError("Uploads are not being scored.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import ssdd_eval
 
-from ...services import loading
+from ...services import loading, upgrading
 from ...serving import startup
 from ..base import SiteCommand
 
@@ -42,9 +42,10 @@ class Command(SiteCommand):
             correction=options["correction"],
             subsets=dict(options["subset"]),
         )
-        with startup.alone():
+        with startup.set_up_lock():
+            upgrading.add_boards_of_new_tasks()
             dataset = loading.load(source, revert=options["revert"])
-            startup.announce(dataset)
+            startup.enter_references(dataset)
         self.stdout.write(
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"
         )

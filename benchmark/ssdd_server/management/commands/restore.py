@@ -8,7 +8,7 @@ from typing import Any
 from ...models import Submission
 from ...services.integrity import name_files
 from ...services.restore import restore
-from ...serving.startup import alone
+from ...serving.startup import set_up_lock
 from ..base import SiteCommand
 
 
@@ -24,7 +24,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         piped = options["file"] == "-"
-        with tempfile.TemporaryFile() if piped else Path(options["file"]).open("rb") as file, alone():
+        with tempfile.TemporaryFile() if piped else Path(options["file"]).open("rb") as file, set_up_lock():
             if piped:  # a zip is read from its end
                 shutil.copyfileobj(sys.stdin.buffer, file)
             manifest = restore(file, allow_missing=options["allow_missing"])

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from ...models import Dataset
+from ...services import accounts
 from ...serving import roles, startup
 from ...serving.supervisor import supervise
 from ..base import SiteCommand
@@ -22,17 +23,16 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         listener = listen()
-        with startup.alone():
-            startup.adopt_protocol()
-            startup.load_data()
-            for dataset in Dataset.objects.all():
-                startup.announce(dataset)
-            admin = startup.create_admin()
+        with startup.set_up_lock():
+            startup.prepare_boards()
+            admin = accounts.create_first_administrator()
         if admin:
             self.stdout.write("Administrator: {}  Password: {}  (shown only this once)".format(*admin))
         processes = roles.web(listener)
-        processes |= {} if options["no_worker"] else roles.workers()
-        processes |= {} if options["no_sweep"] else roles.sweep()
+        if not options["no_worker"]:
+            processes |= roles.workers()
+        if not options["no_sweep"]:
+            processes |= roles.sweeper()
         startup.warm_up()
         names = ", ".join(dataset.name for dataset in Dataset.objects.all())
         self.stdout.write(f"Serving {names} at {settings.SSDD_SITE_URL}/  (Ctrl-C stops it)")

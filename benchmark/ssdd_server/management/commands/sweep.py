@@ -10,4 +10,4 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         startup.warm_up()
-        supervise(roles.sweep())
+        supervise(roles.sweeper())

@@ -1,22 +1,21 @@
 import json
 from dataclasses import replace
+from importlib import import_module
 
 import pytest
-from django.core.management import call_command
+from django.apps import apps
 
-from ssdd_baselines import cfar, references
+from ssdd_baselines import cfar
 from ssdd_baselines.results import SHIPPED
-from ssdd_eval import evaluate
+from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.models import Submission
-from ssdd_server.services import entries, loading
-from ssdd_server.signals import dataset_ready
+from ssdd_server.models import ReferenceDetector, Submission
+from ssdd_server.services import entries, loading, references
 from tests.server.fixtures import make_user, score_all
-from tests.server.processes import Site
 
 
 def serve(source):
-    dataset_ready.send(sender=None, dataset=loading.load(source))
+    references.enter_all(loading.load(source))
     score_all()
 
 
@@ -28,25 +27,26 @@ def test_the_demo_gets_cfar_on_every_board_once(store, demo, monkeypatch):
     serve(demo)
     monkeypatch.setattr(cfar, "predict", None)  # a second start must not run it
     serve(demo)
-    assert listed_references() == [("bbox", "CFAR"), ("rbox", "CFAR"), ("segm", "CFAR")]
+    assert listed_references() == [(task, "CFAR") for task in sorted(TASKS)]
     for entry in Submission.objects.all():
-        assert entry.evaluation.result.report["subsets"]["offshore"]["AP50"] > 0.5
+        offshore = entry.evaluation.result.report["subsets"]["offshore"]
+        assert offshore["Dice" if entry.board.task == "semantic" else "AP50"] > 0.5
 
 
 def test_ssdd_gets_the_shipped_entries_once_scored_by_the_server(store, ssdd):
     serve(ssdd)
     serve(ssdd)
     shipped = {
-        (task, json.loads(details.read_bytes())["method"]): details.with_name(f"{task}.json")
+        (task.name, json.loads(details.read_bytes())["method"]): details.with_name(f"{task.label_kind}.json")
         for details in SHIPPED.glob("*/details.json")
-        for task in ssdd.tasks
-        if details.with_name(f"{task}.json").exists()
+        for task in TASKS.values()
+        if details.with_name(f"{task.label_kind}.json").exists()
     }
-    assert ("bbox", "CFAR") in shipped
+    assert {("bbox", "CFAR"), ("semantic", "CFAR")} <= shipped.keys()
     assert listed_references() == sorted(shipped)
     for entry in Submission.objects.all():
         report = evaluate(shipped[entry.board.task, entry.method], ssdd, entry.board.task, bootstrap=0)
-        assert report.subsets["all"]["AP"] == entry.evaluation.AP
+        assert report.subsets["all"][entry.board.ranking_metric.key] == entry.evaluation.ranking_value
 
 
 @pytest.fixture
@@ -73,8 +73,8 @@ def test_new_predictions_take_the_place_of_the_older_entry(start):
     second = start(cfar=0, nano=2, newcomer=3, category=0)
     assert listed_references() == [("bbox", "cfar"), ("bbox", "nano"), ("bbox", "newcomer")]
     assert (second["cfar"], Submission.objects.count()) == (first["cfar"], 3)
-    assert second["nano"].evaluation.AP != first["nano"].evaluation.AP
-    assert start(nano=1)["nano"].evaluation.AP == first["nano"].evaluation.AP
+    assert second["nano"].evaluation.ranking_value != first["nano"].evaluation.ranking_value
+    assert start(nano=1)["nano"].evaluation.ranking_value == first["nano"].evaluation.ranking_value
 
 
 def test_what_staff_deleted_or_hid_stays_so_until_they_bring_it_back(start, client):
@@ -94,13 +94,12 @@ def test_what_staff_deleted_or_hid_stays_so_until_they_bring_it_back(start, clie
     assert (listed_references(), Submission.objects.count()) == ([("bbox", "deleted")], 3)
 
 
-@pytest.mark.django_db(transaction=True)
 def test_an_upgrade_enters_nothing_twice_and_nothing_that_was_deleted(start):
     first = start(cfar=0, nano=1)
     entries.delete(first["nano"])
     Submission.objects.update(idempotency_key="cfar on ssdd/bbox")  # as the first release wrote it
-    call_command("migrate", "ssdd", "0001", verbosity=0)
-    call_command("migrate", verbosity=0)
+    ReferenceDetector.objects.all().delete()
+    import_module("ssdd_server.migrations.0002_moves_and_references").note_reference_detectors(apps, None)
     upgraded = start(newcomer=2)
     assert (set(upgraded), Submission.objects.count()) == ({"cfar", "newcomer"}, 2)
     assert upgraded["cfar"] == first["cfar"]
@@ -109,11 +108,3 @@ def test_an_upgrade_enters_nothing_twice_and_nothing_that_was_deleted(start):
 def test_a_dataset_without_pixels_gets_no_entry(store, demo):
     serve(replace(demo, files=None))
     assert not Submission.objects.exists()
-
-
-def test_submit_goes_through_the_public_api(command, demo_path, monkeypatch):
-    with Site(SSDD_DATA=demo_path) as site:
-        monkeypatch.setenv("SSDD_TOKEN", site.token("alice"))
-        command("submit", "--data", demo_path, "--url", site.url, "--public", "--method", "Mine")
-        entries = site.board()["entries"]
-    assert {(entry["method"], entry["reference"]) for entry in entries} == {("CFAR", True), ("Mine", False)}

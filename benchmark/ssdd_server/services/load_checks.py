@@ -1,18 +1,20 @@
-"""Whether what is being loaded may follow the dataset of its name, as its next version."""
+"""Refuses a load that is not a next version of the site's dataset of that name."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 import ssdd_eval
+from ssdd_eval import TASKS
 from ssdd_eval.datasets.names import some
 from ssdd_eval.datasets.subsets import GIVEN
+from ssdd_eval.tasks import tasks_of
 
 from ..errors import Invalid
 from ..models import Board, Dataset, LabelVersion
 
 
-def check(
+def check_next_version(
     dataset: Dataset,
     former: ssdd_eval.Dataset | None,
     source: ssdd_eval.Dataset,
@@ -22,17 +24,18 @@ def check(
 ) -> None:
     """`former` is the latest snapshot that can be read, and `digests` are those of the source's images."""
     versions = LabelVersion.objects.filter(snapshot__dataset=dataset)
-    known = any(
-        versions.filter(task=task, label_hash=source.label_hash(task)).exists() for task in source.tasks
+    labels_known = any(
+        versions.filter(task=name, label_hash=task.label_hash(source)).exists()
+        for name, task in tasks_of(source).items()
     )
-    if former and not known and not same_images(dataset, former, source, digests):
+    if former and not labels_known and not has_same_images(dataset, former, source, digests):
         raise Invalid(
             f"The site has another dataset named {dataset.name}: most of its test images are not these. "
             "Load this one under a name of its own, with `name`."
         )
-    if former and not (known and revert) and (moved := renumbered(former, source)):
+    if former and not (labels_known and revert) and (names := renumbered_images(former, source)):
         raise Invalid(
-            f"These labels number the images {some(moved)} in another way than the site's {dataset.name}. "
+            f"These labels number the images {some(names)} in another way than the site's {dataset.name}. "
             "Stored predictions name images by id, so keep each image's id, and give new images unused ones."
         )
     if not revert and (undone := undone_by(dataset, former, source)):
@@ -42,7 +45,7 @@ def check(
         )
 
 
-def same_images(
+def has_same_images(
     dataset: Dataset, former: ssdd_eval.Dataset, source: ssdd_eval.Dataset, digests: Mapping[str, str]
 ) -> bool:
     """Many sets number their images alike, so most must also have the same pixels, or the same ships."""
@@ -56,7 +59,8 @@ def same_images(
 
 def ship_bounds(dataset: ssdd_eval.Dataset) -> dict[str, np.ndarray]:
     """By image name, a row for each ship: left, top, right and bottom."""
-    names, labels = dataset.test.names, dataset.labels(dataset.tasks[0])
+    first_task = next(iter(tasks_of(dataset).values()))
+    names, labels = dataset.test.names, first_task.labels(dataset)
     bounds = labels.shapes.bounds.T
     return {name: bounds[rows] for name, rows in zip(names, labels.rows_by_image(len(names)), strict=True)}
 
@@ -75,19 +79,23 @@ def image_ids(dataset: ssdd_eval.Dataset) -> dict[str, int]:
     return dict(zip(dataset.test.names, dataset.test.ids.tolist(), strict=True))
 
 
-def renumbered(former: ssdd_eval.Dataset, source: ssdd_eval.Dataset) -> list[str]:
+def renumbered_images(former: ssdd_eval.Dataset, source: ssdd_eval.Dataset) -> list[str]:
     """The images that change their id, or take that of another."""
     ids = {**former.withdrawn, **image_ids(former)}
     taken = set(ids.values())
     return [
-        name for name, id in image_ids(source).items() if (ids[name] != id if name in ids else id in taken)
+        name
+        for name, id in image_ids(source).items()
+        if (name in ids and ids[name] != id) or (name not in ids and id in taken)
     ]
 
 
 def undone_by(dataset: Dataset, former: ssdd_eval.Dataset | None, source: ssdd_eval.Dataset) -> list[str]:
     """What the operator loaded earlier and would lose, each as the end of "This load would"."""
-    boards = dataset.boards.filter(task__in=source.tasks)
-    changed = [board for board in boards if board.newest_version.content_hash != source.version(board.task)]
+    boards = dataset.boards.filter(task__in=tasks_of(source))
+    changed = [
+        board for board in boards if board.newest_version.content_hash != TASKS[board.task].version(source)
+    ]
     undone = []
     if dropped := sorted(dropped_subsets(changed, former, source)):
         undone.append(f"drop the subsets {some(dropped)}")
@@ -102,18 +110,20 @@ def undone_by(dataset: Dataset, former: ssdd_eval.Dataset | None, source: ssdd_e
 def dropped_subsets(
     boards: list[Board], former: ssdd_eval.Dataset | None, source: ssdd_eval.Dataset
 ) -> set[str]:
-    """With those whose given list would give way to the built-in rule."""
+    """A subset counts as dropped too if the built-in rule would replace the operator's list."""
     dropped = {
         name for board in boards for name in board.newest_version.subsets if name not in source.subsets
     }
     rules = former.subset_rules if former else {}
-    return dropped | {name for name in rules if rules[name] == GIVEN != source.subset_rules.get(name)}
+    given = [name for name in rules if rules[name] == GIVEN]
+    return dropped | {name for name in given if source.subset_rules.get(name) != GIVEN}
 
 
 def goes_back(board: Board, source: ssdd_eval.Dataset) -> bool:
+    task = TASKS[board.task]
     versions = LabelVersion.objects.filter(snapshot__dataset=board.dataset_id, task=board.task)
     replaced = versions.exclude(label_hash=board.newest_version.label_hash)
     return (
-        versions.filter(content_hash=source.version(board.task)).exists()
-        or replaced.filter(label_hash=source.label_hash(board.task)).exists()
+        versions.filter(content_hash=task.version(source)).exists()
+        or replaced.filter(label_hash=task.label_hash(source)).exists()
     )

@@ -1,0 +1,114 @@
+"""The job of scoring an entry, and what its end does to the entry, its board and its owner's quota."""
+
+import json
+import logging
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from ssdd_eval.protocol import PROTOCOL_VERSION, RESAMPLES
+
+from ..jobs import leases
+from ..jobs.executor import Queue
+from ..models import Board, Evaluation, Hold, Resamples, Result, Score, Status, Submission
+from . import boards, quota, reports, rows
+from .validation import storable
+
+log = logging.getLogger(__name__)
+
+SERVER_AT_FAULT = "No quota was used, and the staff can score it again."
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A report, ready to save. All computing is done by now, so that the board's lock is brief."""
+
+    subsets: dict[str, dict]
+    report_json: str
+    curves_json: str
+    resampled: dict[str, bytes]
+    hold_reason: str | None
+
+
+class Evaluations(Queue[Evaluation, Outcome]):
+    activity = "Scoring"
+    done_message = "scored"
+
+    def __init__(self, condition: Q) -> None:
+        self.condition = condition
+
+    def jobs(self) -> QuerySet[Evaluation]:
+        """Uploads come before re-scores."""
+        own = Evaluation.objects.filter(self.condition, version__protocol=PROTOCOL_VERSION)
+        in_order = own.order_by(F("rescore").asc(nulls_first=True), "id")
+        return in_order.select_related("submission", "version__snapshot")
+
+    def work(self, job: Evaluation) -> Outcome:
+        report = reports.stored_file(job).score(RESAMPLES)
+        resampled = {
+            subset: values.astype(Resamples.VALUE_TYPE).tobytes()
+            for subset, values in report.resampled.items()
+        }
+        return Outcome(
+            subsets=report.subsets,
+            report_json=json.dumps(report.to_dict()),
+            curves_json=json.dumps(report.curves()),
+            resampled=resampled,
+            hold_reason=report.hold_reason(),
+        )
+
+    @transaction.atomic
+    def complete(self, job: Evaluation, outcome: Outcome) -> bool:
+        board = boards.lock(job.submission.board_id)
+        ranking_value = outcome.subsets["all"][board.ranking_metric.key]
+        if not leases.finish(job, Status.SCORED, ranking_value=ranking_value):
+            return False
+        save_outcome(job, outcome)
+        if outcome.hold_reason:
+            never_reviewed = Submission.objects.filter(pk=job.submission_id, hold=Hold.NONE)
+            never_reviewed.update(hold=Hold.HELD, hold_reason=outcome.hold_reason)
+        update_entry(board, job.submission_id)
+        return True
+
+    @transaction.atomic
+    def fail(self, job: Evaluation, reason: str, *, server_at_fault: bool) -> None:
+        error = storable(f"{reason} {SERVER_AT_FAULT}" if server_at_fault else reason)
+        board = boards.lock(job.submission.board_id)
+        if not leases.finish(job, Status.FAILED, error):
+            return
+        update_entry(board, job.submission_id)
+        if not job.submission.evaluations.exclude(status=Status.FAILED).exists():
+            quota.refund(job.submission)
+        log.error("failed", extra=self.log_fields(job) | {"error": error})
+
+    def log_fields(self, job: Evaluation) -> dict[str, object]:
+        return {"submission": job.submission_id, "evaluation": job.pk}
+
+
+# Costly files have a worker of their own, so that they never keep an ordinary upload waiting.
+ORDINARY_FILES = Evaluations(Q(submission__costly=False))
+COSTLY_FILES = Evaluations(Q(submission__costly=True))
+ALL_FILES = Evaluations(Q())
+
+
+def save_outcome(evaluation: Evaluation, outcome: Outcome) -> None:
+    Result.objects.create(
+        evaluation=evaluation, report_json=outcome.report_json, curves_json=outcome.curves_json
+    )
+    Score.objects.bulk_create(
+        Score(evaluation=evaluation, subset=subset, metrics=metrics)
+        for subset, metrics in outcome.subsets.items()
+    )
+    Resamples.objects.bulk_create(
+        Resamples(evaluation=evaluation, subset=subset, values=values)
+        for subset, values in outcome.resampled.items()
+    )
+
+
+def update_entry(board: Board, entry_id: str) -> None:
+    """Brings what the entry shows, and its method's rows, in line with its evaluations."""
+    entry = Submission.objects.filter(pk=entry_id)
+    rows.choose_shown_evaluations(board, entry)
+    for owner_id, method in entry.filter(public=True).values_list("owner", "method"):
+        rows.refresh_method(board, owner_id, method)
