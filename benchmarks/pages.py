@@ -22,8 +22,8 @@ import django
 import numpy as np
 from _scoring_inputs import data_path, make_rows
 
-from ssdd_eval import Dataset, load_dataset
-from ssdd_eval.datasets import sample_predictions
+from ssdd_eval import TASKS, Dataset, load_dataset
+from ssdd_eval.tasks import tasks_of
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.server.processes import Postgres, Site
@@ -36,9 +36,13 @@ COSTLY_SECONDS, COSTLY_KB = 1, 1000
 # The entries that each costly dataset gets. The site's own dataset gets all of them.
 COSTLY_ENTRIES = {
     "very large images": ["specks", "a few specks", "stripes", "huge coordinates and scores"],
-    "very many ships": ["specks", "a few specks", "huge coordinates and scores"],
-    "very many images": ["specks", "100 boxes on every image"],
+    "very many ships": ["specks", "a few specks", "huge coordinates and scores", "pixel noise"],
+    "very many images": ["specks", "100 boxes on every image", "pixel noise"],
 }
+
+
+def scaled(metrics: dict, scale: float) -> dict:
+    return {key: value and np.multiply(value, scale).tolist() for key, value in metrics.items()}
 
 
 def fill_board(scored: list[str]) -> None:
@@ -47,8 +51,9 @@ def fill_board(scored: list[str]) -> None:
     from django.db import connection, transaction
     from django.db.models import OuterRef, Subquery
 
-    from ssdd_server.models import SCORE_METRICS, Evaluation, Resamples, Submission
+    from ssdd_server.models import Evaluation, Resamples, Submission
     from ssdd_server.models.submissions import new_id
+    from ssdd_server.services import rows
 
     def copies(row, changes):
         made = [copy.copy(row) for _ in changes]
@@ -57,7 +62,7 @@ def fill_board(scored: list[str]) -> None:
         return type(row).objects.bulk_create(made, batch_size=500)
 
     random = np.random.default_rng(0)
-    original = Submission.objects.filter(pk__in=scored).earliest("evaluation__AP")
+    original = Submission.objects.filter(pk__in=scored).earliest("evaluation__ranking_value")
     scales = random.uniform(0.3, 1, ENTRIES - original.board.submissions.count()).tolist()
     with transaction.atomic():
         owners = User.objects.bulk_create(User(username=f"user{number}") for number in range(OWNERS))
@@ -77,17 +82,19 @@ def fill_board(scored: list[str]) -> None:
         first = original.evaluation
         changes = zip(entries, scales, strict=True)
         jobs = copies(
-            first, [{"submission_id": entry.pk, "AP": first.AP * scale} for entry, scale in changes]
+            first,
+            [
+                {"submission_id": entry.pk, "ranking_value": first.ranking_value * scale}
+                for entry, scale in changes
+            ],
         )
         own_job = Evaluation.objects.filter(submission=OuterRef("pk")).values("pk")
         Submission.objects.filter(evaluation=None).update(evaluation=Subquery(own_job))
         for score in list(first.scores.all()):
-            values = {name: getattr(score, name) for name in (*SCORE_METRICS, "AP_low", "AP_high")}
             copies(
                 score,
                 [
-                    {"submission_id": job.submission_id, "evaluation_id": job.pk}
-                    | {name: value and value * scale for name, value in values.items()}
+                    {"evaluation_id": job.pk, "metrics": scaled(score.metrics, scale)}
                     for job, scale in zip(jobs, scales, strict=True)
                 ],
             )
@@ -101,6 +108,7 @@ def fill_board(scored: list[str]) -> None:
             ),
             batch_size=500,
         )
+        rows.refresh(original.board, original.board.submissions.all())
     if connection.vendor == "postgresql":  # as autovacuum would have, while the board grew
         connection.cursor().execute("VACUUM ANALYZE")
 
@@ -200,10 +208,10 @@ def cost(path: str, *fetched: str) -> tuple[float, float]:
 
 def entry_costs(id: str, ordinary: str) -> dict[str, tuple[float, float]]:
     from ssdd_server.models import Submission
-    from ssdd_server.services.results import rebuild_report
+    from ssdd_server.services.reports import for_drawing
 
     for entry in Submission.objects.filter(pk__in=[id, ordinary]):
-        rebuild_report(entry.evaluation)  # the file is read once, and kept
+        for_drawing(entry.evaluation)  # the file is read once, and kept
     images, pair = f"/submissions/{id}/images/", f"?a={id}&b={ordinary}"
     whole = images + "?score=-1e301"  # with every detection
     return {
@@ -237,12 +245,13 @@ def report_costly(site: Site, own: Dataset) -> None:
             task = COSTLY[name].task
             fields = {"dataset": dataset.name, "task": task, "public": "true"}
             if task not in ordinary:
-                ordinary[task] = site.submit(token, sample_predictions(dataset, task), **fields)["id"]
+                ordinary[task] = site.submit(token, TASKS[task].sample(dataset), **fields)["id"]
             entry = site.submit(token, COSTLY[name].write(dataset), method=name, **fields)
             show(f"{title}: {name}", entry_costs(entry["id"], ordinary[task]))
         pages = {"statistics": f"/datasets/{dataset.name}/", "browser": f"/datasets/{dataset.name}/browse/"}
         costs = {
-            page: max(cost(f"{path}?task={task}") for task in dataset.tasks) for page, path in pages.items()
+            page: max(cost(f"{path}?task={task}") for task in tasks_of(dataset))
+            for page, path in pages.items()
         }
         show(f"{title}: the dataset's pages", costs)
     met = worst[0] < COSTLY_SECONDS and worst[1] < COSTLY_KB

@@ -65,4 +65,4 @@ def submit(page, file, dataset, task, method, public=False):
     page.get_by_label("Method").fill(method)
     page.get_by_label("Show it on the leaderboard").set_checked(public)
     page.get_by_role("button", name="Submit and score").click()
-    expect(page.locator("#ap")).to_be_visible()
+    expect(page.locator("#ranking-value")).to_be_visible()

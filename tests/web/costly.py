@@ -1,7 +1,7 @@
 """The legal entries and datasets that cost the most to draw.
 
-Each of COSTLY makes a file for any dataset. It fills the first `images` test images with 100 detections
-each, all of one score, so that a page of the explorer draws every one of them.
+Each of COSTLY makes a file for any dataset. One of detections fills the first `images` test images with
+100 each, all of one score, so that a page of the explorer draws every one of them.
 """
 
 import json
@@ -36,6 +36,21 @@ class Costly(NamedTuple):
             for _ in range(self.an_image)
         ]
         return f"[{','.join(rows)}]".encode()
+
+
+class CostlyPixels(NamedTuple):
+    """A zip of PNG masks, in which each pixel is a ship by this chance."""
+
+    share: float
+    task: str = "semantic"
+
+    def write(self, dataset):
+        random = np.random.default_rng(0)
+        noise = cache(
+            lambda width, height: random.integers(0, 100, (height, width), np.uint8) < 100 * self.share
+        )
+        sizes = zip(dataset.test.names[:A_PAGE], dataset.test.size.tolist(), strict=False)
+        return TASKS[self.task].to_file({name: noise(*size) for name, size in sizes})
 
 
 def _mask(runs, width, height):
@@ -95,23 +110,25 @@ COSTLY = {
     "huge coordinates and scores": Costly("rbox", _far_corners, score=-1.2345678901234567e300),
     "100 boxes on every image": Costly("bbox", _far_box, images=10_000),
     "100 masks on every image": Costly("segm", _specks(10), images=10_000),
+    "pixel noise": CostlyPixels(0.5),
+    "pixel specks": CostlyPixels(0.02),
 }
 
 
-def made_up_dataset(name, images, ships_an_image, side, tasks=TASKS):
+def made_up_dataset(name, images, ships_an_image, side, label_kinds=("bbox", "rbox", "segm")):
     """Square images without pixels, each with a grid of ships."""
     across = int(np.ceil(np.sqrt(ships_an_image)))
     step = side / (across + 1)
-    places = [(step * (0.5 + at % across), step * (0.5 + at // across)) for at in range(ships_an_image)]
+    top_lefts = [(step * (0.5 + at % across), step * (0.5 + at // across)) for at in range(ships_an_image)]
     long, short = min(0.6 * step, 60), min(0.3 * step, 30)
-    boxes = [[x, y, long, short] for x, y in places]
-    corners = [[x + 1, y, x + long, y + 1, x + long - 1, y + short, x, y + short - 1] for x, y in places]
+    boxes = [[x, y, long, short] for x, y in top_lefts]
+    corners = [[x + 1, y, x + long, y + 1, x + long - 1, y + short, x, y + short - 1] for x, y in top_lefts]
     image = np.repeat(np.arange(images), ships_an_image).tolist()
     size = np.full((images, 2), side)
     numbers = {"bbox": boxes, "rbox": corners, "segm": [[ring] for ring in corners]}
     area = [long * short] * len(image)
-    labels = {task: make_labels(task, image, numbers[task] * images, size, area) for task in tasks}
-    names = tuple(f"scene{number:05}" for number in range(images))
+    labels = {kind: make_labels(kind, image, numbers[kind] * images, size, area) for kind in label_kinds}
+    names = tuple(f"picture{number:05}" for number in range(images))
     test = Split(names, np.arange(1, images + 1), size, labels)
     return Dataset(name, test, {"all": np.ones(images, bool)}, title=name)
 

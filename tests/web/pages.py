@@ -1,9 +1,13 @@
 """Reading a page without a browser."""
 
+import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
+import numpy as np
+
 VOID = {"meta", "link", "img", "input", "br", "hr"}
+ERRORS = ("missed", "false_alarms", "badly_placed", "duplicates")
 AWKWARD_NAMES = ["<img src=x onerror=alert(1)>", "=1+1", "%_&\\{}", "舰船检测"]
 
 
@@ -73,3 +77,24 @@ def read(client, path, status=200, **query):
 
 def percent(value):
     return "–" if value is None else f"{100 * value:.1f}"
+
+
+def painted(path, width, height):
+    """The pixels inside a path of level and upright steps, by the even-odd rule."""
+    flips = np.zeros((height + 1, width + 1), bool)
+    for command, first, second in re.findall(r"([Mhv])(-?\d+)(?: (\d+))?", path):
+        if command == "M":
+            x, y = int(first), int(second)
+        else:
+            x, y = (x + int(first), y) if command == "h" else (x, y + int(first))
+        flips[y, x] ^= True
+    return (flips.cumsum(axis=0).cumsum(axis=1) % 2)[:-1, :-1]
+
+
+def image_errors(report, dataset, threshold=None):
+    """Each image's counts by its name, at a score: by default the whole split's best-F1 one."""
+    tallies = report.tallies(report.subsets["all"]["F1_threshold"] if threshold is None else threshold)
+    return {
+        name: {kind: int(counts[image]) for kind, counts in tallies.items()}
+        for image, name in enumerate(dataset.test.names)
+    }

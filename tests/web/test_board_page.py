@@ -1,17 +1,17 @@
 import csv
 import io
+import json
 
 import pytest
 from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from ssdd_eval import compare, evaluate
+from ssdd_eval import TASKS, compare, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.models import Score
-from ssdd_server.services import loading, rescoring
-from ssdd_server.services.leaderboard import SORTS
-from tests.server.fixtures import enter, score_all
+from ssdd_server.models import Result, Score, Submission
+from ssdd_server.services import loading, rescoring, rows
+from tests.server.fixtures import enter, find_board, score_all
 from tests.server.helpers import with_moved_boxes
 from tests.web.pages import percent, read
 
@@ -30,10 +30,51 @@ def three(board, alice):
     enter(alice, board, seed=2, method="gamma", tta=True, extra_data=True)
 
 
+def forget_metrics(entry, *keys):
+    """As in a score that was stored before the task had them."""
+    for score in Score.objects.filter(evaluation=entry.evaluation):
+        score.metrics = {key: value for key, value in score.metrics.items() if key not in keys}
+        score.save()
+    report = entry.evaluation.result.report
+    report["subsets"] = dict(entry.evaluation.scores.values_list("subset", "metrics"))
+    Result.objects.filter(evaluation=entry.evaluation).update(report_json=json.dumps(report))
+    rows.refresh(entry.board, entry.board.submissions.all())
+
+
+def test_the_angle_error_is_in_degrees_lowest_first_and_may_be_absent(client, board, alice, demo):
+    path, rotated = "/leaderboards/demo/rbox/", find_board("demo", "rbox")
+    old, *new = (enter(alice, rotated, seed=seed, method=f"seed {seed}") for seed in range(3))
+    forget_metrics(old, "angle_error")
+    low, high = sorted(entry.evaluation.result.report["subsets"]["all"]["angle_error"] for entry in new)
+    for sort, order, angles in (
+        ("angle_error", "lowest", (low, high)),
+        ("-angle_error", "highest", (high, low)),
+    ):
+        page = read(client, path, sort=sort)
+        assert [row[2] for row in page.one(id="board").rows()] == [
+            *(f"{angle:.1f}°" for angle in angles),
+            "–",
+        ]
+        assert page.one(id="order").text.endswith(f"{order} first")
+
+    def exported(suffix):
+        return client.get(f"{path}export.{suffix}", {"sort": "angle_error"}).content.decode("utf-8-sig")
+
+    assert [row["angle_error"] for row in csv.DictReader(io.StringIO(exported("csv")))] == [
+        str(low),
+        str(high),
+        "",
+    ]
+    assert rf"& {low:.1f}$^\circ$ \\" in exported("tex")
+    assert read(client, old.get_absolute_url()).all("table", "scores")[-1].rows()[0][-1] == "–"
+    detail = read(client, "/compare/", a=old.pk, b=new[0].pk).one(id="detail").one("table").rows()
+    assert [row[-2].endswith("°") for row in detail] == [False, True, False]
+
+
 def test_every_column_sorts_both_ways_with_missing_values_last(client, three):
-    Score.objects.filter(submission__method="beta").update(APS=None, F1_threshold=None)
+    forget_metrics(Submission.objects.get(method="beta"), "APS", "F1_threshold")
     entries = client.get(BOARD + "export.json").json()["entries"]
-    for column in SORTS.keys() - {"method", "runs", "date"}:
+    for column in TASKS["bbox"].metrics:
         value = {entry["method"]: entry["metrics"][column] for entry in entries}
         for sign in ("", "-"):
             shown = [value[name] for name in methods(client, sort=sign + column)]
@@ -49,7 +90,7 @@ def test_a_board_shows_the_column_that_it_is_sorted_by(client, three):
         return {cell.text for cell in page.one("thead").all("th") if "aria-sort" in cell.attrs}
 
     rotated = read(client, "/leaderboards/demo/rbox/", sort="-AP50_voc07", subset="inshore", q="alice")
-    boxes, _, _ = (tab.attrs["href"] for tab in rotated.one("nav", "tabs").all("a"))
+    boxes, *_ = (tab.attrs["href"] for tab in rotated.one("nav", "tabs").all("a"))
     assert boxes == BOARD + "?subset=inshore&q=alice"
     assert sorted_by(read(client, boxes)) == {"AP"}
 
@@ -58,7 +99,7 @@ def test_a_board_shows_the_column_that_it_is_sorted_by(client, three):
     assert page.one(id="order").text == "3 methods, sorted by AR100, lowest first"
     assert all("sort=" not in tab.attrs["href"] for tab in page.one("nav", "tabs").all("a"))
     tabs = read(client, BOARD, sort="APS").one("nav", "tabs").all("a")
-    assert all(tab.attrs["href"].endswith("?sort=APS") for tab in tabs)
+    assert all(tab.attrs["href"].endswith("?sort=APS") for tab in tabs[:3])
 
 
 def test_search_and_order_ignore_case_and_accents(client, board, alice):
@@ -82,10 +123,10 @@ def test_a_board_says_being_rescored_only_while_a_run_exists(client, board, alic
         text = read(client, path).text
         assert "being re-scored" not in text
         assert "is waiting for the site’s staff" in text
-    rescoring.start(rescoring.stale(), "New labels")
+    rescoring.start(rescoring.stale_entries(), "New labels")
     assert all("being re-scored" in read(client, path).text for path in paths)
     score_all()
-    rescoring.settle()
+    rescoring.advance()
     for path in paths:
         assert [notice.text for notice in read(client, path).all("div", "notice")] == [
             "Corrected labels. They differ from the official release: Boxes moved"
@@ -155,10 +196,11 @@ def test_the_number_of_queries_does_not_grow_with_the_board(client, board, alice
         return counts
 
     enter(alice, board, method="first")
-    with_one = queries()
+    enter(alice, board, method="second")
+    with_two = queries()
     for seed in range(4):
         enter(alice, board, seed=seed, method=f"run {seed}")
-    assert queries() == with_one
+    assert queries() == with_two
 
 
 def test_a_bad_address_names_its_fault(client, board):

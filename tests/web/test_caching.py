@@ -67,6 +67,7 @@ def test_visitors_who_ask_together_share_one_sample(store, samples_made):
 @pytest.mark.parametrize("suffix", ["csv", "json", "tex"])
 def test_exports_in_any_order_share_one_reading_of_the_board(client, board, alice, suffix):
     entry, path = enter(alice, board, method="First"), f"{BOARD}export.{suffix}"
+    enter(alice, board, method="Other")
     assert "ssdd_resamples" in tables_read(client, path)
     for query in ({"junk": 1}, {"sort": "-APS"}, {"q": "fir"}, {"code": "no"}):
         assert "ssdd_resamples" not in tables_read(client, path, **query)

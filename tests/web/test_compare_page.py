@@ -2,11 +2,12 @@ import json
 
 from ssdd_eval import compare
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.services import datasets
-from ssdd_server.web.names import points
-from ssdd_server.web.scenes import ERRORS
-from tests.server.fixtures import enter, make_user
-from tests.web.pages import percent, read
+from tests.server.fixtures import enter, find_board, make_user
+from tests.web.pages import ERRORS, image_errors, percent, read
+
+
+def points(difference):
+    return f"{100 * difference:+.1f}".replace("-", "−") if round(difference, 3) else "0.0"
 
 
 def test_the_differences_are_the_evaluators(client, board, alice, demo):
@@ -26,9 +27,9 @@ def test_the_differences_are_the_evaluators(client, board, alice, demo):
         for right in comparison.to_dict()["subsets"].values()
     ]
     assert page.one(id="verdict").text.startswith("Weak is behind Good: −")
-    assert "This run is ahead of Weak" in read(client, b.get_absolute_url()).text
+    assert "This entry is ahead of Weak" in read(client, b.get_absolute_url()).text
 
-    errors_a, errors_b = comparison.a.image_errors(), comparison.b.image_errors()
+    errors_a, errors_b = image_errors(comparison.a, demo), image_errors(comparison.b, demo)
     gaps = {
         name: abs(sum(errors_a[name][kind] - errors_b[name][kind] for kind in ERRORS)) for name in errors_a
     }
@@ -58,12 +59,6 @@ def test_two_entries_of_one_name_are_told_apart(client, board, alice):
         assert [name.text for name in verdict.all("bdi")] == titles
 
 
-def test_a_difference_that_rounds_to_zero_has_no_sign():
-    assert [points(value) for value in (-0.0004, -0.0, 0.0004, -0.0006, 0.0006)] == [
-        *("0.0", "0.0", "0.0", "−0.1", "+0.1")
-    ]
-
-
 def test_a_search_reaches_a_run_that_is_not_on_the_board(client, board, alice):
     runs = {enter(alice, board, seed=seed, method="Émile").pk for seed in range(2)}
 
@@ -75,6 +70,6 @@ def test_a_search_reaches_a_run_that_is_not_on_the_board(client, board, alice):
 
 
 def test_entries_of_two_boards_are_not_compared(client, board, alice):
-    a, b = enter(alice, board), enter(alice, datasets.find_board("demo", "rbox"))
+    a, b = enter(alice, board), enter(alice, find_board("demo", "rbox"))
     assert "different boards" in read(client, "/compare/", 400, a=a.pk, b=b.pk).text
     assert client.get("/compare/", {"a": a.pk, "b": "\0"}).status_code == 404

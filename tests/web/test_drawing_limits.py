@@ -1,58 +1,45 @@
 """However costly an entry or a dataset is to draw, its pages stay light and its counts stay right."""
 
 import json
-import re
 from dataclasses import replace
 
-import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
 
 from ssdd_server.errors import Unavailable
-from ssdd_server.services import datasets, loading
-from tests.server.fixtures import enter
+from ssdd_server.services import loading
+from ssdd_server.services.labels import for_scoring
+from tests.server.fixtures import enter, find_board
 from tests.web.costly import COSTLY, made_up_dataset
-from tests.web.pages import parse, read
+from tests.web.pages import painted, parse, read
 
 MOST_BYTES = 930_000  # the rest of 1 MB is for styles and scripts
 
 
-def counts(scene):
+def counts(picture):
     return {
-        one.attrs["data-kind"]: int(one.one("span").text)
-        for one in scene.all("span")
+        one.attrs["data-kind"]: int(one.one("span").text.replace(",", ""))
+        for one in picture.all("span")
         if "data-kind" in one.attrs
     }
-
-
-def painted(path, width, height):
-    """The pixels inside a path of level and upright steps, by the even-odd rule."""
-    flips = np.zeros((height + 1, width + 1), bool)
-    for command, first, second in re.findall(r"([Mhv])(-?\d+)(?: (\d+))?", path):
-        if command == "M":
-            x, y = int(first), int(second)
-        else:
-            x, y = (x + int(first), y) if command == "h" else (x, y + int(first))
-        flips[y, x] ^= True
-    return (flips.cumsum(axis=0).cumsum(axis=1) % 2)[:-1, :-1]
 
 
 @pytest.fixture
 def masks(store):
     loading.load(made_up_dataset("small", 12, 4, 400))
-    return datasets.find_board("small", "segm")
+    return find_board("small", "segm")
 
 
 @pytest.mark.parametrize("name", ["specks", "a few specks", "long outlines", "huge coordinates and scores"])
 def test_the_pages_of_a_costly_entry_are_light(client, masks, alice, name):
-    board = datasets.find_board("small", COSTLY[name].task)
-    entry = enter(alice, board, COSTLY[name].write(datasets.labels(board.version)))
+    board = find_board("small", COSTLY[name].task)
+    entry = enter(alice, board, COSTLY[name].write(for_scoring(board.version)))
     explorer = client.get(entry.get_absolute_url() + "images/")
     assert len(explorer.content) < MOST_BYTES
-    scenes = parse(explorer).all("figure", "scene")
-    assert [len(scene.all("title")) for scene in scenes] == [100] * 12
-    simplified = [len(scene.all("path", "simplified")) for scene in scenes]
-    assert [counts(scene).get("simplified") for scene in scenes] == simplified
+    pictures = parse(explorer).all("figure", "picture")
+    assert [len(picture.all("title")) for picture in pictures] == [100] * 12
+    simplified = [len(picture.all("path", "simplified")) for picture in pictures]
+    assert [counts(picture).get("simplified") for picture in pictures] == simplified
     assert any(simplified) == (board.task == "segm")
 
     other = enter(alice, board, method="Other")
@@ -62,7 +49,7 @@ def test_the_pages_of_a_costly_entry_are_light(client, masks, alice, name):
 
 
 def test_a_page_and_what_its_slider_fetches_share_one_budget(client, masks, alice):
-    rows = json.loads(COSTLY["a few specks"].write(datasets.labels(masks.version)))
+    rows = json.loads(COSTLY["a few specks"].write(for_scoring(masks.version)))
     rows = [row | {"score": at % 100 / 100} for at, row in enumerate(rows)]
     path = enter(alice, masks, json.dumps(rows).encode()).get_absolute_url() + "images/"
     page, lower = (client.get(path, {"score": 0.5, "part": part}) for part in ("", "lower"))
@@ -72,20 +59,20 @@ def test_a_page_and_what_its_slider_fetches_share_one_budget(client, masks, alic
 
 
 def test_the_ships_of_crowded_images_are_all_counted(client, store, alice):
-    dataset = made_up_dataset("crowded", 12, 1_500, 400, tasks=["bbox"])
+    dataset = made_up_dataset("crowded", 12, 1_500, 400, label_kinds=["bbox"])
     loading.load(dataset)
     rows = [{"image_id": 1, "score": 0.5, "bbox": box} for box in dataset.labels("bbox").numbers()[-30:]]
-    entry = enter(alice, datasets.find_board("crowded", "bbox"), json.dumps(rows).encode())
+    entry = enter(alice, find_board("crowded", "bbox"), json.dumps(rows).encode())
     explorer, browser = (
         client.get(entry.get_absolute_url() + "images/"),
         client.get("/datasets/crowded/browse/"),
     )
     for response in (explorer, browser):
         assert len(response.content) < MOST_BYTES
-        for scene in parse(response).all("figure", "scene"):
-            drawn = len(scene.all("path")) - len(scene.all("title"))
-            assert f"Ships counted but not drawn: {1500 - drawn}" in scene.text
-    missed = [counts(scene)["missed"] for scene in parse(explorer).all("figure", "scene")]
+        for picture in parse(response).all("figure", "picture"):
+            drawn = len(picture.all("path")) - len(picture.all("title"))
+            assert f"Ships counted but not drawn: {1500 - drawn:,}" in picture.text
+    missed = [counts(picture)["missed"] for picture in parse(explorer).all("figure", "picture")]
     assert missed == [1500] * 11 + [1470]
 
 
@@ -93,18 +80,18 @@ def test_the_ships_of_crowded_images_are_all_counted(client, store, alice):
 def test_a_real_detectors_masks_are_drawn_exactly(client, store, alice, ssdd, real_predictions):
     loading.load(replace(ssdd, files=None, load_train=None))
     data = (real_predictions / "real/json/segm_ultralytics.json").read_bytes()
-    entry = enter(alice, datasets.find_board("ssdd", "segm"), data)
+    entry = enter(alice, find_board("ssdd", "segm"), data)
     page = read(client, entry.get_absolute_url() + "images/", score=0)
     assert len(page.all("title")) > 1000
     assert not page.all("path", "simplified")
 
-    scene = page.all("figure", "scene")[0]
-    rows = [row for row in json.loads(data) if int(row["image_id"]) == int(scene.attrs["data-name"])]
+    picture = page.all("figure", "picture")[0]
+    rows = [row for row in json.loads(data) if int(row["image_id"]) == int(picture.attrs["data-name"])]
     masks = {row["score"]: row["segmentation"] for row in rows}
     scores = [row["score"] for row in rows]
     checked = [
         one
-        for one in scene.all("path")
+        for one in picture.all("path")
         if one.all("title") and scores.count(float(one.attrs["data-score"])) == 1
     ]
     assert len(checked) > 20
@@ -118,7 +105,7 @@ def test_a_lost_file_is_explained(client, board, alice, store):
     (store / a.file.name).unlink()
     for path, query in ((a.get_absolute_url() + "images/", {}), ("/compare/images/", {"a": b.pk, "b": a.pk})):
         assert "The images of “Lost” cannot be drawn" in read(client, path, 422, **query).text
-    assert read(client, a.get_absolute_url()).one(id="ap").text
+    assert read(client, a.get_absolute_url()).one(id="ranking-value").text
 
 
 def test_a_busy_server_has_the_browser_ask_again(client, board, alice, monkeypatch):
@@ -126,7 +113,7 @@ def test_a_busy_server_has_the_browser_ask_again(client, board, alice, monkeypat
         raise Unavailable("The server is busy.", 5)
 
     path = enter(alice, board).get_absolute_url() + "images/"
-    monkeypatch.setattr("ssdd_server.web.scenes.rebuild_report", busy)
+    monkeypatch.setattr("ssdd_server.services.reports.for_drawing", busy)
     response = client.get(path)
     assert "The server is busy." in parse(response, 503).text
     assert (response.get("Refresh"), response["Retry-After"]) == ("5", "5")

@@ -46,7 +46,7 @@ def send(page):
 
 
 def expect_entry(page, method="MyNet"):
-    expect(page.locator("#ap")).to_be_visible()  # until then the page reloads itself
+    expect(page.locator("#ranking-value")).to_be_visible()  # until then the page reloads itself
     expect(page.get_by_role("heading", level=1)).to_have_text(method)
 
 

@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from ssdd_eval import evaluate
+from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
 from tests.web.browsing import check_page, sign_up, submit, visit
+from tests.web.pages import image_errors
 
 BOARD = "/leaderboards/demo/segm/"
+FILLED_PIXELS = """path => {
+    const { x, y, width, height } = path.getBBox();
+    let filled = 0;
+    for (let across = x + 0.5; across < x + width; across++)
+        for (let down = y + 0.5; down < y + height; down++)
+            filled += path.isPointInFill(new DOMPoint(across, down));
+    return filled;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +61,7 @@ def test_sign_up_be_refused_submit_and_publish(browser, site, demo):
         good = sample_predictions(demo, "rbox")
         submit(page, file(good), "demo", "rbox", "Typed name")
         ap = evaluate(good, demo, "rbox", bootstrap=0).subsets["all"]["AP"]
-        expect(page.locator("#ap")).to_have_text(f"{100 * ap:.1f}")
+        expect(page.locator("#ranking-value")).to_have_text(f"{100 * ap:.1f}")
         check_page(page)
 
         assert stranger.request.get(page.url).status == 404
@@ -93,22 +102,24 @@ def test_explore_by_slider_and_keyboard(browser, site, runs, demo):
         check_page(page)
         page.get_by_role("link", name="Inshore").click()
         page.get_by_role("link", name=re.compile("^Missed")).click()
-        missed = page.locator(".scenes path.missed")
+        missed = page.locator(".gallery path.missed")
         expect(missed).to_have_count(report.errors()["inshore"]["missed"])
 
-        names = page.locator(".scene").evaluate_all("scenes => scenes.map(scene => scene.dataset.name)")
+        names = page.locator(".picture").evaluate_all(
+            "pictures => pictures.map(picture => picture.dataset.name)"
+        )
         for score in (0.8, 0):
             page.locator("#threshold").get_by_role("slider").fill(str(score))
-            counts = [report.image_errors(score)[name] for name in names]
+            counts = [image_errors(report, demo, score)[name] for name in names]
             expect(missed).to_have_count(sum(one["missed"] for one in counts))
-            expect(page.locator(".scenes path.hit:not(.below)")).to_have_count(
+            expect(page.locator(".gallery path.hits:not(.below)")).to_have_count(
                 sum(one["hits"] for one in counts)
             )
-            expect(page.locator(".scene [data-kind=hit] span")).to_have_text(
+            expect(page.locator(".picture [data-kind=hits] span")).to_have_text(
                 [str(one["hits"]) for one in counts]
             )
 
-        first = page.locator(".scene > a").first
+        first = page.locator(".picture > a").first
         first.press("Enter")
         viewer = page.get_by_role("dialog")
         width, height = demo.test.size[demo.test.names.index(names[0])].tolist()
@@ -117,12 +128,41 @@ def test_explore_by_slider_and_keyboard(browser, site, runs, demo):
         view = [float(number) for number in viewer.locator("svg").get_attribute("viewBox").split()]
         assert view == pytest.approx([0.3 * width, height / 4, width / 2, height / 2])
         viewer.get_by_role("slider").fill("1")
-        expect(viewer.locator("path.hit:not(.below)")).to_have_count(0)
+        expect(viewer.locator("path.hits:not(.below)")).to_have_count(0)
         check_page(page)
         viewer.get_by_role("button", name="Next").click()
         expect(viewer).to_contain_text(names[1])
         page.keyboard.press("Escape")
         expect(first).to_be_focused()
+
+
+def test_a_semantic_entry_from_the_form_to_the_enlarged_view(browser, site, demo):
+    sample = TASKS["semantic"].sample(demo)
+    tallies = evaluate(sample, demo, "semantic", bootstrap=0).tallies()
+    with visit(browser, site, viewport={"width": 390, "height": 800}) as page:
+        sign_up(page, "olaf")
+        page.goto("/submit/?dataset=demo")
+        expect(page.get_by_label("Score threshold")).to_be_hidden()
+        page.get_by_label("Ship pixels").check()
+        expect(page.get_by_label("Score threshold")).to_be_visible()
+        file = {"name": "masks.zip", "mimeType": "application/zip", "buffer": sample}
+        submit(page, file, "demo", "semantic", "U-Net")
+
+        page.get_by_role("link", name="Images", exact=True).click()
+        page.locator(".picture > a").first.click()
+        viewer = page.get_by_role("dialog")
+        expect(viewer.get_by_role("slider")).to_have_count(0)
+        image = demo.test.names.index(viewer.locator(".caption b").inner_text())
+        for kind, counts in tallies.items():
+            assert viewer.locator(f"path.{kind}").evaluate(FILLED_PIXELS) == counts[image]
+        viewer.get_by_label("Overlay").uncheck()
+        expect(viewer.locator("path.right_pixels")).to_be_hidden()
+        check_page(page)
+
+        page.set_viewport_size({"width": 390, "height": 800})
+        page.goto("/leaderboards/demo/semantic/")
+        tabs = page.get_by_role("navigation", name="Task").get_by_role("link").all()
+        assert (len(tabs), len({tab.bounding_box()["y"] for tab in tabs})) == (len(TASKS), 1)
 
 
 def test_outlines_lie_where_the_labels_say(browser, site, demo):
@@ -143,7 +183,7 @@ def test_compare_two_entries(browser, site, runs):
         expect(page.locator("#verdict")).to_contain_text(re.compile("Run A .* Run C: .* paired 95% interval"))
         expect(page.locator(".pair")).to_have_count(6)
         check_page(page)
-        page.locator(".scene > a").first.click()
+        page.locator(".picture > a").first.click()
         expect(page.get_by_role("dialog")).to_contain_text("· A")
 
 

@@ -12,6 +12,7 @@ from ssdd_eval.datasets import sample_predictions
 from tests.needs import need
 from tests.server.processes import free_port
 from tests.web.browsing import PASSWORD
+from tests.web.pages import image_errors
 
 # Besides Marionette's own preferences, so that Firefox talks to nothing but the site.
 NO_BACKGROUND_NETWORKING = {
@@ -96,20 +97,22 @@ def test_the_main_pages_work_in_firefox(firefox, site, demo, tmp_path):
     find(firefox, "[name=file]").send_keys(str(tmp_path / "masks.json"))
     find(firefox, "[name=public]").click()
     find(firefox, "[name=method]").send_keys("Fox net" + Keys.ENTER)
-    assert find(firefox, "#ap").text == f"{100 * report.subsets['all']['AP']:.1f}"
+    assert find(firefox, "#ranking-value").text == f"{100 * report.subsets['all']['AP']:.1f}"
     result = firefox.get_url()
 
     firefox.navigate(result + "images/")
-    names = [scene.get_attribute("data-name") for scene in firefox.find_elements(By.CSS_SELECTOR, ".scene")]
-    alarms = {name: counts["false_alarms"] for name, counts in report.image_errors(0).items()}
+    names = [
+        picture.get_attribute("data-name") for picture in firefox.find_elements(By.CSS_SELECTOR, ".picture")
+    ]
+    alarms = {name: counts["false_alarms"] for name, counts in image_errors(report, demo, 0).items()}
     find(firefox, "#threshold [type=range]").send_keys(Keys.HOME)
     wait_until(
         firefox, lambda: find(firefox, "[data-total-of=false_alarms]").text == str(sum(alarms.values()))
     )
-    assert count(firefox, ".scenes path.false_alarm:not(.below)") == sum(alarms[name] for name in names)
-    assert firefox.execute_script("return document.querySelector('.detections path').getBBox().width") > 0
+    assert count(firefox, ".gallery path.false_alarms:not(.below)") == sum(alarms[name] for name in names)
+    assert firefox.execute_script("return document.querySelector('.predictions path').getBBox().width") > 0
 
-    find(firefox, ".scene:last-child > a").click()
+    find(firefox, ".picture:last-child > a").click()
     find(firefox, "[data-zoom='2']").click()
     find(firefox, "[data-zoom='2']").send_keys("+")
     width, _ = demo.test.size[demo.test.names.index(names[-1])]

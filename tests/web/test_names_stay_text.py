@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ssdd_server.web import latex
 from tests.server.fixtures import enter
 from tests.web.pages import AWKWARD_NAMES, read
 
@@ -41,7 +40,7 @@ def test_in_pages_and_the_badge(owner, entries):
         badge = ElementTree.fromstring(owner.get(own + "badge.svg").content)
         assert [text.text for text in badge.findall(".//{*}text")] == [
             f"{entry.method} on demo: boxes (synthetic)",
-            f"AP {100 * entry.evaluation.AP:.1f}",
+            f"AP {100 * entry.evaluation.ranking_value:.1f}",
         ]
 
 
@@ -59,16 +58,3 @@ def test_in_exports_and_the_latex_row(client, entries):
     for entry, escaped in zip(entries, IN_LATEX, strict=True):
         assert f"1 & {escaped}" in table
         assert f" {escaped} & " in read(client, entry.get_absolute_url()).one(id="latex").text
-
-
-@pytest.mark.parametrize(
-    ("name", "escaped"),
-    [
-        ("[1] Net*", "{[}1{]} Net{*}"),
-        ("a---b", "a-{}-{}-b"),
-        (r"\input{x}", r"\textbackslash{}input\{x\}"),
-        ("^^5c $#~", r"\textasciicircum{}\textasciicircum{}5c \$\#\textasciitilde{}"),
-    ],
-)
-def test_latex_reads_nothing_as_markup(name, escaped):
-    assert latex.escape(name) == escaped

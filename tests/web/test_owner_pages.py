@@ -48,9 +48,9 @@ def test_download_then_delete(owner, board, alice, demo, store, django_capture_o
 
 
 def test_my_submissions_plots_each_run(owner, board, alice):
-    best = max(enter(alice, board, seed=seed, public=False).evaluation.AP for seed in range(3))
+    best = max(enter(alice, board, seed=seed, public=False).evaluation.ranking_value for seed in range(3))
     page = read(owner, "/submissions/")
-    assert page.one("path", "dots").attrs["d"].count("M") == len(page.one("table").rows()) == 3
+    assert page.one("path", "large_dots").attrs["d"].count("M") == len(page.one("table").rows()) == 3
     assert f"the best has AP {100 * best:.1f}" in page.one("figcaption").text
 
 

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from ssdd_eval import evaluate
 from ssdd_eval.datasets import sample_predictions
 from tests.web.browsing import visit
+from tests.web.pages import ERRORS, image_errors
 
-ERRORS = ("missed", "false_alarms", "badly_placed", "duplicates")
 LINKS = {"paper_url": "https://example.org/paper", "code_url": "https://example.org/code"}
 
 
@@ -52,8 +52,8 @@ def totals(page):
     return page.get_by_role("navigation", name="Error type").locator("small")
 
 
-def totals_at(report, score=None):
-    counts = report.image_errors(score).values()
+def totals_at(report, demo, score=None):
+    counts = image_errors(report, demo, score).values()
     return [str(sum(one[kind] for one in counts)) for kind in ERRORS]
 
 
@@ -62,18 +62,18 @@ def slider(page):
 
 
 def names(page):
-    return page.locator(".scene").evaluate_all("scenes => scenes.map(scene => scene.dataset.name)")
+    return page.locator(".picture").evaluate_all("pictures => pictures.map(picture => picture.dataset.name)")
 
 
 def test_the_totals_follow_the_slider_and_other_pages_keep_it(page, report, demo):
     first = names(page)
     for score in (0.1, 0.8):
         slider(page).fill(str(score))
-        expect(totals(page)).to_have_text(totals_at(report, score))
+        expect(totals(page)).to_have_text(totals_at(report, demo, score))
     page.get_by_role("link", name="Next").click()
     expect(page.get_by_text("Page 2 of")).to_be_visible()
     expect(slider(page)).to_have_value("0.8")
-    expect(totals(page)).to_have_text(totals_at(report, 0.8))
+    expect(totals(page)).to_have_text(totals_at(report, demo, 0.8))
     page.get_by_role("link", name="Previous").click()
     expect(page.get_by_text("Page 1 of")).to_be_visible()
     assert names(page) == first
@@ -81,25 +81,25 @@ def test_the_totals_follow_the_slider_and_other_pages_keep_it(page, report, demo
     slider(page).fill("0.75")
     expect(page).to_have_url(re.compile("lowest=0.75"))
     page.get_by_role("link", name=re.compile("^Missed")).click()
-    images = sum(one["missed"] > 0 for one in report.image_errors(0.75).values())
+    images = sum(one["missed"] > 0 for one in image_errors(report, demo, 0.75).values())
     expect(page.get_by_text(f"{images} images, worst first")).to_be_visible()
 
 
-def test_sorting_at_an_untouched_slider_changes_no_count(page, report):
+def test_sorting_at_an_untouched_slider_changes_no_count(page, report, demo):
     page.get_by_role("button", name="Sort at this score").click()
     expect(page.get_by_role("link", name="Back to the best F1")).to_be_visible()
-    assert totals(page).all_inner_texts() == totals_at(report)
+    assert totals(page).all_inner_texts() == totals_at(report, demo)
 
 
-def test_a_failed_fetch_leaves_true_counts_and_says_so(page, report):
+def test_a_failed_fetch_leaves_true_counts_and_says_so(page, report, demo):
     name = names(page)[0]
-    page.locator(".scene > a").first.click()
+    page.locator(".picture > a").first.click()
     viewer = page.get_by_role("dialog")
-    hits, missed = (viewer.locator(f"[data-kind={kind}] span") for kind in ("hit", "missed"))
+    hits, missed = (viewer.locator(f"[data-kind={kind}] span") for kind in ("hits", "missed"))
     page.route("**/images/?*", lambda route: route.abort())
     viewer.get_by_role("slider").fill("0")
     expect(viewer.get_by_role("alert")).to_contain_text("could not be loaded")
-    counts = report.image_errors()[name]
+    counts = image_errors(report, demo)[name]
     assert (int(hits.text_content()), int(missed.text_content())) == (counts["hits"], counts["missed"])
     assert float(viewer.get_by_role("slider").input_value()) == pytest.approx(
         report.subsets["all"]["F1_threshold"]
@@ -108,11 +108,11 @@ def test_a_failed_fetch_leaves_true_counts_and_says_so(page, report):
     page.unroute("**/images/?*")
     viewer.get_by_role("slider").fill("0")
     expect(viewer.get_by_role("alert")).to_be_hidden()
-    expect(hits).to_have_text(str(report.image_errors(0)[name]["hits"]))
+    expect(hits).to_have_text(str(image_errors(report, demo, 0)[name]["hits"]))
 
 
 def test_the_enlarged_view_keeps_its_keys_after_a_click(page):
-    page.locator(".scene > a").first.click()
+    page.locator(".picture > a").first.click()
     viewer = page.get_by_role("dialog")
     viewer.get_by_role("button", name="Zoom in").click()
     views = [viewer.locator("svg").get_attribute("viewBox")]
@@ -125,15 +125,19 @@ def test_the_enlarged_view_keeps_its_keys_after_a_click(page):
 def test_the_enlarged_view_steps_through_every_page(page, demo):
     viewer, count = page.get_by_role("dialog"), len(demo.test.names)
     first_page = names(page)
-    page.locator(".scene > a").last.click()
+    page.locator(".picture > a").last.click()
     viewer.get_by_role("button", name="Next").click()
     expect(viewer).to_contain_text(f"13 of {count}")
     assert viewer.locator(".caption b").inner_text() == names(page)[0] not in first_page
-    viewer.get_by_role("button", name="Previous").click()
-    expect(viewer).to_contain_text(f"12 of {count}")
+    page.keyboard.press("Enter")  # the button keeps the focus on the new page
+    expect(viewer).to_contain_text(f"14 of {count}")
+    viewer.get_by_role("button", name="Previous").focus()
+    for position in (13, 12, 11):
+        page.keyboard.press("Enter")
+        expect(viewer).to_contain_text(f"{position} of {count}")
     viewer.get_by_role("button", name="Close").click()
     expect(page).not_to_have_url(re.compile("#"))
-    page.locator(".scene > a").first.click()
+    page.locator(".picture > a").first.click()
     expect(viewer.get_by_role("button", name="Previous")).to_be_disabled()
 
 
@@ -141,18 +145,18 @@ def test_back_closes_the_enlarged_view(page, ids):
     page.get_by_role("link", name="Result").click()
     page.get_by_role("link", name="Images", exact=True).click()
     viewer = page.get_by_role("dialog")
-    page.locator(".scene > a").first.click()
+    page.locator(".picture > a").first.click()
     viewer.get_by_role("button", name="Next").click()
     page.go_back()
     expect(viewer).to_be_hidden()
     assert page.url.endswith("/images/")
 
     # Closing it any other way leaves no entry for Back to stop at.
-    page.locator(".scene > a").first.click()
+    page.locator(".picture > a").first.click()
     page.keyboard.press("Escape")
     expect(page).to_have_url(re.compile("/images/$"))
     page.go_back()
-    expect(page.locator("#ap")).to_be_visible()
+    expect(page.locator("#ranking-value")).to_be_visible()
 
 
 def test_a_comparison_keeps_the_boards_subset(page):

@@ -5,10 +5,10 @@ from itertools import product
 
 import pytest
 
-from ssdd_eval import TASKS
 from tests.server.processes import Postgres, Redis, Site
 from tests.web.browsing import sign_up, submit, visit
 
+TASKS = ("bbox", "rbox", "segm")
 COLUMNS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
 
 
@@ -27,7 +27,7 @@ def real_site(request, site, ssdd_path):
 def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, real_site):
     cases = json.loads((real_predictions / "cases.json").read_text())
     cases = [case for case in cases if case["file"].startswith(("real/json", "real/dota"))]
-    assert {case["task"] for case in cases} == {"bbox", "rbox", "segm"}
+    assert {case["task"] for case in cases} == set(TASKS)
 
     with visit(browser, real_site) as page:
         sign_up(page, "ada")
@@ -41,7 +41,9 @@ def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, r
             }
             for case in (case for case in cases if case["task"] == task):
                 right = json.loads((real_predictions / case["scores"]).read_text())[subset]
-                cells = page.locator("#board tr", has_text=case["file"]).locator("td.n").all_inner_texts()
+                cells = (
+                    page.locator("#board tr", has_text=case["file"]).locator("td.number").all_inner_texts()
+                )
                 shown = [cell.lstrip("≈ ") for cell in cells[: len(COLUMNS)]]
                 assert shown == [f"{100 * right[name]:.1f}" for name in COLUMNS]
                 for name in COLUMNS:

@@ -1,28 +1,25 @@
 import json
-from datetime import timedelta
 from math import ceil, floor
 
 import pytest
 
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.jobs import queue
+from ssdd_eval.present.notation import HTML
 from ssdd_server.models import Board, Hold, Submission
-from ssdd_server.services import datasets, loading, rescoring
-from ssdd_server.web.scenes import ERRORS, OUTCOMES
-from ssdd_server.web.views.result import METRIC_GROUPS, RECALL_GROUPS
-from tests.server.fixtures import enter, make_user
+from ssdd_server.services import loading, rescoring, scoring
+from tests.server.fixtures import claim, enter, find_board, make_user
 from tests.server.helpers import labels_as_predictions, with_moved_boxes
-from tests.web.pages import percent, read
+from tests.web.pages import ERRORS, image_errors, percent, read
+
+OUTCOMES = ("hits", *ERRORS)
 
 
 def drawn(page):
     """How many shapes of each outcome each image has, in the page's order."""
     return {
-        scene.attrs["data-name"]: {
-            tally: len(scene.all("path", kind)) for tally, (kind, _) in OUTCOMES.items()
-        }
-        for scene in page.all("figure", "scene")
+        picture.attrs["data-name"]: {kind: len(picture.all("path", kind)) for kind in OUTCOMES}
+        for picture in page.all("figure", "picture")
     }
 
 
@@ -31,17 +28,21 @@ def every_image(client, entry, **query):
     return {name: counts for page in pages for name, counts in drawn(page).items()}
 
 
-def test_the_page_shows_every_metric_of_every_subset(client, board, alice, demo):
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_the_page_shows_every_metric_of_every_subset(client, board, alice, demo, task):
+    report = evaluate(task.sample(demo), demo, task.name)
+    page = read(client, enter(alice, find_board("demo", task.name)).get_absolute_url())
+    assert {*task.metrics, task.ranking_metric.interval_key} == report.subsets["all"].keys()
+    tables = [table.rows() for table in page.all("table", "scores")]
+    for values, *rows in zip(report.subsets.values(), *tables, strict=True):
+        ranking, interval, _drawn, *others = (cell for row in rows for cell in row[1:])
+        assert [ranking, *others] == [HTML.value(metric, values[key]) for key, metric in task.metrics.items()]
+        assert interval == "–".join(map(percent, values[task.ranking_metric.interval_key]))
+
+
+def test_the_page_shows_errors_curves_and_how_the_file_was_read(client, board, alice, demo):
     report = evaluate(sample_predictions(demo, "bbox"), demo)
     page = read(client, enter(alice, board).get_absolute_url())
-    shown = {"AP", "AP_ci", "F1_threshold"}
-    for table, groups, start in (("precision", METRIC_GROUPS, 4), ("recall", RECALL_GROUPS, 1)):
-        columns = [name for group in groups.values() for name in group]
-        shown |= set(columns)
-        assert [row[start : start + len(columns)] for row in page.one(id=table).rows()] == [
-            [percent(metrics[name]) for name in columns] for metrics in report.subsets.values()
-        ]
-    assert shown == report.subsets["all"].keys()
     assert [row[2:-1] for row in page.one(id="errors").rows()] == [
         [str(counts[tally]) for tally in OUTCOMES] for counts in report.errors().values()
     ]
@@ -50,10 +51,10 @@ def test_the_page_shows_every_metric_of_every_subset(client, board, alice, demo)
     assert demo.label_hash("bbox")[:16] in page.text
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", ["bbox", "rbox", "segm"])
 def test_the_explorer_draws_what_the_report_counts_worst_first(client, board, alice, demo, task):
-    entry = enter(alice, datasets.find_board("demo", task))
-    counted = evaluate(sample_predictions(demo, task), demo, task, bootstrap=0).image_errors()
+    entry = enter(alice, find_board("demo", task))
+    counted = image_errors(evaluate(sample_predictions(demo, task), demo, task, bootstrap=0), demo)
     images = every_image(client, entry)
     assert images == {name: {tally: counts[tally] for tally in OUTCOMES} for name, counts in counted.items()}
     errors = [sum(counts[kind] for kind in ERRORS) for counts in images.values()]
@@ -86,7 +87,7 @@ def test_the_slider_spans_scores_that_are_not_fractions(client, board, alice, de
 def test_a_detector_that_finds_nothing_has_every_page(client, board, alice, demo):
     row = {"image_id": demo.test.names[0], "bbox": [3, 3, 2, 2], "score": 0.5}
     entry = enter(alice, board, json.dumps([row]).encode())
-    assert read(client, entry.get_absolute_url()).one(id="ap").text == "0.0"
+    assert read(client, entry.get_absolute_url()).one(id="ranking-value").text == "0.0"
     assert sum(counts["false_alarms"] for counts in every_image(client, entry).values()) == 1
     assert ": 0.0 AP" in read(client, "/compare/", a=entry.pk, b=entry.pk).one(id="verdict").text
     assert "same number" in read(client, "/compare/images/", a=entry.pk, b=entry.pk).text
@@ -133,10 +134,10 @@ def test_staff_have_links_to_the_admin(client, owner, board, alice):
 
 def test_an_entry_that_fails_a_rescore_keeps_its_history_and_says_why(client, owner, board, alice, demo):
     entry = enter(alice, board)
-    path, first_score = entry.get_absolute_url(), f"AP {percent(entry.evaluation.AP)} on v1"
+    path, first_score = entry.get_absolute_url(), f"AP {percent(entry.evaluation.ranking_value)} on v1"
     loading.load(with_moved_boxes(demo))
-    rescoring.start(rescoring.stale(), "New labels")
-    queue.fail(queue.claim(timedelta()), "Row 3 needs an `id_map`.")
+    rescoring.start(rescoring.stale_entries(), "New labels")
+    scoring.ALL_FILES.fail(claim(), "Row 3 needs an `id_map`.", server_at_fault=False)
 
     # The board has not moved, so the first score stands.
     assert "Scoring it again on v2 failed. Row 3 needs an “Id map”." in read(owner, path).text

@@ -11,8 +11,7 @@ from django.core.cache import caches
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect, QueryDict
 from django.views import csrf
 
-from .cookies import set_page_cookie
-from .views.lookups import View
+from .request_handling import View, set_page_cookie
 
 COOKIE = "draft"
 KEPT_SECONDS = 24 * 3600
@@ -21,13 +20,13 @@ SIGNED_OUT = "You were signed out, so nothing was saved. Sign in, and you will f
 
 
 def login_required_with_draft(view: View) -> View:
-    """The view gets `draft`: what this browser sent to it in vain, or None."""
+    """The view gets `draft`: what this browser sent to it while signed out, or None."""
 
     @wraps(view)
     def wrapper(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if request.method == "POST" and not request.user.is_authenticated:
-            return keep(request)
-        draft = take(request) if request.user.is_authenticated else None
+            return keep_draft(request)
+        draft = take_draft(request) if request.user.is_authenticated else None
         return login_required(view)(request, draft=draft, **kwargs)
 
     wrapper.keeps_drafts = True  # type: ignore[attr-defined]
@@ -38,11 +37,11 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponseBase:
     """Signing in again, in another tab, changes the token. No other site may leave a draft."""
     own_page = request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
     if own_page and request.resolver_match and hasattr(request.resolver_match.func, "keeps_drafts"):
-        return keep(request)
+        return keep_draft(request)
     return csrf.csrf_failure(request, reason)
 
 
-def keep(request: HttpRequest) -> HttpResponseRedirect:
+def keep_draft(request: HttpRequest) -> HttpResponseRedirect:
     page = request.get_full_path()
     onward = HttpResponseRedirect(page) if request.user.is_authenticated else redirect_to_login(page)
     fields = request.POST.copy()
@@ -56,7 +55,7 @@ def keep(request: HttpRequest) -> HttpResponseRedirect:
     return onward
 
 
-def take(request: HttpRequest) -> QueryDict | None:
+def take_draft(request: HttpRequest) -> QueryDict | None:
     key = request.COOKIES.get(COOKIE, "")
     if not (len(key) == 32 and key.isalnum()):
         return None

@@ -1,12 +1,17 @@
+"""The forms for an entry, a token and deleting an account."""
+
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 
-from ssdd_eval import ANGLES, BOX_FORMATS, with_labels
+from ssdd_eval.options import with_labels
+from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
 
 from ..forms import ChangesOnly, PlainText
 from ..models import DETAIL_FIELDS, Board, Submission, Token
 from ..services.leaderboard import FLAGS
+from .boards import task_of
 
 READING_FIELDS = ("box_format", "angle", "id_map")
 READING_WORDS = {
@@ -22,7 +27,7 @@ READING_WORDS = {
 NOT_RESTORED = forms.Select({"autocomplete": "off"})
 
 
-def reading_choices(options: Any) -> list[tuple[str, str]]:
+def reading_choices(options: Iterable[str]) -> list[tuple[str, str]]:
     return [
         ("", "As the file’s format has it"),
         *((name, f"{name}: {READING_WORDS[name]}") for name in options),
@@ -82,11 +87,32 @@ class SubmitForm(DetailsForm):
         help_text="If you renumbered or resized the images: the COCO annotation JSON you tested with.",
     )
 
+    threshold = forms.FloatField(
+        label="Score threshold",
+        required=False,
+        widget=forms.TextInput({"inputmode": "decimal", "autocomplete": "off"}),
+    )
+
     def __init__(self, boards: list[Board], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["task"] = forms.ChoiceField(choices=[(board.task, board.task) for board in boards])
+        self.tasks = {board.task: task_of(board) for board in boards}
+        self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
+        self.fields["threshold"].help_text = " ".join(
+            f"For {task.shapes}, if the file has scores: those below it are left out. "
+            f"The default is {task.default_threshold}."
+            for task in self.tasks.values()
+            if task.default_threshold is not None
+        )
 
-    def in_its_words(self, error: Exception) -> str:
+    def clean(self) -> dict[str, Any] | None:
+        task = self.tasks.get(self.cleaned_data.get("task", ""))
+        if task and task.default_threshold is None:
+            # The page hides the field for this task, so any text in it was typed for another.
+            self.errors.pop("threshold", None)
+            self.cleaned_data["threshold"] = None
+        return super().clean()
+
+    def with_own_labels(self, error: Exception) -> str:
         """A refusal, with the options named as this form labels them."""
         return with_labels(str(error), {field.name: str(field.label) for field in self})
 

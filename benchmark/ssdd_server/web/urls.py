@@ -1,18 +1,16 @@
 from django.urls import path
 
 from .views import (
+    about,
     account,
     compare,
     dataset,
     explorer,
-    home,
     leaderboard,
-    mine,
+    my_submissions,
     owning,
     reported,
     result,
-    rules,
-    samples,
     submit,
 )
 
@@ -20,8 +18,8 @@ BOARD = "leaderboards/<slug:dataset>/<slug:task>/"
 ENTRY = "submissions/<slug:id>/"
 
 urlpatterns = [
-    path("", home.home, name="home"),
-    path("rules/", rules.rules, name="rules"),
+    path("", about.home, name="home"),
+    path("rules/", about.rules, name="rules"),
     path("leaderboards/", leaderboard.default_board, name="boards"),
     path(BOARD, leaderboard.leaderboard, name="board"),
     path(BOARD + "export.<slug:format>", leaderboard.export, name="board_export"),
@@ -31,11 +29,11 @@ urlpatterns = [
     path("datasets/<slug:dataset>/browse/", dataset.browse, name="browse"),
     path("datasets/<slug:dataset>/images/<slug:sha256>", dataset.image, name="image"),
     path("submit/", submit.submit_form, name="submit"),
-    path("samples/<slug:dataset>/<slug:task>.json", samples.sample, name="sample"),
-    path("submissions/", mine.my_submissions, name="my_submissions"),
+    path("samples/<slug:dataset>/<slug:task>.<slug:suffix>", submit.sample, name="sample"),
+    path("submissions/", my_submissions.my_submissions, name="my_submissions"),
     path(ENTRY, result.result, name="submission"),
     path(ENTRY + "status/", result.status, name="submission_status"),
-    path(ENTRY + "badge.svg", result.entry_badge, name="badge"),
+    path(ENTRY + "badge.svg", result.badge, name="badge"),
     path(ENTRY + "images/", explorer.explorer, name="explorer"),
     path(ENTRY + "edit/", owning.edit, name="edit_submission"),
     path(ENTRY + "publish/", owning.publish, name="publish_submission"),

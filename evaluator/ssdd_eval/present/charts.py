@@ -1,17 +1,24 @@
-"""Lines, dots and histograms, as the numbers that parts/chart.html draws in SVG."""
+"""Charts of lines, dots and bars as plain numbers, and those numbers as SVG paths."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
+from ..metrics import Metric
+from .notation import scaled
 
 # Paths are drawn on a square of this side, which the browser stretches to the chart's shape.
 SIDE = 1000
 MOST_DOTS = 2500
+
+Colour = Literal["first", "second", "third"]  # each medium has its own palette
+Form = Literal["line", "dashed", "dots", "large_dots", "bars"]
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Axis:
         scale = np.log if self.log else np.asarray
         return (scale(np.asarray(values, float)) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
-    @property
+    @cached_property
     def ticks(self) -> list[dict[str, str]]:
         values, labels = zip(*self.marks, strict=True)
         return [
@@ -54,11 +61,15 @@ class Axis:
         ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Series:
+    """For bars, `x` holds their edges, so it has one number more than `y`."""
+
     label: str
-    style: str  # classes of the stylesheet
-    path: str
+    x: ArrayLike
+    y: ArrayLike
+    colour: Colour = "first"
+    form: Form = "line"
 
 
 @dataclass(frozen=True)
@@ -69,29 +80,27 @@ class Chart:
     series: Sequence[Series]
     caption: str = ""
 
+    @cached_property
+    def svg_paths(self) -> list[tuple[Series, str]]:
+        return [(series, self._svg_path(series)) for series in self.series]
 
-def line(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> str:
-    return "M" + " ".join(_points(x, y, xs, ys))
-
-
-def dots(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> str:
-    """Each dot is a line of no length, which a round cap keeps round however the chart is stretched."""
-    points = list(dict.fromkeys(_points(x, y, xs, ys)))
-    return "".join(f"M{point}h0" for point in points[:: math.ceil(len(points) / MOST_DOTS) or 1])
-
-
-def bars(x: Axis, y: Axis, edges: Floats, heights: Floats) -> str:
-    return line(x, y, np.repeat(edges, 2), np.pad(np.repeat(heights, 2), 1))
-
-
-def _points(x: Axis, y: Axis, xs: ArrayLike, ys: ArrayLike) -> list[str]:
-    across, down = (SIDE * x.share(xs)).tolist(), (SIDE - SIDE * y.share(ys)).tolist()
-    return [f"{left:.0f} {top:.0f}" for left, top in zip(across, down, strict=True)]
+    def _svg_path(self, series: Series) -> str:
+        x, y = series.x, series.y
+        if series.form == "bars":  # one line along the tops of all the bars
+            x, y = np.repeat(x, 2), np.pad(np.repeat(y, 2), 1)
+        across, down = (SIDE * self.x.share(x)).tolist(), (SIDE - SIDE * self.y.share(y)).tolist()
+        points = [f"{left:.0f} {top:.0f}" for left, top in zip(across, down, strict=True)]
+        if series.form not in ("dots", "large_dots"):
+            return "M" + " ".join(points)
+        distinct = list(dict.fromkeys(points))
+        step = math.ceil(len(distinct) / MOST_DOTS) or 1
+        # A dot is a line of no length, which a round cap keeps round however the chart is stretched.
+        return "".join(f"M{point}h0" for point in distinct[::step])
 
 
-def interval_axis(intervals: Iterable[Sequence[float] | None]) -> Axis:
-    """One scale, in points, for a table's column of drawn intervals."""
-    ends = {100 * end for interval in intervals if interval for end in interval}
+def interval_axis(metric: Metric, intervals: Iterable[Sequence[float] | None]) -> Axis:
+    """One scale for a table's column of drawn intervals."""
+    ends = {scaled(metric, end) for interval in intervals if interval for end in interval}
     if len(ends) < 2:
-        ends = {0, 100}
+        ends = {0, scaled(metric, 1)}
     return Axis.linear("95% interval", min(ends), max(ends), 4)

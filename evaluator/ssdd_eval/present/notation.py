@@ -23,6 +23,11 @@ def subset_title(subset: str) -> str:
     return subset[:1].upper() + subset[1:].replace("_", " ")
 
 
+def size_standard_title(standard: str) -> str:
+    """For a key of `Task.size_edges`. It reads well before the word "sizes"."""
+    return {"coco": "COCO", "ssdd": "Dataset’s"}[standard]
+
+
 @dataclass(frozen=True)
 class Notation:
     """The signs of one medium. A value of None, where a subset has no ship, is written as `missing`."""
@@ -34,6 +39,7 @@ class Notation:
     subscript_form: str
     interval_form: str
     difference_interval_form: str
+    interval_heading: str = "95% interval"
 
     def heading(self, metric: Metric) -> str:
         subscript = self.subscript_form.format(metric.subscript) if metric.subscript else ""
@@ -95,4 +101,5 @@ LATEX = Notation(
     subscript_form=r"\textsubscript{{{}}}",
     interval_form="{}--{}",
     difference_interval_form="{} to {}",
+    interval_heading=r"95\% interval",
 )

@@ -11,7 +11,6 @@ from ..tasks import TASKS, Task
 from .notation import TERMINAL, Notation
 
 TERMINAL_WIDTH = 80
-INTERVAL_HEADING = "95% interval"
 Values = Mapping[str, Any]  # one subset of a report, by the metrics' keys
 
 
@@ -36,7 +35,7 @@ def ranking_columns(task: Task, rows: Sequence[Values], notation: Notation = TER
     """The task's ranking metric, and its interval."""
     metric = task.ranking_metric
     intervals = [notation.interval(metric, row.get(metric.interval_key)) for row in rows]
-    return [*metric_columns([metric], rows, notation), Column(INTERVAL_HEADING, intervals)]
+    return [*metric_columns([metric], rows, notation), Column(notation.interval_heading, intervals)]
 
 
 def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
@@ -70,7 +69,7 @@ def comparison_table(comparison: Mapping[str, Any]) -> list[Column]:
         Column(f"{metric.key} of A", [TERMINAL.value(metric, row[f"{metric.key}_a"]) for row in rows]),
         Column(f"{metric.key} of B", [TERMINAL.value(metric, row[f"{metric.key}_b"]) for row in rows]),
         Column("A - B", [TERMINAL.difference(metric, row["difference"]) for row in rows]),
-        Column(INTERVAL_HEADING, intervals),
+        Column(TERMINAL.interval_heading, intervals),
         Column("verdict", [_verdict(row) for row in rows], is_text=True),
     ]
 

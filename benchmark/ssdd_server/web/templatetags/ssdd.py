@@ -1,82 +1,156 @@
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-import numpy as np
 from django import template
-from django.utils.html import format_html
+from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
-from ssdd_eval import with_labels
+from ssdd_eval.metrics import Metric, MetricTable
+from ssdd_eval.options import with_labels
 from ssdd_eval.present.charts import Axis
+from ssdd_eval.present.notation import HTML, detection_score, scaled, size_standard_title, subset_title
+from ssdd_eval.statistics.differences import Difference
 
+from ...models import Board
 from ...services.leaderboard import Row
-from .. import names
+from ..boards import board_title, task_of
+
+Values = Mapping[str, Any]  # one subset's metrics, by key
 
 register = template.Library()
 register.filter(with_labels)
-register.filter(names.percent)
-register.filter(names.points)
-register.filter(names.figure)
-register.filter(names.score)
-register.filter(names.board_title)
-register.filter(names.subset_title)
+register.filter(detection_score)
+register.filter(board_title)
+register.filter(size_standard_title)
+register.filter(subset_title)
 
 
 @register.filter
-def metric_title(metric: str) -> str:
-    name, subscript = names.metric_parts(metric)
-    return format_html("{}<sub>{}</sub>", name, subscript) if subscript else name
+def task_title(board: Board) -> str:
+    return task_of(board).shapes.capitalize()
 
 
 @register.filter
-def percent_cells(values: Iterable[float | None]) -> str:
-    return mark_safe("".join(f'<td class="n">{names.percent(value)}</td>' for value in values))
+def with_code(text: str) -> str:
+    """Sets what stands between `backticks` as code."""
+    return mark_safe(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter
-def board_cell(row: Row, column: str) -> str:
-    if column == "runs":
-        return str(row.runs)
-    if column == "date":
-        return row.created_at.date().isoformat()
-    return (names.score if column == "F1_threshold" else names.percent)(row.metrics[column])
+def thousands(number: int) -> str:
+    return f"{number:,}"
 
 
-@register.simple_tag
-def board_cells(row: Row, columns: Iterable[str], sorted_by: str) -> str:
+@register.filter
+def stated_number(value: float | None) -> str:
+    """A number that someone stated, such as a speed, with the digits that they gave."""
+    return HTML.missing if value is None else f"{value:,.7g}"
+
+
+# Metrics
+
+
+@register.filter
+def heading(metric: Metric) -> str:
+    return mark_safe(HTML.heading(metric))
+
+
+@register.filter
+def metrics_in(table: MetricTable) -> list[Metric]:
+    return [metric for group in table.groups for metric in group.metrics]
+
+
+@register.filter
+def as_metric(value: float | None, metric: Metric) -> str:
+    return HTML.value(metric, value)
+
+
+@register.filter
+def as_difference(difference: float | None, metric: Metric) -> str:
+    return HTML.difference(metric, difference)
+
+
+@register.filter
+def as_difference_interval(ends: Sequence[float] | None, metric: Metric) -> str:
+    return HTML.difference_interval(metric, ends) if ends else ""
+
+
+@register.filter
+def value_of(values: Values, metric: Metric) -> str:
+    """A score that was stored before the metric was added has no value for it."""
+    return HTML.value(metric, values.get(metric.key))
+
+
+@register.filter
+def interval_of(values: Values, metric: Metric) -> str:
+    ends = values[metric.interval_key]
+    return HTML.interval(metric, ends) if ends else ""
+
+
+@register.filter
+def winner(difference: Difference) -> str:
+    """A or B, or nothing where the choice of test images can explain the difference."""
+    if not (difference.significant and difference.interval):
+        return ""
+    return "A" if difference.interval[0] > 0 else "B"
+
+
+# Table cells, which hold no user's text. They are joined here, as a template's loop takes ten times as long.
+
+
+@register.filter
+def metric_cells(values: Values, metrics: Iterable[Metric]) -> str:
+    return mark_safe("".join(f'<td class="number">{value_of(values, metric)}</td>' for metric in metrics))
+
+
+@register.filter
+def board_cell(row: Row, column: Any) -> str:
+    if column.metric:
+        return value_of(row.metrics, column.metric)
+    return str(row.runs) if column.key == "runs" else row.created_at.date().isoformat()
+
+
+@register.filter
+def board_cells(row: Row, columns: Iterable[Any]) -> str:
     """A narrow screen shows the sorted column beside the names, and not among these."""
     cells = []
     for column in columns:
-        style = "n soft" if column in ("runs", "date") else "n"
-        if column == sorted_by:
-            style += " wide-only"
-        cells.append(f'<td class="{style}">{board_cell(row, column)}</td>')
-    return mark_safe("".join(cells))  # numbers only
-
-
-@register.filter
-def span(interval: Sequence[float] | None) -> str:
-    return f"{names.percent(interval[0])}–{names.percent(interval[1])}" if interval else ""
-
-
-@register.filter
-def signed_span(interval: Sequence[float] | None) -> str:
-    return f"{names.points(interval[0])} to {names.points(interval[1])}" if interval else ""
+        classes = "number" if column.metric else "number soft"
+        if column.order:
+            classes += " wide-only"
+        cells.append(f'<td class="{classes}">{board_cell(row, column)}</td>')
+    return mark_safe("".join(cells))
 
 
 @register.simple_tag
-def draw_interval(
-    axis: Axis, value: float | None, interval: Sequence[float] | None, signed: bool = False
-) -> str:
-    """A dot at the value on a line across the interval, for a table cell. The axis is in points."""
-    if value is None or not interval:
+def draw_interval(axis: Axis, metric: Metric, values: Values) -> str:
+    """A dot at the value, on a line across its interval."""
+    value, ends = values[metric.key], values[metric.interval_key]
+    if value is None or not ends:
         return ""
-    low, high, at, zero = (f"{share:.2%}" for share in axis.share(100 * np.array([*interval, value, 0])))
-    words = names.points if signed else names.percent
-    rule = f'<line class="zero" x1="{zero}" x2="{zero}" y1="-9" y2="23"/>' if signed else ""
-    return mark_safe(  # numbers only
-        f'<svg class="interval" width="100%" height="14" role="img" '
-        f'aria-label="{words(interval[0])} to {words(interval[1])}">{rule}'
-        f'<line x1="{low}" x2="{high}" y1="7" y2="7"/><circle cx="{at}" cy="7" r="3.5"/></svg>'
+    label = " to ".join(HTML.value(metric, end) for end in ends)
+    return _interval_svg(label, *_positions(axis, metric, [*ends, value]))
+
+
+@register.simple_tag
+def draw_difference(axis: Axis, metric: Metric, difference: Difference) -> str:
+    """The same, with a line at zero."""
+    if difference.value is None or not difference.interval:
+        return ""
+    label = HTML.difference_interval(metric, difference.interval)
+    return _interval_svg(label, *_positions(axis, metric, [*difference.interval, difference.value, 0]))
+
+
+def _positions(axis: Axis, metric: Metric, values: Iterable[float]) -> list[str]:
+    return [f"{share:.2%}" for share in axis.share([scaled(metric, value) for value in values]).tolist()]
+
+
+def _interval_svg(label: str, low: str, high: str, dot: str, zero: str = "") -> str:
+    zero_line = f'<line class="zero" x1="{zero}" x2="{zero}" y1="-9" y2="23"/>' if zero else ""
+    return mark_safe(
+        f'<svg class="interval" width="100%" height="14" role="img" aria-label="{label}">{zero_line}'
+        f'<line x1="{low}" x2="{high}" y1="7" y2="7"/><circle cx="{dot}" cy="7" r="3.5"/></svg>'
     )
 
 

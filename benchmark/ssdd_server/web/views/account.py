@@ -1,3 +1,5 @@
+"""A user's tokens and data, and deleting the account."""
+
 import secrets
 
 from allauth.account.decorators import reauthentication_required
@@ -11,10 +13,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ...errors import Invalid
-from ...services import account_export, accounts, tokens, workload
-from ..cookies import set_page_cookie
+from ...services import account_export, accounts, tokens
 from ..forms import DeleteAccountForm, TokenForm
-from .lookups import SignedIn, explained
+from ..request_handling import SignedIn, errors_as_pages, set_page_cookie
 
 SEED_COOKIE = "token_seed"
 
@@ -27,28 +28,28 @@ def token_list(request: SignedIn) -> HttpResponse:
     if form.is_valid():
         seed = secrets.token_hex(32)
         try:
-            tokens.create(request.user, form.cleaned_data["name"], secret_from(request, seed))
+            tokens.create(request.user, form.cleaned_data["name"], _secret_from(request, seed))
         except Invalid as error:
             form.add_error(None, str(error))
         else:
             onward = redirect("tokens")
             set_page_cookie(request, onward, SEED_COOKIE, seed, 600)
             return onward
-    context = {"form": form, "secret": new_secret(request), "tokens": request.user.tokens.all()}
+    context = {"form": form, "secret": _new_secret(request), "tokens": request.user.tokens.all()}
     page = render(request, "web/tokens.html", context)
     if SEED_COOKIE in request.COOKIES:
         page.delete_cookie(SEED_COOKIE, request.path)
     return page
 
 
-def secret_from(request: SignedIn, seed: str) -> str:
+def _secret_from(request: SignedIn, seed: str) -> str:
     """The site remembers its answer, with the seed, for a second click. It never stores the CSRF secret."""
     get_token(request)
     return tokens.derive(seed, request.META["CSRF_COOKIE"])
 
 
-def new_secret(request: SignedIn) -> str:
-    secret = secret_from(request, request.COOKIES.get(SEED_COOKIE, ""))
+def _new_secret(request: SignedIn) -> str:
+    secret = _secret_from(request, request.COOKIES.get(SEED_COOKIE, ""))
     return secret if request.user.tokens.filter(sha256=tokens.digest(secret)).exists() else ""
 
 
@@ -71,11 +72,9 @@ def account_data(request: SignedIn) -> HttpResponse:
 
 @login_required
 @require_POST
-@explained
+@errors_as_pages
 def export_account(request: SignedIn) -> FileResponse:
-    with workload.admitted(workload.WAITING_POSTS):
-        archive = account_export.export(request.user)
-    return FileResponse(archive, as_attachment=True, filename="ssdd-account.zip")
+    return FileResponse(account_export.export(request.user), as_attachment=True, filename="ssdd-account.zip")
 
 
 @login_required

@@ -1,83 +1,89 @@
 """Two entries side by side."""
 
-import math
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.metrics import Metric
 from ssdd_eval.present.charts import interval_axis
-from ssdd_eval.present.curves import OVERLAPS, curve_chart
+from ssdd_eval.present.curves import charts_by_overlap
+from ssdd_eval.present.notation import TEXT
+from ssdd_eval.present.overlays import drawing_for
+from ssdd_eval.present.worst_images import most_different_first
+from ssdd_eval.tasks import Task
 
+from ... import policy
 from ...errors import Invalid
 from ...models import Board, Evaluation, Status, Submission
-from ...services.datasets import labels
-from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
+from ...services import boards, display
+from ...services.leaderboard import PAGE_SIZE, BoardQuery, difference, read_board
 from ...services.search import fold, having_words, words_of
-from .. import names, scenes
-from ..differences import difference
-from .lookups import all_boards, boards_of, choice, explained, page_number, scored_entry, visible_entries
+from .. import pictures
+from ..boards import board_context, task_of
+from ..entries import scored_entry
+from ..request_handling import choice, errors_as_pages, page_number
 
 PAIRS_A_PAGE = 6
 LONGEST_NAME = 70  # in a menu
+Options = list[tuple[str, str]]  # of a menu: each entry's id and label
 
 
 @require_safe
-@explained
+@errors_as_pages
 def compare(request: HttpRequest) -> HttpResponse:
-    chosen = {side: scored_entry(request, id) for side in "ab" if (id := request.GET.get(side))}
-    entries = {side: entry for side, (entry, _) in chosen.items()}
+    entries, evaluations = {}, {}
+    for side in "ab":
+        if id := request.GET.get(side):
+            entries[side], evaluations[side] = scored_entry(request, id)
     board = next((entry.board for entry in entries.values()), None)
-    boards = boards_of(all_boards(), board.dataset.name if board else request.GET.get("dataset"))
-    if not boards:
+    dataset = board.dataset.name if board else request.GET.get("dataset")
+    by_task = {one.task: one for one in boards.of_dataset(boards.visible_boards(request.user), dataset)}
+    if not by_task:
         return redirect("home")
-    by_task = {other.task: other for other in boards}
     board = board or by_task[choice(request, "task", by_task)]
     context = {
-        "section": "compare",
-        "synthetic": board.dataset.synthetic,
-        "board": board,
-        "tasks": boards,
-        "sides": [(side, entries.get(side)) for side in "ab"],
-        "choices": _choices(request, board),
+        **board_context(board),
         **entries,
+        "section": "compare",
+        "boards": by_task.values(),
+        "sides": [(side, entries.get(side)) for side in "ab"],
+        "menus": _menus(request, board),
     }
-    if len(chosen) == 2:
-        a, b = chosen["a"][1], chosen["b"][1]
-        context |= _comparison(a, b, _shared_subset(request, a, b))
-        context["titles"] = _titles(entries["a"], entries["b"])
+    if len(entries) == 2:
+        a, b = evaluations.values()
+        context |= _comparison(task_of(board), a, b, _shared_subset(request, a, b))
+        context["titles"] = _titles(*entries.values())
+        context["can_see_labels"] = policy.can_see_labels(request.user, board)
     else:
         context["subset"] = choice(request, "subset", board.version.subsets)
     return render(request, "web/compare.html", context)
 
 
 @require_safe
-@explained
+@errors_as_pages
 def compare_images(request: HttpRequest) -> HttpResponse:
     """A page of its own, since drawing reads both files again. The comparison fetches its first page."""
     (entry_a, a), (entry_b, b) = (scored_entry(request, request.GET.get(side, "")) for side in "ab")
-    subset, dataset = _shared_subset(request, a, b), labels(a.version)
-    reports = [scenes.report_of(a), scenes.report_of(b)]
-    best = [report.subsets[subset]["F1_threshold"] for report in reports]
-    sides = [(report, -math.inf if at is None else at) for report, at in zip(reports, best, strict=True)]
-    tallies_a, tallies_b = (report.tallies(lowest) for report, lowest in sides)
-    gaps = np.array([tallies_a[kind] - tallies_b[kind] for kind in scenes.ERRORS])
-    in_all, by_kind = np.abs(gaps.sum(axis=0)), np.abs(gaps).sum(axis=0)
-    differing = np.flatnonzero(dataset.subsets[subset] & (by_kind > 0))
-    most_first = differing[np.lexsort((-by_kind[differing], -in_all[differing]))]
-    page = Paginator(most_first.tolist(), PAIRS_A_PAGE).get_page(page_number(request))
-    frames = scenes.frames(entry_a.board, dataset, page)
-    drawn = scenes.judged(
-        [scenes.Judged(frame, *side) for frame in frames for side in sides], dataset.labels(a.version.task)
-    )
+    subset, board = _shared_subset(request, a, b), entry_a.board
+    task, dataset = task_of(board), display.labels(request.user, board, a.version)
+    drawing = drawing_for(task)
+    reports = [pictures.report_to_draw(request, evaluation) for evaluation in (a, b)]
+    with_thresholds = [(report, drawing.default_threshold(report, subset)) for report in reports]
+    tallies_a, tallies_b = (report.tallies(threshold) for report, threshold in with_thresholds)
+    errors = [count for count in task.counts if count.is_error]
+    images = most_different_first(tallies_a, tallies_b, errors, dataset.subsets[subset])
+    page = Paginator(images, PAIRS_A_PAGE).get_page(page_number(request))
+    drawn = pictures.of_predictions(request, board, dataset, page, with_thresholds)
     context = {
+        **board_context(board),
         "section": "compare",
-        "synthetic": entry_a.board.dataset.synthetic,
+        "drawing": drawing,
         "a": entry_a,
         "b": entry_b,
         "titles": _titles(entry_a, entry_b),
@@ -106,54 +112,57 @@ def _shared_subset(request: HttpRequest, a: Evaluation, b: Evaluation) -> str:
     return choice(request, "subset", a.version.subsets)
 
 
-def _comparison(a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
+def _comparison(task: Task, a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
     differences = {name: difference(a, b, name) for name in a.version.subsets}
-    metrics_a, metrics_b = (one.result.report["subsets"][subset] for one in (a, b))
-    curves_a, curves_b = (one.result.curves[subset] for one in (a, b))
-    shown = ("AP", *names.board_metrics(a.version.task, "coco"), "AR100", "F1")
-    pairs = [(metrics_a[name], metrics_b[name]) for name in shown]
+    scores_a, scores_b = (evaluation.result.report["subsets"] for evaluation in (a, b))
+    curves_a, curves_b = (evaluation.result.curves.get(subset, {}) for evaluation in (a, b))
+    board_columns = next(iter(task.board_columns.values()))
+    metrics = list(dict.fromkeys([task.ranking_metric, *board_columns, *task.headline_metrics]))
     return {
+        "drawing": drawing_for(task),
         "subsets": list(differences),
         "subset": subset,
         "verdict": differences[subset],
-        "differences": differences.values(),
-        "axis": interval_axis([[0, 0], *(one.interval for one in differences.values())]),
-        "metrics": shown,
-        "values": {"A": [one for one, _ in pairs], "B": [other for _, other in pairs]},
-        "gaps": [None if one is None or other is None else one - other for one, other in pairs],
-        "charts": [
-            curve_chart(title, [("A", "first", curves_a[key]), ("B", "second dashed", curves_b[key])])
-            for key, title in OVERLAPS.items()
-            if key in curves_a
-        ],
+        "differences": [(name, scores_a[name], scores_b[name], one) for name, one in differences.items()],
+        "axis": interval_axis(task.ranking_metric, [(0, 0), *(one.interval for one in differences.values())]),
+        "metrics": metrics,
+        "scores": {"A": scores_a[subset], "B": scores_b[subset]},
+        "gaps": [(metric, _gap(metric, scores_a[subset], scores_b[subset])) for metric in metrics],
+        "charts": charts_by_overlap({"A": curves_a, "B": curves_b}),
     }
 
 
-def _choices(request: HttpRequest, board: Board) -> dict[str, list[tuple[str, str]]]:
-    """What the two menus offer. A search reaches every entry that the visitor may see."""
+def _gap(metric: Metric, a: Mapping[str, Any], b: Mapping[str, Any]) -> float | None:
+    value_a, value_b = a.get(metric.key), b.get(metric.key)
+    return None if value_a is None or value_b is None else value_a - value_b
+
+
+def _menus(request: HttpRequest, board: Board) -> dict[str, Options]:
+    """What the two menus offer, in groups. A search reaches every entry that the visitor may see."""
     search = request.GET.get("q", "").strip()
     words = words_of(search)
-    top = read_board(board, BoardQuery(search=search)).rows
-    scored = visible_entries(request).filter(board=board, evaluation__status=Status.SCORED)
-    own = scored.filter(owner=request.user.pk) if request.user.is_authenticated else scored.none()
+    scored = Q(board=board, evaluation__status=Status.SCORED)
+    rows = read_board(board, BoardQuery(search=search)).rows
     groups = {
-        "Yours": _newest(own, words),
-        "On the board": [(row.id, _label(row.method, row.metrics["AP"], row.owner)) for row in top],
+        "Yours": _newest(board, policy.editable_entries(request.user).filter(scored), words),
+        "On the board": [(row.id, _label(board, row.method, row.ranking_value, row.owner)) for row in rows],
     }
     if words:
         offered = [id for options in groups.values() for id, _ in options]
-        groups["Other runs"] = _newest(scored.exclude(pk__in=offered), words)
+        others = policy.visible_entries(request.user).filter(scored).exclude(pk__in=offered)
+        groups["Other runs"] = _newest(board, others, words)
     return {title: options for title, options in groups.items() if options}
 
 
-def _newest(entries: QuerySet[Submission], words: tuple[str, ...]) -> list[tuple[str, str]]:
+def _newest(board: Board, entries: QuerySet[Submission], words: tuple[str, ...]) -> Options:
     entries = entries.order_by("-created_at")
     if words:
         methods = {id: fold(method) for id, method in entries.values_list("id", "method")}
         entries = entries.filter(pk__in=list(having_words(methods, words))[:PAGE_SIZE])
-    rows = entries.values_list("id", "method", "evaluation__AP", "created_at")
-    return [(id, _label(method, ap, f"{when:%Y-%m-%d %H:%M}")) for id, method, ap, when in rows[:PAGE_SIZE]]
+    rows = entries.values_list("id", "method", "evaluation__ranking_value", "created_at")[:PAGE_SIZE]
+    return [(id, _label(board, method, value, f"{when:%Y-%m-%d %H:%M}")) for id, method, value, when in rows]
 
 
-def _label(method: str, ap: float | None, which: str) -> str:
-    return f"{Truncator(method).chars(LONGEST_NAME)} · {names.percent(ap)} · {which}"
+def _label(board: Board, method: str, value: float | None, owner_or_date: str) -> str:
+    name = Truncator(method).chars(LONGEST_NAME)
+    return f"{name} · {TEXT.value(board.ranking_metric, value)} · {owner_or_date}"

@@ -1,8 +1,7 @@
-"""An entry's detections on the test images, worst first."""
+"""An entry's predictions on the test images, worst first."""
 
 import math
 
-import numpy as np
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -10,76 +9,71 @@ from django.views.decorators.http import require_safe
 
 from ssdd_eval import Report
 from ssdd_eval.arrays import Bools
+from ssdd_eval.present.overlays import drawing_for
+from ssdd_eval.present.worst_images import worst_first
 
 from ...errors import Invalid
-from ...services.datasets import labels
-from .. import scenes
-from .lookups import choice, explained, page_number, scored_entry
-from .result import about
+from ...services import display
+from .. import pictures
+from ..boards import task_of
+from ..entries import entry_context, scored_entry
+from ..request_handling import choice, errors_as_pages, page_number
 
 IMAGES_A_PAGE = 12
 
 
 @require_safe
-@explained
+@errors_as_pages
 def explorer(request: HttpRequest, id: str) -> HttpResponse:
     """The images are in order of their errors at `score`, and are drawn at `lowest`, where the slider is.
 
-    The slider asks for a `part`: the totals at its score, or the detections that the page does not have.
+    The slider asks for a `part`: the totals at its score, or the predictions that the page does not have.
     """
     entry, evaluation = scored_entry(request, id)
-    dataset = labels(evaluation.version)
+    task = task_of(entry.board)
+    drawing, errors = drawing_for(task), {count.key: count for count in task.counts if count.is_error}
+    dataset = display.labels(request.user, entry.board, evaluation.version)
     subset = choice(request, "subset", dataset.subsets)
-    error = choice(request, "error", ["", *scenes.ERRORS])
+    error = choice(request, "error", ["", *errors])
     part = choice(request, "part", ["", "totals", "lower"])
-    report, chosen = scenes.report_of(evaluation), dataset.subsets[subset]
-    best = report.subsets[subset]["F1_threshold"]
-    sorted_at = _score(request, "score", report.score_range[0] if best is None else best)
+    report, in_subset = pictures.report_to_draw(request, evaluation), dataset.subsets[subset]
+
+    default = drawing.default_threshold(report, subset)
+    sorted_at = _score(request, "score", report.score_range[0] if default is None else default)
     lowest = _score(request, "lowest", sorted_at)
     if part == "totals":
-        return JsonResponse({"evaluation": evaluation.pk, "totals": _totals(report, chosen, lowest)})
+        return JsonResponse({"evaluation": evaluation.pk, "totals": _totals(report, in_subset, lowest)})
 
-    page = Paginator(_worst_first(report, chosen, error, sorted_at), IMAGES_A_PAGE).get_page(
-        page_number(request)
-    )
-    drawn_from = -math.inf if part == "lower" else lowest
-    wanted = [scenes.Judged(frame, report, drawn_from) for frame in scenes.frames(entry.board, dataset, page)]
-    drawn = scenes.judged(wanted, dataset.labels(entry.board.task))
+    tallies = report.tallies(sorted_at)
+    if error:
+        images = worst_first(tallies, [errors[error]], in_subset & (tallies[error] > 0))
+    else:
+        images = worst_first(tallies, list(errors.values()), in_subset)
+    page = Paginator(images, IMAGES_A_PAGE).get_page(page_number(request))
+    threshold = None if part == "lower" else lowest
+    drawn = pictures.of_predictions(request, entry.board, dataset, page, [(report, threshold)])
     if part == "lower":
-        lower = [_elements_below(scene, lowest) for scene in drawn]
+        lower = [picture.overlay.prediction_elements(below=lowest) for picture in drawn]
         return JsonResponse({"evaluation": evaluation.pk, "lower": lower})
 
-    totals = _totals(report, chosen, lowest)
-    context = about(request, entry) | {
+    totals = _totals(report, in_subset, lowest)
+    context = entry_context(request, entry) | {
+        "drawing": drawing,
         "subsets": list(dataset.subsets),
         "subset": subset,
         "error": error,
-        "errors": [(kind, title, totals[kind]) for kind, (_, title) in scenes.ERRORS.items()],
+        "totals": [(count, totals[key]) for key, count in errors.items()],
+        "page": page,
+        "pictures": drawn,
+        "slider": _slider(report, lowest) if drawing.has_scores else None,
         "sorted_at": sorted_at,
         "asked_score": request.GET.get("lowest") or request.GET.get("score") or None,
-        "slider": _slider(report, lowest),
-        "page": page,
-        "scenes": drawn,
     }
     return render(request, "web/explorer.html", context)
 
 
-def _totals(report: Report, chosen: Bools, score: float) -> dict[str, int]:
-    tallies = report.tallies(score)
-    return {kind: int(tallies[kind][chosen].sum()) for kind in scenes.ERRORS}
-
-
-def _worst_first(report: Report, chosen: Bools, error: str, score: float) -> list[int]:
-    """The subset's images, or only those of them that have this kind of error."""
-    tallies = report.tallies(score)
-    errors = tallies[error] if error else np.sum([tallies[kind] for kind in scenes.ERRORS], axis=0)
-    images = np.flatnonzero(chosen & (errors > 0) if error else chosen)
-    return images[np.argsort(-errors[images], kind="stable")].tolist()
-
-
-def _elements_below(scene: scenes.Scene, score: float) -> str:
-    worst_first = reversed(scene.detections)
-    return scenes.elements(shape for shape in worst_first if shape.score is not None and shape.score < score)
+def _totals(report: Report, images: Bools, threshold: float) -> dict[str, int]:
+    return {key: int(counts[images].sum()) for key, counts in report.tallies(threshold).items()}
 
 
 def _slider(report: Report, score: float) -> dict[str, float]:

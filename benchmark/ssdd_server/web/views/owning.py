@@ -4,59 +4,60 @@ from copy import copy
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpResponse, QueryDict
+from django.http import FileResponse, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from ... import policy
 from ...errors import Invalid
 from ...models import Hold, Submission
-from ...services import entries, files
+from ...services import display, entries
 from ..drafts import login_required_with_draft
+from ..entries import editable_entry, entry_context
 from ..forms import DetailsForm
-from .lookups import SignedIn, choice, explained, own_entry, visible_entry
-from .result import about
+from ..request_handling import SignedIn, choice, errors_as_pages
 
 
 @login_required_with_draft
 @never_cache  # or Back would show a form that takes the values from before a save for the stored ones
-@explained
+@errors_as_pages
 def edit(request: SignedIn, id: str, draft: QueryDict | None) -> HttpResponse:
-    entry = own_entry(request, id)
+    entry = editable_entry(request, id)
     if request.method != "POST":
         form = DetailsForm(draft, instance=copy(entry))  # a form writes on its instance
     else:
-        with entries.changing(entry) as current:
+        with entries.locked(entry) as current:
             form = DetailsForm(request.POST, instance=copy(current))
             if form.is_valid():
                 try:
-                    entry = entries.update(current, form.changes() | visibility(request))
+                    entry = entries.update(current, form.changes() | _visibility_change(request))
                 except Invalid as error:
                     form.add_error(None, str(error))
         if not form.errors:
             messages.success(request, "The details are saved.")
-            if visibility(request):
-                tell_visibility(request, entry)
+            if _visibility_change(request):
+                _announce_visibility(request, entry)
             return redirect(entry)
-    context = about(request, entry) | {"form": form, "draft": draft}
+    context = entry_context(request, entry) | {"form": form, "draft": draft}
     return render(request, "web/edit_entry.html", context, status=422 if form.errors else 200)
 
 
 @login_required
 @require_POST
-@explained
+@errors_as_pages
 def publish(request: SignedIn, id: str) -> HttpResponse:
-    entry = entries.update(own_entry(request, id), visibility(request))
-    tell_visibility(request, entry)
+    entry = entries.update(editable_entry(request, id), _visibility_change(request))
+    _announce_visibility(request, entry)
     return redirect(entry)
 
 
-def visibility(request: SignedIn) -> dict[str, bool]:
+def _visibility_change(request: SignedIn) -> dict[str, bool]:
     """The change that a Publish or Unpublish button asks for, if one was pressed."""
     return {"public": request.POST["public"] == "yes"} if "public" in request.POST else {}
 
 
-def tell_visibility(request: SignedIn, entry: Submission) -> None:
+def _announce_visibility(request: SignedIn, entry: Submission) -> None:
     if not entry.public:
         messages.success(request, "The entry is private.")
     elif entry.hold == Hold.REJECTED:
@@ -68,11 +69,11 @@ def tell_visibility(request: SignedIn, entry: Submission) -> None:
 
 
 @login_required
-@explained
+@errors_as_pages
 def delete(request: SignedIn, id: str) -> HttpResponse:
-    entry = own_entry(request, id)
+    entry = editable_entry(request, id)
     if request.method != "POST":
-        return render(request, "web/delete_entry.html", about(request, entry))
+        return render(request, "web/delete_entry.html", entry_context(request, entry))
     entries.delete(entry)
     messages.success(request, f"“{entry.method}” and its file are deleted.")
     return redirect("my_submissions")
@@ -81,17 +82,11 @@ def delete(request: SignedIn, id: str) -> HttpResponse:
 @login_required
 @require_safe
 @never_cache
-@explained
+@errors_as_pages
 def download(request: SignedIn, id: str) -> FileResponse:
-    """Publishing an entry does not publish its file. Staff need it to review a held entry."""
-    entry = visible_entry(request, id) if request.user.is_staff else own_entry(request, id)
-    stored = {"predictions": (entry.file, entry.file_name), "id_map": (entry.id_map, "id-map.json")}
-    file, name = stored[choice(request, "file", stored)]
-    if not file:
-        raise Http404
-    return FileResponse(
-        files.open_stored(str(file)),
-        as_attachment=True,
-        filename=name,
-        content_type="application/octet-stream",
-    )
+    entry = entries.find(policy.downloadable_entries(request.user), id)
+    if choice(request, "file", ["predictions", "id_map"]) == "id_map":
+        file, name = display.open_upload(request.user, entry, "id_map"), "id-map.json"
+    else:
+        file, name = display.open_upload(request.user, entry, "file"), entry.file_name
+    return FileResponse(file, as_attachment=True, filename=name, content_type="application/octet-stream")

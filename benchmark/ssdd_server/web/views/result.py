@@ -1,67 +1,48 @@
-from collections.abc import Mapping
+"""An entry's result page, and its badge."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.present import latex
 from ssdd_eval.present.charts import interval_axis
-from ssdd_eval.present.curves import OVERLAPS, curve_chart
+from ssdd_eval.present.curves import charts_by_subset
+from ssdd_eval.present.notation import LATEX, TEXT
+from ssdd_eval.present.overlays import drawing_for
+from ssdd_eval.present.tables import Column, display_width, metric_columns
+from ssdd_eval.tasks import Task
 
-from ...models import Evaluation, Score, Status, Submission
-from ...models.evaluations import UNFINISHED
-from ...services.datasets import labels
-from ...services.leaderboard import BoardQuery, read_board
-from .. import badge, latex, names, scenes
-from ..differences import difference
-from .lookups import explained, scored_entry, visible_entry
+from ... import policy
+from ...models import UNFINISHED, Evaluation, Status, Submission
+from ...services import display, entries, leaderboard
+from ..boards import citable_title, task_of
+from ..entries import entry_context, scored_entry, visible_entry
+from ..request_handling import errors_as_pages
 
-METRIC_GROUPS = {
-    "By overlap": ("AP50", "AP75", "AP50_voc07"),
-    "COCO sizes": ("APS", "APM", "APL"),
-    "SSDD sizes": ("APS_ssdd", "APM_ssdd", "APL_ssdd"),
-}
-RECALL_GROUPS = {
-    "By detections an image": ("AR1", "AR10", "AR100"),
-    "COCO sizes": ("ARS", "ARM", "ARL"),
-    "At the best F1": ("precision", "recall", "F1"),
-}
-CURVE_STYLES = {"0.50": "first", "0.75": "second", "mean": "third dashed"}
-
-
-def about(request: HttpRequest, entry: Submission) -> dict[str, Any]:
-    """What the heading of each of an entry's pages needs."""
-    return {
-        "entry": entry,
-        "board": entry.board,
-        "synthetic": entry.board.dataset.synthetic,
-        "mine": entry.owner_id == request.user.pk,
-    }
+BADGE_LONGEST_NAME = 40
+BADGE_PADDING = 7
+BADGE_LETTER_WIDTH = 6.5  # an estimate: the reader's font is unknown, so the drawing fits the text to it
 
 
 @require_safe
-@explained
+@errors_as_pages
 def result(request: HttpRequest, id: str) -> HttpResponse:
     entry = visible_entry(request, id)
-    context = about(request, entry) | _history(entry)
-    if (evaluation := entry.evaluation) and entry.status == Status.SCORED:
-        context |= {
-            **_scores(evaluation),
-            **_standing(entry, evaluation),
-            "truncated": entry.board.task == "segm" and labels(evaluation.version).truncated,
-            "outcomes": scenes.OUTCOMES,
-            "error_rows": _error_rows(evaluation),
-            "charts": [
-                curve_chart(
-                    names.subset_title(subset),
-                    [(OVERLAPS[key], CURVE_STYLES[key], curve) for key, curve in curves.items()],
-                )
-                for subset, curves in evaluation.result.curves.items()
-                if curves
-            ],
-            "latex": _latex(entry, evaluation),
-        }
+    history = list(entry.evaluations.exclude(UNFINISHED).select_related("version").order_by("-pk"))
+    context = entry_context(request, entry) | {
+        "history": history,
+        "last_scored": next((past for past in history if past.status == Status.SCORED), None),
+        "can_download": policy.can_download(request.user, entry),
+    }
+    if policy.can_see_rescore_error(request.user, entry):
+        context["failed_rescore"] = entries.failed_rescore(entry)
+    if entry.evaluation and entry.status == Status.SCORED:
+        context |= _scores(entry, entry.evaluation)
     return render(request, "web/result.html", context)
 
 
@@ -73,67 +54,61 @@ def status(request: HttpRequest, id: str) -> JsonResponse:
 
 @require_safe
 @never_cache  # a proxy's copy would outlive unpublishing
-@explained
-def entry_badge(request: HttpRequest, id: str) -> HttpResponse:
-    entry, _ = scored_entry(request, id)
-    return HttpResponse(badge.draw(entry), "image/svg+xml; charset=utf-8")
-
-
-def _history(entry: Submission) -> dict[str, Any]:
-    """Every finished scoring, newest first. A failed one hides none of those before it."""
-    history = list(entry.evaluations.exclude(UNFINISHED).select_related("version").order_by("-pk"))
-    rescore_failed = len(history) > 1 and history[0].status == Status.FAILED
-    return {
-        "history": history,
-        "failed_rescore": history[0] if rescore_failed else None,
-        "last_scored": next((past for past in history if past.status == Status.SCORED), None),
+@errors_as_pages
+def badge(request: HttpRequest, id: str) -> HttpResponse:
+    """The entry's score as a small picture for a README."""
+    entry, evaluation = scored_entry(request, id)
+    metric = entry.board.ranking_metric
+    label = f"{Truncator(entry.method).chars(BADGE_LONGEST_NAME)} on {citable_title(entry.board)}"
+    value = f"{TEXT.heading(metric)} {TEXT.value(metric, evaluation.ranking_value)}"
+    label_width, value_width = (round(BADGE_LETTER_WIDTH * display_width(text)) for text in (label, value))
+    split = label_width + 2 * BADGE_PADDING
+    context = {
+        "label": label,
+        "value": value,
+        "texts": [(label, BADGE_PADDING, label_width), (value, split + BADGE_PADDING, value_width)],
+        "split": split,
+        "width": split + value_width + 2 * BADGE_PADDING,
     }
+    return HttpResponse(render_to_string("web/badge.svg", context), "image/svg+xml; charset=utf-8")
 
 
-def _scores(evaluation: Evaluation) -> dict[str, Any]:
-    report = evaluation.result.report
-    subsets = report["subsets"]
-
-    def table(groups: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
-        columns = [name for group in groups.values() for name in group]
-        rows = [(subset, values, [values[name] for name in columns]) for subset, values in subsets.items()]
-        return {"groups": groups, "columns": columns, "rows": rows}
-
-    return {
+def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
+    task, report = task_of(entry.board), evaluation.result.report
+    metric, summary = task.ranking_metric, display.summary(evaluation.version)
+    context = {
         "report": report,
-        "overall": subsets["all"],
-        "axis": interval_axis(values["AP_ci"] for values in subsets.values()),
-        "precision_table": table(METRIC_GROUPS),
-        "recall_table": table(RECALL_GROUPS),
+        "overall": report["subsets"]["all"],
+        "axis": interval_axis(metric, (values[metric.interval_key] for values in report["subsets"].values())),
+        "truncated": summary.truncated,
+        "drawing": drawing_for(task),
+        "error_rows": [
+            {"subset": name, "ships": summary.subsets[name].ships, "cells": _count_cells(task, counts)}
+            for name, counts in report["errors"].items()
+        ],
+        "charts": charts_by_subset(evaluation.result.curves),
+        "latex": _latex_row(entry, report["subsets"]["all"]),
     }
+    if (rival := leaderboard.best_rival(entry)) and rival.evaluation:
+        context |= {"rival": rival, "difference": leaderboard.difference(evaluation, rival.evaluation, "all")}
+    return context
 
 
-def _standing(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
-    """The entry against the best public row but its own."""
-    best = read_board(entry.board, BoardQuery(), page_size=2).rows
-    rival = next((row for row in best if row.id != entry.pk), None)
-    if rival is None or evaluation.version_id != entry.board.version_id:
-        return {}
-    rows = Score.objects.on_board(entry.board, "all").select_related("evaluation__result")
-    score = rows.filter(submission=rival.id).first()
-    return {"rival": rival, "difference": difference(evaluation, score.evaluation, "all")} if score else {}
+def _count_cells(task: Task, counts: dict[str, int]) -> list[dict[str, Any]]:
+    """Each count, with the start and the width of its part of a stacked bar."""
+    total = sum(counts[count.key] for count in task.counts) or 1
+    cells, start = [], 0.0
+    for count in task.counts:
+        number = counts[count.key]
+        width = number / total
+        cells.append({"count": count, "number": number, "start": f"{start:.2%}", "width": f"{width:.2%}"})
+        start += width
+    return cells
 
 
-def _error_rows(evaluation: Evaluation) -> list[dict[str, Any]]:
-    """Each subset's counts, with where each error's part of a stacked bar starts and how wide it is."""
-    rows = []
-    for subset, counts in evaluation.result.report["errors"].items():
-        total, start, cells = sum(counts[tally] for tally in scenes.OUTCOMES) or 1, 0, []
-        for tally, (kind, _) in scenes.OUTCOMES.items():
-            place = {"start": f"{start / total:.2%}", "width": f"{counts[tally] / total:.2%}"}
-            cells.append({"tally": tally, "kind": kind, "count": counts[tally], **place})
-            start += counts[tally]
-        rows.append({"subset": subset, "ships": counts["found"] + counts["missed"], "cells": cells})
-    return rows
-
-
-def _latex(entry: Submission, evaluation: Evaluation) -> str:
-    metrics = ("AP", *names.board_metrics(entry.board.task, "coco"))
-    overall = evaluation.result.report["subsets"]["all"]
-    cells = [latex.escape(entry.method), *(latex.number(overall[name]) for name in metrics)]
-    return f"% {names.citable_title(entry.board)}: {', '.join(metrics)}\n{latex.row(cells)}"
+def _latex_row(entry: Submission, values: dict[str, Any]) -> str:
+    task = task_of(entry.board)
+    metrics = (task.ranking_metric, *next(iter(task.board_columns.values())))
+    method = Column("Method", [latex.escape(entry.method)], is_text=True)
+    (row,) = latex.rows([method, *metric_columns(metrics, [values], LATEX)])
+    return f"% {citable_title(entry.board)}: {', '.join(metric.key for metric in metrics)}\n{row}"

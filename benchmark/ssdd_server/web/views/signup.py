@@ -39,7 +39,7 @@ class SignupForm(allauth_forms.SignupForm):
 
     def save(self, request: HttpRequest) -> User:
         if self.replaces:
-            self.replaces.delete()
+            signups.delete_unused(self.replaces)
         return super().save(request)
 
 

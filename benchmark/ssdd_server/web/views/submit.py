@@ -1,22 +1,31 @@
+"""The upload form, and the sample files that it offers."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from io import BytesIO
 from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 
-from ssdd_eval import MAX_BYTES, SSDDError
+from ssdd_eval import SSDDError
+from ssdd_eval.reading.limits import MAX_BYTES
+from ssdd_eval.tasks import Task
 
+from ... import policy
 from ...errors import http_status
 from ...middleware import with_retry_after
-from ...models import Board
-from ...services import quota
-from ...services.submit import fingerprint, submit
-from ...serving.bodies import MAX_BODY_BYTES
+from ...models import Board, Submission
+from ...services import boards, display, quota
+from ...services.submit import MAX_BODY_BYTES, fingerprint, submit
+from ..boards import board_per_dataset, task_of, tasks_in_words
 from ..drafts import login_required_with_draft
 from ..forms import READING_FIELDS, SubmitForm
-from .lookups import SignedIn, all_boards, board_per_dataset, boards_of, pick_board
+from ..request_handling import SignedIn, errors_as_pages
 
 ALREADY_ARRIVED = (
     "This file had already arrived from that page, so it was not counted again. This is its entry, "
@@ -26,39 +35,34 @@ ALREADY_ARRIVED = (
 
 @login_required_with_draft
 def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
-    everything = all_boards()
-    boards = boards_of(everything, request.GET.get("dataset"))
-    if not boards:
+    open_boards = [one for one in boards.visible_boards(request.user) if policy.can_submit(request.user, one)]
+    offered = boards.of_dataset(open_boards, request.GET.get("dataset"))
+    if not offered:
         return redirect("home")
     refusal, status = None, 200
     if draft:
-        form = SubmitForm(boards, draft)
+        form = SubmitForm(offered, draft)
         form.errors.pop("file", None)  # a draft holds no files
     elif request.method != "POST":
-        form = SubmitForm(boards, initial={"task": request.GET.get("task", boards[0].task)})
-    elif (form := SubmitForm(boards, request.POST, request.FILES)).is_valid():
-        data = form.cleaned_data
-        board = pick_board(boards, boards[0].dataset.name, data["task"])
-        options = {name: data[name] for name in ("public", *READING_FIELDS)}
+        form = SubmitForm(offered, initial={"task": request.GET.get("task", offered[0].task)})
+    elif (form := SubmitForm(offered, request.POST, request.FILES)).is_valid():
         try:
-            key, sent_at = page_key(request, board, data), timezone.now()
-            entry = submit(request.user, board, data["file"], form.details(), idempotency_key=key, **options)
-            if entry.created_at < sent_at:
-                messages.warning(request, ALREADY_ARRIVED)
-            return redirect(entry)
+            return redirect(_submit(request, boards.find(offered, None, form.cleaned_data["task"]), form))
         except SSDDError as error:
             refusal, status = error, http_status(error)
     else:
         status = 422
     context = {
         "section": "submit",
-        "synthetic": boards[0].dataset.synthetic,
+        "dataset": offered[0].dataset,
+        "synthetic": offered[0].dataset.synthetic,
+        "datasets": board_per_dataset(open_boards),
         "form": form,
-        "refusal": refusal and form.in_its_words(refusal),
+        "refusal": refusal and form.with_own_labels(refusal),
         "draft": draft,
         "had_id_map": "id_map" in request.FILES,
-        "boards": boards,
-        "datasets": board_per_dataset(everything),
+        "with_samples": [task_of(board) for board in offered if policy.can_see_labels(request.user, board)],
+        "uploads": _what_to_upload(form.tasks.values()),
         "quota_left": quota.remaining(request.user),
         "quota": settings.SSDD_DAILY_QUOTA,
         "max_bytes": MAX_BYTES,
@@ -68,9 +72,41 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
     return with_retry_after(page, refusal) if refusal else page
 
 
-def page_key(request: SignedIn, board: Board, data: dict[str, Any]) -> str:
+@require_safe
+@errors_as_pages
+def sample(request: HttpRequest, dataset: str, task: str, suffix: str) -> FileResponse:
+    board = boards.find(boards.visible_boards(request.user), dataset, task)
+    if suffix != task_of(board).file_suffix:
+        raise Http404
+    contents = display.made_from_labels(request.user, board, ("sample", task), task_of(board).sample)
+    return FileResponse(BytesIO(contents), as_attachment=True, filename=f"sample-{dataset}-{task}.{suffix}")
+
+
+def _what_to_upload(tasks: Iterable[Task]) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each tool and its file, once, under the names of the tasks that take it."""
+    taken_by = defaultdict(list)
+    for task in tasks:
+        for tool_and_file in task.uploads.items():
+            taken_by[tool_and_file].append(task)
+    groups = defaultdict(list)
+    for tool_and_file, takers in taken_by.items():
+        groups[tasks_in_words(takers)].append(tool_and_file)
+    return list(groups.items())
+
+
+def _submit(request: SignedIn, board: Board, form: SubmitForm) -> Submission:
+    data, sent_at = form.cleaned_data, timezone.now()
+    options = {name: data[name] for name in ("public", "threshold", *READING_FIELDS)}
+    key = _idempotency_key(request, board, data)
+    entry = submit(request.user, board, data["file"], form.details(), idempotency_key=key, **options)
+    if entry.created_at < sent_at:
+        messages.warning(request, ALREADY_ARRIVED)
+    return entry
+
+
+def _idempotency_key(request: SignedIn, board: Board, data: dict[str, Any]) -> str:
     """One file from one page is one entry, even if its details were corrected after a lost answer."""
     if not (page := request.POST.get("csrfmiddlewaretoken")):
         return ""
-    options = [page, board.pk, data["box_format"], data["angle"]]
+    options = [page, board.pk, data["box_format"], data["angle"], data["threshold"]]
     return f"form {fingerprint(options, data['file'], data['id_map'])}"

@@ -45,7 +45,7 @@ async function changedFileProblem(form) {
   }
 }
 
-// Asked first, so that a long upload is not sent in vain.
+// Asked first, so that a long upload is not wasted.
 async function isSignedIn(form, signal) {
   const answer = await fetch(form.action, { redirect: "manual", cache: "no-store", signal });
   if (answer.ok && csrfCookie() !== cookieOfToken) {

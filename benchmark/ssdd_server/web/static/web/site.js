@@ -1,4 +1,4 @@
-// Small comforts. Every page works without them.
+// Copy buttons, waiting for a score, and parts of other pages. Every page works without them.
 
 for (const snippet of document.querySelectorAll(".snippet")) {
   const text = snippet.querySelector("pre");
@@ -35,5 +35,5 @@ for (const link of document.querySelectorAll("a[data-inline]")) {
   if (!answer?.ok) continue;
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   link.parentElement.before(page.querySelector(link.dataset.inline));
-  document.dispatchEvent(new Event("scenes-changed"));
+  document.dispatchEvent(new Event("pictures-changed"));
 }

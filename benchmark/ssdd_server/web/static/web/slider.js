@@ -3,7 +3,7 @@
 const form = document.querySelector("#threshold");
 const totals = document.querySelector("#totals");
 const sliders = document.querySelectorAll(".slider input");
-const scenes = document.querySelectorAll(".scene");
+const pictures = document.querySelectorAll(".picture");
 const scoreField = form.querySelector("[name=score]");
 const arrivedAt = scoreField.value;
 const arrivedLabel = sliders[0].nextSibling.textContent;
@@ -12,6 +12,8 @@ let wanted = arrivedAt; // where the slider is
 let counted = arrivedAt; // what the totals and the address are for
 let hasLowerDetections = false;
 let loading = false;
+
+const thousands = (number) => number.toLocaleString("en");
 
 function withParameters(address, parameters) {
   const url = new URL(address);
@@ -38,32 +40,32 @@ function moveSliders(score) {
 function redraw() {
   const lowest = Number(wanted);
   if (lowest < Number(arrivedAt) && !hasLowerDetections) return;
-  for (const scene of scenes) {
-    for (const shape of scene.querySelectorAll("[data-score]")) {
+  for (const picture of pictures) {
+    for (const shape of picture.querySelectorAll("[data-score]")) {
       const below = Number(shape.dataset.score) < lowest;
-      if (shape.matches(".detections > *")) {
+      if (shape.matches(".predictions > *")) {
         shape.classList.toggle("below", below);
       } else {
         shape.classList.toggle("missed", below);
-        shape.classList.toggle("ship", !below);
+        shape.classList.toggle("found", !below);
       }
     }
-    const drawn = (kind) => scene.querySelectorAll(`path.${kind}:not(.below)`).length;
-    for (const count of scene.querySelectorAll("[data-kind]")) {
+    const drawn = (kind) => picture.querySelectorAll(`path.${kind}:not(.below)`).length;
+    for (const count of picture.querySelectorAll("[data-kind]")) {
       const { kind } = count.dataset;
-      const number = kind === "missed" ? scene.dataset.ships - drawn("hit") : drawn(kind);
-      count.lastChild.textContent = number;
+      const number = kind === "missed" ? picture.dataset.ships - drawn("hits") : drawn(kind);
+      count.lastChild.textContent = thousands(number);
       count.hidden = !number;
     }
   }
-  document.dispatchEvent(new Event("scenes-changed"));
+  document.dispatchEvent(new Event("pictures-changed"));
 }
 
 // Other pages and subsets keep their order. An error's link lists the images that its total counts.
 function updateLinks() {
   for (const link of document.querySelectorAll(".pager a, [aria-label=Subset] a")) link.href = withParameters(link.href, { lowest: wanted });
   for (const link of totals.querySelectorAll("a")) link.href = withParameters(link.href, { score: wanted });
-  document.querySelector("#best-f1").hidden = false;
+  document.querySelector("#default-score").hidden = false;
 }
 
 function updateAddress() {
@@ -72,18 +74,18 @@ function updateAddress() {
   }
 }
 
-// One request at a time, until the totals are those of the slider's place.
+// One request at a time, until the totals are those of the slider's score.
 async function catchUp() {
   while (counted !== wanted) {
     const score = wanted;
     if (Number(score) < Number(arrivedAt) && !hasLowerDetections) {
       const lower = await fetchPart("lower", arrivedAt);
-      scenes.forEach((scene, index) => scene.querySelector(".detections").insertAdjacentHTML("afterbegin", lower[index]));
+      pictures.forEach((picture, index) => picture.querySelector(".predictions").insertAdjacentHTML("afterbegin", lower[index]));
       hasLowerDetections = true;
       redraw();
     }
     const counts = await fetchPart("totals", score);
-    for (const total of totals.querySelectorAll("[data-total-of]")) total.textContent = counts[total.dataset.totalOf];
+    for (const total of totals.querySelectorAll("[data-total-of]")) total.textContent = thousands(counts[total.dataset.totalOf]);
     counted = score;
     await new Promise((resolve) => setTimeout(resolve, 100)); // spares the server during a drag
   }

@@ -1,8 +1,9 @@
-"""Table rows for a paper. They need booktabs, and names outside Latin-1 need XeLaTeX or LuaLaTeX."""
+"""Tables for a paper. They need booktabs, and names outside Latin-1 need XeLaTeX or LuaLaTeX."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from . import names
+from .tables import Column
 
 ESCAPES = str.maketrans(
     {
@@ -22,27 +23,22 @@ ESCAPES = str.maketrans(
 
 
 def escape(text: str) -> str:
-    return " ".join(text.split()).translate(ESCAPES).replace("--", "-{}-").replace("--", "-{}-")
+    escaped = " ".join(text.split()).translate(ESCAPES)
+    return re.sub("-(?=-)", "-{}", escaped)  # LaTeX would join hyphens into a dash
 
 
-def heading(metric: str) -> str:
-    name, subscript = names.metric_parts(metric)
-    return rf"{name}\textsubscript{{{subscript}}}" if subscript else name
+def rows(columns: Sequence[Column]) -> list[str]:
+    """A line for each row. The cells must be LaTeX already: `escape` text, and write numbers in LATEX."""
+    return [_row(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
 
 
-def number(value: float | None) -> str:
-    return "--" if value is None else names.percent(value)
-
-
-def interval(ends: Sequence[float] | None) -> str:
-    return f"{number(ends[0])}--{number(ends[1])}" if ends else "--"
-
-
-def row(cells: Iterable[str]) -> str:
+def _row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def table(caption: str, alignment: str, headings: Iterable[str], rows: Iterable[str]) -> str:
+def table(caption: str, columns: Sequence[Column], body: Iterable[str]) -> str:
+    """The columns give the headings and the alignment. `body` is some or all of their `rows`."""
+    alignment = "".join("l" if column.is_text else "r" for column in columns)
     lines = [
         r"% Needs \usepackage{booktabs}. For names in Chinese, add \usepackage{ctex} and run XeLaTeX.",
         r"\begin{table*}",
@@ -50,9 +46,9 @@ def table(caption: str, alignment: str, headings: Iterable[str], rows: Iterable[
         rf"\caption{{{caption}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        row(headings),
+        _row(column.heading for column in columns),
         r"\midrule",
-        *rows,
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table*}",

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ssdd_eval import Dataset
-from ssdd_eval.arrays import Floats
-from ssdd_eval.datasets import Split
-from ssdd_eval.present.charts import Axis, Chart, Series, bars, dots
+from ..arrays import Floats
+from ..datasets import Dataset, Split
+from .charts import Axis, Chart, Colour, Series
 
 BINS = 30
-STYLES = {"Train": "first", "Test": "second"}
-Measures = dict[str, Floats]
+COLOURS: dict[str, Colour] = {"Train": "first", "Test": "second"}
+Measures = dict[str, Floats]  # by the keys of QUANTITIES, with a number for each ship or image
 
 
 @dataclass(frozen=True)
@@ -37,24 +36,6 @@ QUANTITIES = {
     "across": Quantity("Across the image, %", limits=(0, 100)),
     "up": Quantity("Up the image, %", limits=(0, 100)),
 }
-# Two quantities make a scatter plot, and one a histogram.
-CHARTS: dict[str, dict[str, tuple[str, ...]]] = {
-    "images": {"Image size": ("width", "height"), "Image aspect": ("aspect",)},
-    "bbox": {
-        "Size": ("width", "height"),
-        "Aspect": ("aspect",),
-        "Area": ("area",),
-        "Centre": ("across", "up"),
-    },
-    "rbox": {
-        "Size": ("length", "breadth"),
-        "Aspect": ("elongation",),
-        "Area": ("area",),
-        "Centre": ("across", "up"),
-        "Angle": ("angle",),
-    },
-    "segm": {"Area": ("area",), "Perimeter": ("perimeter",), "Share of the image": ("share",)},
-}
 
 
 def measure_images(split: Split) -> Measures:
@@ -66,7 +47,7 @@ def measure_boxes(split: Split) -> Measures:
     labels = split.labels["bbox"]
     left, top, right, bottom = labels.shapes.bounds
     width, height = right - left, bottom - top
-    return {"width": width, "height": height, "aspect": width / height, **_placement(split, "bbox")}
+    return {"width": width, "height": height, "aspect": width / height, **_area_and_centre(split, "bbox")}
 
 
 def measure_rotated_boxes(split: Split) -> Measures:
@@ -81,7 +62,7 @@ def measure_rotated_boxes(split: Split) -> Measures:
         "breadth": breadth,
         "elongation": length / breadth,
         "angle": np.degrees(np.arctan2(across, down)),
-        **_placement(split, "rbox"),
+        **_area_and_centre(split, "rbox"),
     }
 
 
@@ -95,37 +76,60 @@ def measure_polygons(split: Split) -> Measures:
     return {"area": labels.area, "perimeter": np.array(perimeter), "share": share}
 
 
-def _placement(split: Split, task: str) -> Measures:
-    labels = split.labels[task]
+def _area_and_centre(split: Split, label_kind: str) -> Measures:
+    labels = split.labels[label_kind]
     left, top, right, bottom = labels.shapes.bounds
     width, height = split.size[labels.image].T
     across, down = 50 * (left + right) / width, 50 * (top + bottom) / height
     return {"area": labels.area, "across": across.clip(0, 100), "up": 100 - down.clip(0, 100)}
 
 
-MEASURES: dict[str, Callable[[Split], Measures]] = {
-    "images": measure_images,
-    "bbox": measure_boxes,
-    "rbox": measure_rotated_boxes,
-    "segm": measure_polygons,
+@dataclass(frozen=True)
+class Topic:
+    measure: Callable[[Split], Measures]
+    charts: dict[str, tuple[str, ...]]  # by title. Two quantities make a scatter plot, and one a histogram.
+
+
+IMAGES = Topic(measure_images, {"Image size": ("width", "height"), "Image aspect": ("aspect",)})
+AREA_AND_CENTRE = {"Area": ("area",), "Centre": ("across", "up")}
+SHIPS = {  # by label kind
+    "bbox": Topic(measure_boxes, {"Size": ("width", "height"), "Aspect": ("aspect",), **AREA_AND_CENTRE}),
+    "rbox": Topic(
+        measure_rotated_boxes,
+        {"Size": ("length", "breadth"), "Aspect": ("elongation",), **AREA_AND_CENTRE, "Angle": ("angle",)},
+    ),
+    "segm": Topic(
+        measure_polygons, {"Area": ("area",), "Perimeter": ("perimeter",), "Share of the image": ("share",)}
+    ),
 }
 
 
 def splits(dataset: Dataset) -> dict[str, Split]:
+    """Those that have images, by title."""
     both = {"Train": dataset.train, "Test": dataset.test}
-    return {name: split for name, split in both.items() if split.names}
+    return {title: split for title, split in both.items() if split.names}
 
 
-def charts(dataset: Dataset, topic: str) -> list[Chart]:
-    """`topic` is a task, or "images"."""
+def image_charts(dataset: Dataset) -> list[Chart]:
+    return _charts(IMAGES, splits(dataset))
+
+
+def ship_charts(dataset: Dataset, label_kind: str) -> list[Chart]:
+    labelled = {title: split for title, split in splits(dataset).items() if label_kind in split.labels}
+    return _charts(SHIPS[label_kind], labelled)
+
+
+def ships_by_size(areas: Floats, edges: tuple[float, float]) -> tuple[int, int, int]:
+    """Small, medium and large. A ship on an edge is medium here; scoring counts it twice, as COCO does."""
+    small, large = int((areas < edges[0]).sum()), int((areas > edges[1]).sum())
+    return small, len(areas) - small - large, large
+
+
+def _charts(topic: Topic, splits: Mapping[str, Split]) -> list[Chart]:
     with np.errstate(divide="ignore", invalid="ignore"):  # a label with no height has no aspect
-        measures = {
-            name: MEASURES[topic](split)
-            for name, split in splits(dataset).items()
-            if topic == "images" or topic in split.labels
-        }
-    drawn = (_chart(title, keys, measures) for title, keys in CHARTS[topic].items())
-    return [chart for chart in drawn if chart]
+        measures = {title: topic.measure(split) for title, split in splits.items()}
+    charts = (_chart(title, keys, measures) for title, keys in topic.charts.items())
+    return [chart for chart in charts if chart]
 
 
 def _chart(title: str, keys: tuple[str, ...], measures: Mapping[str, Measures]) -> Chart | None:
@@ -138,7 +142,7 @@ def _chart(title: str, keys: tuple[str, ...], measures: Mapping[str, Measures]) 
     caption = " ".join(_summary(QUANTITIES[key], row) for key, row in zip(keys, everything, strict=True))
     if len(keys) == 2:
         x, y = axes
-        series = [Series(name, f"dots {STYLES[name]}", dots(x, y, *rows)) for name, rows in values.items()]
+        series = [Series(name, rows[0], rows[1], COLOURS[name], "dots") for name, rows in values.items()]
         return Chart(title, x, y, series, caption)
 
     (x,) = axes
@@ -146,9 +150,7 @@ def _chart(title: str, keys: tuple[str, ...], measures: Mapping[str, Measures]) 
     edges: np.ndarray = np.geomspace(*span) if x.log else np.linspace(*span)
     shares = {name: 100 * np.histogram(row, edges)[0] / row.size for name, (row,) in values.items()}
     y = Axis.linear("Share of the split, %", 0, max(share.max() for share in shares.values()), 4)
-    series = [
-        Series(name, f"bars {STYLES[name]}", bars(x, y, edges, share)) for name, share in shares.items()
-    ]
+    series = [Series(name, edges, share, COLOURS[name], "bars") for name, share in shares.items()]
     return Chart(title, x, y, series, caption)
 
 

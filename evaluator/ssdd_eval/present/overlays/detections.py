@@ -1,0 +1,86 @@
+"""Detections as outlines, coloured by their outcome, over the ships that they found or missed."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from ...datasets.model import Labels
+from ...report import Report
+from ...scoring.detection_report import DetectionReport
+from ...tasks.detection import F1_THRESHOLD, DetectionTask
+from .drawing import Drawing, ImageToDraw
+from .shapes import Overlay, Shape, ships_on
+from .svg import DETECTION_BYTES, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
+
+# From a detection's outcome to the key under which a report counts it.
+KINDS = {
+    "hit": "hits",
+    "duplicate": "duplicates",
+    "badly_placed": "badly_placed",
+    "false_alarm": "false_alarms",
+}
+
+
+class DetectionDrawing(Drawing):
+    task_class = DetectionTask
+    has_scores = True
+    counting = "at IoU 0.5 and the best-F1 score"
+    viewer_hint = "A found ship’s label is dotted white."
+
+    def default_threshold(self, report: Report, subset: str) -> float | None:
+        return report.subsets[subset][F1_THRESHOLD.key]
+
+    def label_shape(self, labels: Labels, row: int) -> Shape:
+        return Shape("label", labels.shapes, row, polygon=labels.polygons[row] if labels.polygons else None)
+
+    def overlay(self, wanted: ImageToDraw, labels: Labels) -> Overlay:
+        return _overlay(wanted, labels)[0]
+
+    def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
+        """The budget goes to the ships, and then to the detections in order of score.
+
+        So a shape is drawn alike at every threshold, and a slider needs to fetch only the lower scores.
+        """
+        limits = ships_for_each([len(ships_on(labels, one.image)) for one in wanted])
+        made = [_overlay(one, labels, limit) for one, limit in zip(wanted, limits, strict=True)]
+        overlays = [overlay for overlay, _ in made]
+        all_detections = sum(count for _, count in made)
+        budget = Budget.of_a_page(less_bytes=SHIP_BYTES * sum(limits) + DETECTION_BYTES * all_detections)
+
+        for_ships = budget.split_off_half()
+        drawn = [
+            SvgOverlay(one.ship_count, [for_ships.draw(ship) for ship in one.ships], counts=one.counts)
+            for one in overlays
+        ]
+        budget.take_back(for_ships)
+
+        detections = [
+            (shape, svg) for one, svg in zip(overlays, drawn, strict=True) for shape in one.predictions
+        ]
+        for shape, svg in sorted(detections, key=lambda pair: pair[0].score or 0, reverse=True):
+            svg.predictions.append(budget.draw(shape))
+        return drawn
+
+
+def _overlay(wanted: ImageToDraw, labels: Labels, most_ships: int | None = None) -> tuple[Overlay, int]:
+    """The overlay, and the number of the image's detections of any score."""
+    assert isinstance(wanted.report, DetectionReport)
+    threshold = -math.inf if wanted.threshold is None else wanted.threshold
+    outcomes = wanted.report.overlay(wanted.name)
+    detections = [
+        Shape(KINDS[one["outcome"]], outcomes["shapes"], one["row"], one["score"], one["iou"])
+        for one in outcomes["detections"]
+        if one["score"] >= threshold
+    ]
+
+    found_at = {one["ship"]: one["score"] for one in outcomes["detections"]}
+    rows = ships_on(labels, wanted.image)
+    ships = []
+    for row in rows[:most_ships]:
+        score = found_at.get(row)
+        kind = "missed" if score is None or score < threshold else "found"
+        ships.append(Shape(kind, labels.shapes, row, score))
+
+    counts = Counter(shape.kind for shape in detections)
+    counts["missed"] = len(rows) - counts["hits"]
+    return Overlay(len(rows), ships, detections, counts), len(outcomes["detections"])

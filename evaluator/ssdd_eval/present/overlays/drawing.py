@@ -1,0 +1,51 @@
+"""What the drawing of each kind of prediction offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...datasets.model import Labels
+from ...report import Report
+from ...tasks import Task
+from .shapes import Overlay, Shape, ships_on
+from .svg import SHIP_BYTES, Budget, SvgOverlay, ships_for_each
+
+
+class ImageToDraw(NamedTuple):
+    report: Report
+    image: int  # its index among the test images
+    name: str
+    threshold: float | None = None  # the lowest score that is drawn; None draws all
+
+
+class Drawing(ABC):
+    task_class: type[Task]  # it draws the tasks of this class
+    has_scores: bool  # whether a threshold changes what is drawn and counted
+    counting: str  # how errors are counted, to follow the words "Errors are counted"
+    viewer_hint: str = ""  # what only an enlarged image shows
+
+    def default_threshold(self, report: Report, subset: str) -> float | None:
+        """The one at which `report.errors()` counts that subset."""
+        return None
+
+    @abstractmethod
+    def overlay(self, wanted: ImageToDraw, labels: Labels) -> Overlay:
+        """Every shape, exactly."""
+
+    @abstractmethod
+    def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
+        """The overlays of one page, simplified as far as the page's budget needs. Counts stay exact."""
+
+    @abstractmethod
+    def label_shape(self, labels: Labels, row: int) -> Shape:
+        """One ship, to draw with no predictions."""
+
+    def svg_labels(self, images: Sequence[int], labels: Labels) -> list[SvgOverlay]:
+        """The labels alone, for the images of one page."""
+        ships = [ships_on(labels, image) for image in images]
+        limits = ships_for_each([len(rows) for rows in ships])
+        budget = Budget.of_a_page(less_bytes=SHIP_BYTES * sum(limits))
+        return [
+            SvgOverlay(len(rows), [budget.draw(self.label_shape(labels, row)) for row in rows[:limit]])
+            for rows, limit in zip(ships, limits, strict=True)
+        ]

@@ -1,0 +1,100 @@
+"""A ship-or-background mask as three filled regions: its right, false and missed pixels."""
+
+import math
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+
+from ...arrays import Bools
+from ...datasets.model import Labels
+from ...geometry import Masks
+from ...geometry.bitmaps import Bitmap
+from ...geometry.raster import encode_pixels
+from ...scoring.pixel_report import FALSE, MISSED, RIGHT, PixelReport
+from ...tasks.semantic import SemanticMasks
+from .drawing import Drawing, ImageToDraw
+from .shapes import Overlay, Shape
+from .svg import SvgOverlay, SvgShape, svg_path
+
+# An outline's time and bytes follow the number of its corners. A corner takes up to about 7 bytes.
+PAGE_CORNERS = 120_000
+MOST_PIXELS = 2_000_000  # of one image that are looked at
+SIMPLIFIED = "Regions drawn in larger pixels, to keep the page light"
+
+
+class PixelDrawing(Drawing):
+    task_class = SemanticMasks
+    has_scores = False
+    counting = "pixel by pixel"
+
+    def label_shape(self, labels: Labels, row: int) -> Shape:
+        return Shape("ship_pixels", labels.shapes, row)
+
+    def overlay(self, wanted: ImageToDraw, labels: Labels) -> Overlay:
+        regions = _regions(*_bitmaps(wanted), step=1)
+        return Overlay(0, [], [_shape(kind, pixels) for kind, pixels in regions.items()], _counts(wanted))
+
+    def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
+        """The regions share the page's corners. The simplest come first, and leave the rest to the others."""
+        drawn = [SvgOverlay(0, counts=_counts(one), simplified_means=SIMPLIFIED) for one in wanted]
+        regions = []
+        for one, svg in zip(wanted, drawn, strict=True):
+            predicted, labelled = _bitmaps(one)
+            size = predicted.width, predicted.height
+            step = math.ceil(math.sqrt(math.prod(size) / MOST_PIXELS))
+            for kind, pixels in _regions(predicted, labelled, step).items():
+                if svg.counts[kind]:
+                    regions.append((_Region(kind, pixels, step, size), svg))
+
+        remaining = PAGE_CORNERS
+        regions.sort(key=lambda pair: pair[0].corners)
+        for done, (region, svg) in enumerate(regions):
+            while region.corners > remaining // (len(regions) - done):
+                region = region.coarser()
+            remaining -= region.corners
+            svg.predictions.append(region.svg_shape())  # so a simplified region lies under the exact ones
+        return drawn
+
+
+class _Region:
+    """`pixels` is every `step`-th row and column of an image whose width and height are `size`."""
+
+    def __init__(self, kind: str, pixels: Bools, step: int, size: tuple[int, int]) -> None:
+        self.kind, self.pixels, self.step, self.size = kind, pixels, step, size
+        # The outline turns wherever an odd number of the four pixels around a point are set.
+        self.corners = int(np.count_nonzero(np.diff(np.diff(np.pad(pixels, 1), axis=0), axis=1)))
+
+    def coarser(self) -> "_Region":
+        """By sampling, which keeps the density of specks and noise."""
+        return _Region(self.kind, self.pixels[::2, ::2], 2 * self.step, self.size)
+
+    def svg_shape(self) -> SvgShape:
+        rings = _shape(self.kind, self.pixels).rings()
+        if self.step > 1:
+            rings = [
+                [min(number * self.step, end) for number, end in zip(ring, cycle(self.size))]
+                for ring in rings
+            ]
+        return SvgShape(self.kind, svg_path(rings), exact=self.step == 1)
+
+
+def _bitmaps(wanted: ImageToDraw) -> tuple[Bitmap, Bitmap]:
+    assert isinstance(wanted.report, PixelReport)
+    both = wanted.report.overlay(wanted.name)
+    return both["predicted"], both["labelled"]
+
+
+def _counts(wanted: ImageToDraw) -> dict[str, int]:
+    return {key: int(counts[wanted.image]) for key, counts in wanted.report.tallies().items()}
+
+
+def _regions(predicted: Bitmap, labelled: Bitmap, step: int) -> dict[str, Bools]:
+    says_ship, is_ship = predicted.pixels()[::step, ::step], labelled.pixels()[::step, ::step]
+    return {MISSED: is_ship & ~says_ship, FALSE: says_ship & ~is_ship, RIGHT: says_ship & is_ship}
+
+
+def _shape(kind: str, pixels: Bools) -> Shape:
+    height, width = pixels.shape
+    counts = encode_pixels(pixels.T, width)
+    return Shape(kind, Masks.from_counts([counts], np.array([[width, height]])), 0)

@@ -1,0 +1,54 @@
+"""What is drawn over one image, in any medium."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...datasets.model import Labels
+from ...geometry import Shapes
+
+Rings = Sequence[Sequence[float]]  # each a flat list of x, y
+
+# By the kind of shape. They are made to stand on radar images, which are dark.
+COLOURS = {
+    "label": "#2fd98f",
+    "found": "#cfd8dc",
+    "hits": "#2fd98f",
+    "duplicates": "#5db4ff",
+    "badly_placed": "#ffd43b",
+    "false_alarms": "#ff7a45",
+    "missed": "#ff5fd2",
+    # Filled regions cannot be dashed, so these three differ in lightness too, for colour-blind readers.
+    "right_pixels": "#56a8ff",
+    "false_pixels": "#ffd43b",
+    "missed_pixels": "#e0206a",
+    "ship_pixels": "#56a8ff",
+}
+
+
+class Shape(NamedTuple):
+    kind: str  # a key of COLOURS. For a shape that a report counts, it is the key of that count.
+    shapes: Shapes
+    row: int  # in `shapes`
+    score: float | None = None  # a detection's own, or that of the one that found a ship
+    iou: float | None = None
+    polygon: Rings | None = None  # that a label's mask was filled from, to draw in place of its pixels' edges
+
+    def rings(self) -> Rings:
+        """The outline. A mask's may take long, and has holes: fill it by the even-odd rule."""
+        return self.polygon or self.shapes.outline(self.row)
+
+
+@dataclass(frozen=True)
+class Overlay:
+    ship_count: int
+    ships: list[Shape]  # fewer than `ship_count` if the caller set a limit
+    predictions: list[Shape]  # the most important first
+    counts: dict[str, int]  # by the keys of the task's counts
+
+
+def ships_on(labels: Labels, image: int) -> range:
+    """The rows of one image's labels."""
+    return range(*np.searchsorted(labels.image, [image, image + 1]))
