@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from ssdd_eval import Refusal, TooLarge, evaluate, to_file
+from ssdd_eval import Refusal, TooLarge, evaluate, read_predictions, to_file
 from ssdd_eval.reading import limits
 from tests.evaluator.spellings import SPELLINGS, zipped
 
@@ -65,7 +65,7 @@ def test_images_beside_detections_are_not_uploaded_and_not_unzipped(
     monkeypatch.setattr(limits, "MAX_BYTES", 5000)
     files = detections | {"000001.png": png + bytes(9000)}
     assert zipfile.ZipFile(io.BytesIO(to_file(folder(files)))).namelist() == list(detections)
-    assert "1 boxes" in evaluate(zipped(files), demo, "bbox", bootstrap=0).read_as
+    assert len(read_predictions(zipped(files), demo, "bbox")) == 1
 
 
 def test_masks_count_to_the_limit_on_size(demo, png, folder, monkeypatch):

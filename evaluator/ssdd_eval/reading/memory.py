@@ -24,6 +24,7 @@ from .rows import LABEL_KIND_BY_NUMBERS, ImageKeys, MaskParser, Rle, Rows
 from .wording import OUTPUTS_TITLE, no_detections, quote, where_in_outputs
 
 SHIP_PROBABILITY = 0.5  # a pixel above it is part of the mask
+WIDEST_TABLE = 10  # eight corner coordinates, a score and a class
 
 
 def is_in_memory(source: object) -> TypeGuard[Sequence[Any] | Mapping[Any, Any]]:
@@ -41,6 +42,12 @@ def is_pixel_maps(source: object) -> bool:
     if isinstance(first, list):  # of rows of pixels, or of boxes, scores and masks
         return bool(first and isinstance(first[0], list) and first[0] and np.isscalar(first[0][0]))
     return hasattr(first, "shape") or hasattr(first, "__array_interface__")
+
+
+def is_table(outputs: object) -> bool:
+    """Whether one image's outputs are an array with a row for each detection, too narrow to be its pixels."""
+    shape = getattr(outputs, "shape", ())
+    return len(shape) == 2 and shape[1] <= WIDEST_TABLE
 
 
 def as_array(value: Any, dtype: type | None = None) -> np.ndarray:
@@ -146,11 +153,14 @@ class ImageOutputs(NamedTuple):
 
 
 def _named_parts(outputs: Any) -> Mapping[str, Any]:
-    """One image's `boxes`, `scores`, `masks` and `labels`. Each kind of object that a model returns is
-    taken apart here, and nowhere else.
+    """One image's `boxes`, `scores`, `masks` and `labels`.
+
+    Each kind of object that a model returns is taken apart here, and nowhere else.
     """
     if isinstance(outputs, Mapping):
         return outputs
+    if hasattr(outputs, "shape"):
+        raise ValueError("they are one array, which does not say what its columns are")
     return dict(zip(("boxes", "scores", "masks"), outputs, strict=False))
 
 

@@ -19,7 +19,7 @@ from .formats import coco_json, parse_file
 from .image_index import FirstRulesIndex, ImageIndex
 from .images import locate, read_id_map, same_by_current_rules, scale_from_stated_sizes
 from .masks import read_masks
-from .memory import Outputs, is_in_memory, is_outputs, is_pixel_maps
+from .memory import Outputs, is_in_memory, is_outputs, is_pixel_maps, is_table
 from .rows import KeptRows, ListedImage, Rows
 from .sources import File, Source, to_file
 from .wording import OUTPUTS_TITLE, SHAPES, WrongShapes, quote
@@ -107,9 +107,9 @@ def _read_rows(
     source: Source, label_kind: str, index: ImageIndex, reading: Reading | None
 ) -> tuple[str, Rows]:
     """The name of the format, and the rows."""
-    if is_pixel_maps(source):
-        raise WrongShapes("png")
     if is_outputs(source):
+        if is_pixel_maps(source) and not any(map(is_table, source.values())):
+            raise WrongShapes("png")
         format_name, rows = coco_json.NAME, Outputs.of(source).to_rows(label_kind)
     else:
         format_name, rows = parse_file(

@@ -60,7 +60,7 @@ class Document(msgspec.Struct):
     ssdd_outputs: bool = False  # see `outputs_document`
 
 
-class ShapeKeys(msgspec.Struct):
+class FirstRow(msgspec.Struct):
     """The keys of the first row, which decide how every row is read. An absent one is empty."""
 
     score: msgspec.Raw = msgspec.Raw()
@@ -70,11 +70,18 @@ class ShapeKeys(msgspec.Struct):
     xyxy: msgspec.Raw = msgspec.Raw()
     segmentation: msgspec.Raw = msgspec.Raw()
 
+    def __post_init__(self) -> None:
+        raise FirstRowDecoded(self)
 
-class FirstOfList(msgspec.Struct, array_like=True):
-    """The decoder passes over the other rows, and makes no objects of them."""
 
-    row: ShapeKeys | msgspec.UnsetType = msgspec.UNSET
+class FirstRowDecoded(Exception):
+    """Stops the decoder after one row of a list, and carries that row out.
+
+    msgspec has no other way to stop, and passing over the other rows would make scoring 10% slower.
+    """
+
+    def __init__(self, row: FirstRow) -> None:
+        self.row = row
 
 
 def looks_like(member: Member) -> bool:
@@ -164,10 +171,16 @@ def _listed_images(document: Document, member: Member) -> list[ListedImage]:
     return decode(data, list[ListedImage], member._replace(name=f"{member.name} images".strip()))
 
 
+def _first_row(data: bytes, member: Member) -> FirstRow:
+    try:
+        decode(data, list[FirstRow], member)
+    except FirstRowDecoded as decoded:
+        return decoded.row
+    raise no_detections()
+
+
 def _find_layout(data: bytes, label_kind: str, member: Member) -> Layout:
-    first = decode(data, FirstOfList, member).row
-    if first is msgspec.UNSET:
-        raise no_detections()
+    first = _first_row(data, member)
     if not first.score:
         raise Refusal(f"{member.where('Row 1')} {NO_SCORES}")
     present = [layout for layout in LAYOUTS if _has_shape(first, layout)]
@@ -175,7 +188,7 @@ def _find_layout(data: bytes, label_kind: str, member: Member) -> Layout:
     if label_kind == MASKS.label_kind and first.segmentation and (not present or SOME_MASK.search(data)):
         return MASKS
     if not present:
-        keys = [key for key in ShapeKeys.__struct_fields__ if getattr(first, key)]
+        keys = [key for key in FirstRow.__struct_fields__ if getattr(first, key)]
         raise Refusal(
             f"{member.where('Row 1')} has no shape (its known keys are {a_few(keys)}). A row needs a "
             "`bbox` of 4 numbers, a `bbox` of 5 or 8 or a `poly` of 8 for a rotated box, or a `segmentation`."
@@ -183,7 +196,7 @@ def _find_layout(data: bytes, label_kind: str, member: Member) -> Layout:
     return choose_layout(present, label_kind)
 
 
-def _has_shape(row: ShapeKeys, layout: Layout) -> bool:
+def _has_shape(row: FirstRow, layout: Layout) -> bool:
     value = bytes(getattr(row, layout.key))
     if layout is MASKS:
         return re.search(rb"\d", value) is not None
