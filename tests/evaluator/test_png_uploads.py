@@ -83,4 +83,4 @@ def test_a_runs_plots_are_not_taken_for_masks(demo, png, folder):
 
 def test_masks_in_another_image_format_are_told_to_be_png(demo, folder):
     with pytest.raises(Refusal, match="save them as PNG"):
-        evaluate(folder({"000001.bmp": b"BM"}), demo, "semantic")
+        evaluate(folder({"000001.bmp": b"BM"}), demo, "segm")

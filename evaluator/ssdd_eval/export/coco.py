@@ -22,7 +22,14 @@ def coco_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
     for subset, chosen in dataset.subsets.items():
         if subset != "all":
             yield f"{LISTS_FOLDER}/{subset}.txt", text(compress(dataset.test.names, chosen))
-    about = About(dataset.name, dataset.title, dataset.synthetic, dataset.correction, [label_kind])
+    about = About(
+        dataset.name,
+        dataset.title,
+        dataset.synthetic,
+        dataset.correction,
+        [label_kind],
+        size_edges=dict(dataset.own_size_edges),
+    )
     yield "dataset.json", msgspec.json.encode(about)
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 from pycocotools import mask as coco_mask
 
 from ..arrays import Ints
@@ -14,6 +13,8 @@ Point = tuple[int, int]
 
 def edge_pixels(mask: Masks) -> Ints:
     """Rows of x and y for a single mask. Separate pieces are joined where they are nearest."""
+    from PIL import Image, ImageDraw  # slow to import, and scoring does not need it
+
     left, top, right, bottom = mask.bounds[:, 0].astype(int).tolist()
     # With a margin of one pixel, every pixel of the mask has all eight neighbours.
     pixels = np.pad(coco_mask.decode(mask.rles()[0])[top:bottom, left:right], 1)

@@ -46,7 +46,7 @@ def is_pixel_maps(source: object) -> bool:
 
 def is_table(outputs: object) -> bool:
     """Whether one image's outputs are an array with a row for each detection, too narrow to be its pixels."""
-    shape = getattr(outputs, "shape", ())
+    shape: Sequence[int] = getattr(outputs, "shape", ())
     return len(shape) == 2 and shape[1] <= WIDEST_TABLE
 
 
