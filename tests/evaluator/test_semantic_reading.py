@@ -88,6 +88,14 @@ def test_words_and_folders_around_a_name_are_left_out(demo, masks, clean, name):
     assert score(upload(masks, name=name), demo).subsets == clean
 
 
+def test_an_id_map_ties_renumbered_files_to_their_images(demo, masks, clean):
+    ids = dict(zip(masks, (9, 1, 0, 500), strict=True))
+    id_map = json.dumps({"images": [{"id": id_, "file_name": f"{name}.jpg"} for name, id_ in ids.items()]})
+    renumbered = {ids[name]: mask for name, mask in masks.items()}
+    for source in (upload(renumbered), upload(renumbered, name="out/{}_mask.png"), renumbered, upload(masks)):
+        assert score(source, demo, id_map=id_map.encode()).subsets == clean
+
+
 def test_a_folder_is_read_without_what_lies_beside_the_masks(demo, masks, clean, tmp_path):
     (tmp_path / "__MACOSX").mkdir()
     for name, mask in masks.items():
@@ -277,7 +285,8 @@ def test_instance_masks_that_the_threshold_or_the_limit_cuts_off_are_noted(demo)
     rows = json.loads(TASKS["segm"].sample(demo))
     assert any("lower `threshold`" in warning for warning in score(rows, demo, threshold=50).warnings)
     crowded = rows + [rows[0] | {"score": 0.9}] * 100
-    assert any("Only the best 100" in warning for warning in score(crowded, demo).warnings)
+    [warning] = [warning for warning in score(crowded, demo).warnings if "have detections" not in warning]
+    assert "Only the best 100" in warning
 
 
 def damaged(data, rng):

@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Bools
 from ...errors import Refusal
 from ..memory import as_array
-from .png import unclear_levels
+from .colours import unclear_levels
 
 CLASSES = 2  # background, then ship
 ONE_ARRAY = "Give each image one array of height × width"
@@ -73,8 +73,7 @@ def _cut(values: np.ndarray, where: str, threshold: float) -> Bools:
     if low >= 0 and high <= 1:
         return values > threshold
     if low >= 0 and not (values % 1).any():
-        levels = [int(level) for level in np.unique(values)]
-        raise Refusal(f"{where} has {unclear_levels(len(levels), levels)}")
+        raise unclear_levels(where, len(np.unique(values)), int(low), int(high))
     raise Refusal(
         f"{where} has values from {low:.3g} to {high:.3g}, so they are not probabilities. "
         "If they are logits, give logits.sigmoid() or logits > 0."

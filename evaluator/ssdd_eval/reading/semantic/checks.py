@@ -1,14 +1,14 @@
 """Refuses masks that would be scored wrongly without a word, and warns of those that look like a slip."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from ...arrays import Ints
-from ...datasets.model import Dataset, Split
+from ...datasets.model import Split
 from ...errors import Refusal
 from ..wording import a_few, quote
-from .png import SAVE_AS
+from .colours import SAVE_AS, Colour
 
 NETWORK_STRIDE = 32
 FIGURE_SIZE = (640, 480)  # matplotlib's default
@@ -41,6 +41,13 @@ def check_size(size: Sequence[int], image_size: Sequence[int], where: str) -> No
     )
 
 
+def check_one_colour(first_file: Mapping[Colour, str]) -> None:
+    """`first_file` names a file for each colour that ships have had so far."""
+    if len(first_file) > 1:
+        uses = " and ".join(f"{colour} in {quote(name)}" for colour, name in first_file.items())
+        raise Refusal(f"The masks have several colours, as if for several classes: {uses}. {SAVE_AS}.")
+
+
 def check_not_inverted(counts: Ints, split: Split) -> None:
     """A mask is inverted if it is mostly ship, and what it leaves out is far more like the labelled ships."""
     pixels = split.size.prod(axis=1)
@@ -63,8 +70,8 @@ def _inverted(subject: str) -> Refusal:
     return Refusal(f"{subject} inverted: the sea is marked, and the ships are not. {SAVE_AS}.")
 
 
-def missing_images(given: Collection[int], dataset: Dataset) -> list[str]:
-    names = dataset.test.names
+def missing_images(given: Collection[int], split: Split) -> list[str]:
+    names = split.names
     missing = [name for image, name in enumerate(names) if image not in given]
     if not missing:
         return []
@@ -74,7 +81,7 @@ def missing_images(given: Collection[int], dataset: Dataset) -> list[str]:
     ]
 
 
-def cautions(counts: Ints, split: Split) -> list[str]:
+def empty_or_flooded(counts: Ints, split: Split) -> list[str]:
     right, false, missed = counts.sum(axis=1).tolist()
     pixels = int(split.size.prod(axis=1).sum())
     if not right + false:
