@@ -9,11 +9,9 @@ import shapely
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ssdd_eval.protocol import TASKS
-
 from .pixels import Grey
-from .results import Results, most_ships
-from .ships import Mask, Ship, Wanted, as_results
+from .results import OUTPUT_TASKS, Results, most_ships
+from .ships import CentreFilter, Mask, Ship, as_results
 
 Plane = NDArray[np.float32]
 
@@ -86,12 +84,12 @@ def _sea(blocks: Plane) -> tuple[Plane, Plane]:
 
 
 class Cfar:
-    tasks = tuple(TASKS)
+    tasks: tuple[str, ...] = OUTPUT_TASKS
     details = DETAILS
 
-    def find(self, pixels: Grey, wanted: Wanted | None = None) -> list[Ship]:
+    def find(self, pixels: Grey, keep: CentreFilter | None = None) -> list[Ship]:
         ships = detect(pixels)
-        return [ship for ship in ships if not wanted or wanted((ship.box[:2] + ship.box[2:]) / 2)]
+        return [ship for ship in ships if not keep or keep((ship.box[:2] + ship.box[2:]) / 2)]
 
 
 def predict(pixels: Grey) -> Results:
@@ -103,4 +101,4 @@ def _ship(mask: Mask, score: float) -> Ship:
     centres = shapely.linestrings(xs + mask.left + 0.5, ys + mask.top + 0.5)
     rectangle = shapely.oriented_envelope(centres.convex_hull.buffer(0.5, quad_segs=1))
     box = np.array([mask[:2], mask.pixels.shape[::-1]]).cumsum(0).ravel()
-    return Ship(dict.fromkeys(TASKS, score), box, shapely.get_coordinates(rectangle)[:4], mask)
+    return Ship(dict.fromkeys(OUTPUT_TASKS, score), box, shapely.get_coordinates(rectangle)[:4], mask)

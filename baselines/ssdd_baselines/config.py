@@ -14,7 +14,7 @@ STRIDES = (8, 16, 32)
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are the paper's detector at the `nano` size."""
+    """The defaults are the paper's detector at the `nano` size, and stand in for keys that a file lacks."""
 
     size: str = "nano"
 
@@ -43,6 +43,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     # The second look, which gives rotated boxes and masks. Without widths there is none.
     look_widths: Annotated[tuple[Count, ...], Meta(max_length=5)] = ()
     look_batch: Annotated[int, Meta(ge=2)] = 24
+    look_hits: Share = 0.0  # of `look_batch`, cut around the first stage's own boxes, and not around labels
+    look_alarms: Annotated[int, Meta(ge=0)] = 0  # more crops in each batch, of its false alarms
     look_turned: Share = 0.75  # of crops at the start, falling to none: mirrors and quarter turns
 
     # Input.
@@ -56,6 +58,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     rotated: Share = 0.5  # of tiles; needs mask labels
     unwarped: Share = 0.25  # of tiles, neither zoomed nor rotated
     background: Share = 0.25  # of tiles, cut from land, clutter and false alarms
+    wide_views: Share = 0.0  # of canvases, filled by one piece of one image
     calm: Share = 0.15  # of the run, at its end, with wider tiles and less warping
 
     # Optimisation.
@@ -80,18 +83,29 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
         if self.margin[0] > self.margin[1]:
             raise ValueError("`margin` is the least, then the most")
 
+    @property
+    def uses_proposals(self) -> bool:
+        """Whether the second look trains on what the first stage finds."""
+        return bool(self.look_widths and (self.look_hits or self.look_alarms))
+
+    def input_scale(self, shape: tuple[int, ...]) -> float:
+        """By how much an image of that shape is resized for the first stage."""
+        return self.long_side / max(shape) if self.long_side else 1
+
 
 SIZES = {
-    "nano": Config(look_widths=(16, 32, 48, 64)),
+    "nano": Config(look_widths=(16, 32, 48, 64), look_hits=0.5, look_alarms=4, wide_views=0.15),
     "large": Config(
         size="large",
         widths=(48, 96, 160, 224),
         depths=(1, 3, 3, 1),
         neck_width=80,
         look_widths=(24, 48, 72, 96),
+        look_hits=0.5,
+        look_alarms=4,
         batch=4,
+        wide_views=0.15,
         rate=0.005,
-        steps=22_000,
     ),
     "paper": Config(
         size="paper",
@@ -127,6 +141,9 @@ def for_fine_tuning(start: Config) -> Config:
     return replace(
         start,
         look_widths=start.look_widths or size.look_widths,
+        look_hits=size.look_hits,
+        look_alarms=size.look_alarms,
+        wide_views=size.wide_views,
         label_offset=size.label_offset,
         rate=size.rate / 3,
         steps=3000,

@@ -1,4 +1,8 @@
-"""What a trained detector's entry says of it, with everything that was added to the paper's method."""
+"""What a detector's entry says of it: everything that was added to the paper's method, and the hardware."""
+
+import platform
+import re
+from pathlib import Path
 
 from .config import SIZES, Config
 from .results import Details
@@ -19,13 +23,16 @@ def describe(config: Config, parameters: int, tta: bool) -> Details:
         "long ships kept off the fine levels": True,
         "rotation, with boxes taken from the training masks if there are any": config.rotated > 0,
         "extra tiles of land, clutter and false alarms": config.background > 0,
+        "wide views of single images, against huge false boxes": config.wide_views > 0,
         "correction of the labels' sub-pixel offset": any(config.label_offset or ()),
         "the Muon optimiser": config.optimizer == "muon",
         "an L1 box loss throughout": config.l1 > 0,
         "box voting": config.vote_iou is not None,
         f"a second look at each box by a small U-Net, for {_second_look(config)}": looks,
+        "training of the second look on the first stage's own boxes and false alarms": config.uses_proposals,
         "boxes rounded to whole pixels, as the training labels are": config.whole_pixels,
-        "test-time augmentation at three zooms" + ", with the second look taken twice" * looks: tta,
+        "test-time augmentation at three zooms, with the second look taken twice": tta and looks,
+        "test-time augmentation at three zooms": tta and not looks,
     }
     paper = SIZES["paper"]
     full = (config.widths, config.depths) == (paper.widths, paper.depths)
@@ -52,3 +59,10 @@ def _second_look(config: Config) -> str:
 
 def _listed(used: dict[str, bool]) -> str:
     return "; ".join(name for name, is_used in used.items() if is_used)
+
+
+def processor_name(threads: int) -> str:
+    about = Path("/proc/cpuinfo")  # on Linux, `platform` gives only the architecture
+    model = re.search(r"model name\s*: (.+)", about.read_text()) if about.exists() else None
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{name}, {threads} {'thread' if threads == 1 else 'threads'}"

@@ -11,13 +11,12 @@ from torch.nn import functional as F
 
 from ssdd_eval import SSDDError
 
+from .boxes import iou, vote_boxes
 from .config import STRIDES
-from .detector import LEAST_LOOKED_AT, LEAST_SCORE, Detector
+from .detector import LEAST_SCORE, Detector
 from .network.head import Cells, scores
-from .overlap import iou
-from .results import LEAST_SHIPS, PIXELS_A_SHIP
-from .shapes import look_again, pasted, settled
-from .suppression import voted
+from .results import LEAST_SHIPS, PIXELS_PER_SHIP
+from .shapes import final_boxes, look_again, paste_masks
 
 OPSET = 18
 OUTPUTS = {
@@ -33,23 +32,23 @@ class WholeDetector(nn.Module):
     def __init__(self, detector: Detector) -> None:
         super().__init__()
         self.network, self.config, self.tasks = detector.network, detector.config, detector.tasks
-        self.offset = detector.offset.float()
+        self.offset, self.least_score = detector.offset.float(), detector.least_score
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         pixels = image[0, 0].float()
         height, width = pixels.shape
         size = _size(pixels)
         boxes, confidence = self._suppressed(*self._candidates(pixels, size), size)
-        least = LEAST_LOOKED_AT if self.network.second_look else LEAST_SCORE
+        least = max(self.least_score, LEAST_SCORE)
         if self.network.second_look:
             [likely] = torch.where(_above_or_best(confidence, least))
             torch._check(likely.shape[0] > 1)  # for the tracer alone, which would treat 0 and 1 apart
             boxes, confidence = boxes[likely], confidence[likely]
             shapes = look_again(self.network.second_look, pixels, boxes, confidence, self.offset)
-            masks = pasted(
-                shapes.masks, shapes.centre, shapes.half, torch.arange(width), torch.arange(height)
+            masks = paste_masks(
+                shapes.masks, shapes.centre, shapes.half_size, torch.arange(width), torch.arange(height)
             )
-            boxes, distinct = settled(shapes, self.config.whole_pixels)
+            boxes, distinct = final_boxes(shapes, self.config.whole_pixels)
             confidence = confidence * distinct
             found = {"bbox": boxes, "rbox": shapes.corners.flatten(1), "segm": masks}
             own_scores = dict(zip(found, shapes.scores.unbind(1), strict=True))
@@ -76,11 +75,11 @@ class WholeDetector(nn.Module):
         return boxes * (size / _size(pixels)).repeat(2), confidence[likely]
 
     def _suppressed(self, boxes: Tensor, confidence: Tensor, size: Tensor) -> tuple[Tensor, Tensor]:
-        most = (size.prod() / PIXELS_A_SHIP).long().clamp(min=LEAST_SHIPS)
+        most = (size.prod() / PIXELS_PER_SHIP).long().clamp(min=LEAST_SHIPS)
         kept = _nms(boxes, confidence, most, self.config.nms_iou)
         best = boxes[kept]
         if self.config.vote_iou is not None:
-            best = voted(iou(best[:, None], boxes), boxes, confidence, self.config.vote_iou)
+            best = vote_boxes(iou(best[:, None], boxes), boxes, confidence, self.config.vote_iou)
         return best, confidence[kept]
 
 

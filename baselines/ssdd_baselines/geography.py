@@ -24,18 +24,18 @@ def features(ships: list[Ship], raster: Raster, name: str) -> list[Feature] | No
         return None
     source = raster.source
     # Sentinel-1's products have control points, and no transform.
-    place, crs = source.gcps if source.transform.is_identity else (source.transform, source.crs)
-    if not place or not crs:
+    georeference, crs = source.gcps if source.transform.is_identity else (source.transform, source.crs)
+    if not georeference or not crs:
         return None
     if not ships:
         return []
     xs, ys = np.concatenate([ship.outline for ship in ships]).T
     try:
-        curved = isinstance(place, list)
+        curved = isinstance(georeference, list)
         with (
-            transform.GCPTransformer(place, tps=True)
+            transform.GCPTransformer(georeference, tps=True)
             if curved
-            else transform.AffineTransformer(place) as mapping
+            else transform.AffineTransformer(georeference) as mapping
         ):
             rings = np.transpose(mapping.xy(ys, xs, offset="ul")).reshape(-1, 4, 2)
         outlines = warp.transform_geom(crs, "EPSG:4326", list(shapely.polygons(rings)), precision=DECIMALS)

@@ -5,7 +5,7 @@ import torch
 
 from ssdd_eval import SSDDError
 
-from .processor import processor_name
+from .description import processor_name
 
 
 def choose_device(name: str, threads: int | None) -> torch.device:
@@ -17,12 +17,12 @@ def choose_device(name: str, threads: int | None) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def half_precision(device: torch.device) -> torch.autocast:
+def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
     """Half precision where it is faster. A CPU without bf16 instructions would emulate them, slowly."""
     if device.type == "cuda":
-        return torch.autocast("cuda", torch.float16)
+        return torch.autocast("cuda", torch.float16, enabled=enabled)
     native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast("cpu", torch.bfloat16, enabled=native)
+    return torch.autocast("cpu", torch.bfloat16, enabled=enabled and native)
 
 
 def device_name(device: torch.device) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ssdd_eval.export.coco import CATEGORY
-from ssdd_eval.protocol import TASKS
 
 from .files import SHIPPED as SHIPPED
 from .files import write_whole
@@ -16,12 +15,14 @@ Results = dict[str, list[dict[str, Any]]]  # rows, by task
 Detect = Callable[[Grey], Results]
 Details = dict[str, Any]  # what an entry says of itself, in the API's fields
 
-LEAST_SHIPS, PIXELS_A_SHIP = 100, 5000
+# Those for which a detector can write a file. The file of masks serves the semantic task too.
+OUTPUT_TASKS = ("bbox", "rbox", "segm")
+LEAST_SHIPS, PIXELS_PER_SHIP = 100, 5000
 
 
 def most_ships(pixels: Grey) -> int:
     """As many as the protocol scores in an image, and more in a scene that is many images large."""
-    return max(LEAST_SHIPS, pixels.size // PIXELS_A_SHIP)
+    return max(LEAST_SHIPS, pixels.size // PIXELS_PER_SHIP)
 
 
 def predict(detect: Detect, pictures: Iterable[Picture]) -> Results:
@@ -32,9 +33,9 @@ def predict(detect: Detect, pictures: Iterable[Picture]) -> Results:
 
 
 def gather(results: Results, image: int | str, found: Results) -> None:
-    place = {"image_id": image, "category_id": CATEGORY}  # as in the labels that `ssdd export` writes
+    identity = {"image_id": image, "category_id": CATEGORY}  # as in the labels that `ssdd export` writes
     for task, rows in found.items():
-        results.setdefault(task, []).extend(place | row for row in rows)
+        results.setdefault(task, []).extend(identity | row for row in rows)
 
 
 def as_json(document: object) -> bytes:
@@ -45,7 +46,7 @@ def save(
     folder: Path, results: Results, details: Details, features: list[dict[str, Any]] | None = None
 ) -> list[Path]:
     """Returns the files of results. An earlier run's others would pass for this one's, and are removed."""
-    documents: dict[str, Any] = {f"{task}.json": results.get(task) for task in TASKS}
+    documents: dict[str, Any] = {f"{task}.json": results.get(task) for task in OUTPUT_TASKS}
     documents["ships.geojson"] = (
         None if features is None else {"type": "FeatureCollection", "features": features}
     )

@@ -11,7 +11,7 @@ from ssdd_eval.geometry.raster import compress
 from .pixels import Grey
 from .results import Details, Results
 
-Wanted = Callable[[Floats], Bools]  # from the centres of ships, to those to report
+CentreFilter = Callable[[Floats], Bools]  # from the centres of ships, to those to report
 
 
 class Mask(NamedTuple):
@@ -37,28 +37,36 @@ class Ship(NamedTuple):
         return Ship(self.scores, self.box + np.array([x, y, x, y]), corners, mask)
 
 
-class Finder(Protocol):
+class ShipFinder(Protocol):
     tasks: tuple[str, ...]
     details: Details
 
-    def find(self, pixels: Grey, wanted: Wanted | None = None) -> list[Ship]:
-        """`wanted` is given for a tile of a larger image."""
+    def find(self, pixels: Grey, keep: CentreFilter | None = None) -> list[Ship]:
+        """`keep` is given for a tile of a scene."""
+
+
+def _box_fields(ship: Ship, height: int, width: int) -> dict[str, Any]:
+    return {"bbox": np.concatenate([ship.box[:2], ship.box[2:] - ship.box[:2]]).round(2).tolist()}
+
+
+def _rotated_box_fields(ship: Ship, height: int, width: int) -> dict[str, Any]:
+    return {"bbox": ship.outline.round(2).ravel().tolist()}
+
+
+def _mask_fields(ship: Ship, height: int, width: int) -> dict[str, Any]:
+    assert ship.mask
+    return {"segmentation": {"size": [height, width], "counts": _run_lengths(ship.mask, height, width)}}
+
+
+SHAPE_FIELDS = {"bbox": _box_fields, "rbox": _rotated_box_fields, "segm": _mask_fields}
 
 
 def as_results(ships: Iterable[Ship], tasks: Sequence[str], height: int, width: int) -> Results:
     results: Results = {task: [] for task in tasks}
     for ship in ships:
         for task, score in ship.scores.items():
-            results[task].append({"score": round(score, 5)} | _shape(ship, task, height, width))
+            results[task].append({"score": round(score, 5)} | SHAPE_FIELDS[task](ship, height, width))
     return results
-
-
-def _shape(ship: Ship, task: str, height: int, width: int) -> dict[str, Any]:
-    if task == "rbox" and ship.corners is not None:
-        return {"bbox": ship.corners.round(2).ravel().tolist()}
-    if task == "segm" and ship.mask:
-        return {"segmentation": {"size": [height, width], "counts": _run_lengths(ship.mask, height, width)}}
-    return {"bbox": np.concatenate([ship.box[:2], ship.box[2:] - ship.box[:2]]).round(2).tolist()}
 
 
 def _run_lengths(mask: Mask, height: int, width: int) -> str:

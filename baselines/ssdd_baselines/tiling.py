@@ -12,7 +12,7 @@ from rasterio.windows import Window
 from ssdd_eval.arrays import Bools, Floats
 
 from .raster import Raster
-from .ships import Finder, Ship
+from .ships import Ship, ShipFinder
 
 CORE = 2560  # the longest side of the part that a tile answers for
 MARGIN = 192  # seen around the core, so a ship of twice this length is whole in its tile
@@ -50,7 +50,7 @@ def _cores(length: int) -> list[tuple[int, int]]:
 
 
 def search(
-    finder: Finder, raster: Raster, progress: Callable[[int, int], object] = lambda *_: None
+    finder: ShipFinder, raster: Raster, progress: Callable[[int, int], object] = lambda *_: None
 ) -> Search:
     """`progress` is told how many tiles are done, and how many there are."""
     plan = tiles(raster.height, raster.width)
@@ -66,10 +66,10 @@ def search(
             ships += [ship.moved(tile.window.col_off, tile.window.row_off) for ship in found]
             sources += [index] * len(found)
         progress(index + 1, len(plan))
-    return Search(_once_each(ships, sources), blank, seconds)
+    return Search(_without_duplicates(ships, sources), blank, seconds)
 
 
-def _once_each(ships: list[Ship], sources: list[int]) -> list[Ship]:
+def _without_duplicates(ships: list[Ship], sources: list[int]) -> list[Ship]:
     """Of two tiles' reports of one ship, the surer stays."""
     if len(set(sources)) < 2:
         return ships

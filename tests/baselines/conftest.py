@@ -4,7 +4,6 @@ import pytest
 
 from ssdd_baselines.cli import main
 from tests.needs import need
-from tests.server.fixtures import store  # noqa: F401
 
 need(find_spec("torch"), "PyTorch is not installed")
 

@@ -5,22 +5,22 @@ import numpy as np
 
 def mosaic(pictures, width=7800):
     """The scene, and each picture's left and top in it."""
-    places, x, y, tallest = {}, 0, 0, 0
+    corners_of, x, y, tallest = {}, 0, 0, 0
     for picture in sorted(pictures, key=lambda picture: len(picture.pixels)):
         rows, columns = picture.pixels.shape
         if x + columns > width:
             x, y = 0, y + tallest
-        places[picture.id], x, tallest = (x, y), x + columns, rows
+        corners_of[picture.id], x, tallest = (x, y), x + columns, rows
     scene = np.zeros((y + tallest, width), np.uint8)
     for picture in pictures:
-        (x, y), (rows, columns) = places[picture.id], picture.pixels.shape
+        (x, y), (rows, columns) = corners_of[picture.id], picture.pixels.shape
         scene[y : y + rows, x : x + columns] = picture.pixels
-    return scene, places
+    return scene, corners_of
 
 
-def handed_back(rows, task, pictures, places):
+def handed_back(rows, task, pictures, corners_of):
     """Each box or rotated box, in the pixels of the picture that holds its centre."""
-    lows = np.array([places[picture.id] for picture in pictures])
+    lows = np.array([corners_of[picture.id] for picture in pictures])
     highs = lows + [picture.pixels.shape[::-1] for picture in pictures]
     found = []
     for row in rows:

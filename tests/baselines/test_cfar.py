@@ -7,8 +7,9 @@ from pycocotools import mask as coco_mask
 from pytest import approx
 
 from ssdd_baselines import cfar
+from ssdd_baselines.files import SHIPPED
 from ssdd_baselines.pixels import images_of_test_split
-from ssdd_baselines.results import SHIPPED, predict
+from ssdd_baselines.results import predict
 from ssdd_eval import evaluate
 
 

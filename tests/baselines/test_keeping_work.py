@@ -9,7 +9,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from pytest import approx
 
-from ssdd_baselines.results import SHIPPED
+from ssdd_baselines.files import SHIPPED
 from ssdd_client.cli import main as ssdd_command
 from ssdd_eval import evaluate
 from tests.baselines.tiny import OPTIONS

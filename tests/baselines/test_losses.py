@@ -4,9 +4,9 @@ import pytest
 import torch
 from pytest import approx
 
+from ssdd_baselines.boxes import iou
 from ssdd_baselines.config import SIZES, Config
 from ssdd_baselines.network.head import Cells
-from ssdd_baselines.overlap import iou
 from ssdd_baselines.training.assignment import assign, worst_false_alarms
 from ssdd_baselines.training.losses import box_losses, gains, losses
 from ssdd_baselines.training.optimizers import learning_rate, orthogonalised

@@ -10,7 +10,7 @@ from ssdd_baselines.config import SIZES
 from ssdd_baselines.network import Network
 from ssdd_baselines.network.blocks import PyramidPooling, RepConv, SpaceToDepth
 from ssdd_baselines.network.head import Cells
-from ssdd_baselines.training.scenes import load_scenes
+from ssdd_baselines.training.images import load_training_images
 from ssdd_baselines.training.trainer import Trainer
 from tests.baselines.tiny import CPU, tiny
 
@@ -75,7 +75,7 @@ def test_cells_decode_what_they_encode():
 
 
 def test_the_paper_size_takes_a_training_step(demo):
-    trainer = Trainer(load_scenes(demo), replace(SIZES["paper"], batch=1, canvas=128), CPU)
+    trainer = Trainer(load_training_images(demo), replace(SIZES["paper"], batch=1, canvas=128), CPU)
     weights = dict(trainer.network.named_parameters())
     assert [len(stage) - 1 for stage in trainer.network.backbone.stages] == [1, 2, 8, 8, 4 + 1]  # and SPP
     ends = ["backbone.stem.0.conv.weight", "heads.0.box.2.weight"]

@@ -10,13 +10,13 @@ from PIL import Image
 from pycocotools import mask as coco_mask
 from pytest import approx
 
+from ssdd_baselines.boxes import suppress
 from ssdd_baselines.config import Config
 from ssdd_baselines.description import describe
 from ssdd_baselines.detector import Detector
-from ssdd_baselines.files import shipped_weights
+from ssdd_baselines.files import SHIPPED, shipped_weights
 from ssdd_baselines.pixels import decode, files_of_test_split
-from ssdd_baselines.results import SHIPPED, predict
-from ssdd_baselines.suppression import suppress
+from ssdd_baselines.results import OUTPUT_TASKS, predict
 from ssdd_baselines.weights import load_weights
 from ssdd_eval import SSDDError, evaluate
 from tests.baselines.tiny import CPU
@@ -66,7 +66,7 @@ def test_shipped_weights_reproduce_their_entry(ssdd, folder):
 
 def test_predict_reproduces_the_default_detectors_scores(command, ssdd, ssdd_path, tmp_path):
     assert "232 images" in command("predict", "--data", ssdd_path, "--out", tmp_path)
-    for task in ssdd.tasks:
+    for task in OUTPUT_TASKS:
         shipped = ap(WEIGHTS.with_name(f"{task}.json"), ssdd, task)
         assert ap(tmp_path / f"{task}.json", ssdd, task) == approx(shipped, abs=0.002)
 

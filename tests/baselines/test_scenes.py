@@ -57,16 +57,16 @@ def small_tiles(monkeypatch):
 
 def test_a_16_bit_mosaic_scores_as_its_images_do_one_by_one(command, ssdd, tmp_path):
     pictures = list(images_of_test_split(ssdd))
-    scene, places = mosaic(pictures)
+    scene, corners_of = mosaic(pictures)
     labels = ssdd.labels("bbox")
     ships = np.array(labels.numbers())
-    ships[:, :2] += [places[number] for number in ssdd.test.ids[labels.image].tolist()]
+    ships[:, :2] += [corners_of[number] for number in ssdd.test.ids[labels.image].tolist()]
     seams = [np.add(tile.core[:2], tile.window.flatten()[:2]) for tile in tiling.tiles(*scene.shape)]
     assert sum(((ship[:2] < seams) & (ship[:2] + ship[2:] > seams)).any() for ship in ships) >= 10
 
     command("predict", write(tmp_path / "mosaic.tif", scene * np.uint16(100)), "--out", tmp_path)
     for task in ("bbox", "rbox"):
-        rows = handed_back(json.loads((tmp_path / f"{task}.json").read_text()), task, pictures, places)
+        rows = handed_back(json.loads((tmp_path / f"{task}.json").read_text()), task, pictures, corners_of)
         whole, one_by_one = (
             evaluate(source, ssdd, task, bootstrap=0).subsets["all"]["AP50"]
             for source in (rows, shipped_weights("nano").with_name(f"{task}.json"))
@@ -160,8 +160,8 @@ def test_geojson_is_in_longitude_and_latitude(command, tmp_path):
 
 
 def test_a_scene_with_local_coordinates_keeps_its_pixel_results(command, tmp_path):
-    place = {"crs": 'LOCAL_CS["dock",UNIT["metre",1]]', "transform": rasterio.Affine.scale(2, -2)}
-    file = write(tmp_path / "dock.tif", sea_with_ships([(60, 100)]), **place)
+    georeference = {"crs": 'LOCAL_CS["dock",UNIT["metre",1]]', "transform": rasterio.Affine.scale(2, -2)}
+    file = write(tmp_path / "dock.tif", sea_with_ships([(60, 100)]), **georeference)
     assert "dock.tif has coordinates that cannot" in command("predict", file, "--out", tmp_path)
     assert len(sure(tmp_path / "bbox.json")) == 1
 
@@ -195,8 +195,8 @@ def test_unusable_scenes_are_named_and_the_others_kept(command, small_tiles, tmp
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_no_damaged_header_stops_the_others(command, tmp_path):
-    place = {"crs": "EPSG:4326", "transform": rasterio.Affine(1e-4, 0, 20, 0, -1e-4, 50)}
-    whole = write(tmp_path / "good.tif", sea_with_ships([(60, 40)], (80, 120)), **place).read_bytes()
+    georeference = {"crs": "EPSG:4326", "transform": rasterio.Affine(1e-4, 0, 20, 0, -1e-4, 50)}
+    whole = write(tmp_path / "good.tif", sea_with_ships([(60, 40)], (80, 120)), **georeference).read_bytes()
     random = np.random.default_rng(0)
     for index in range(30):
         damaged = bytearray(whole)

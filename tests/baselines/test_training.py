@@ -16,8 +16,9 @@ from scipy.stats import ttest_ind
 
 from ssdd_baselines.ablation import ROWS, table
 from ssdd_baselines.detector import Detector
+from ssdd_baselines.files import SHIPPED
 from ssdd_baselines.pixels import images_of_test_split
-from ssdd_baselines.results import SHIPPED, predict
+from ssdd_baselines.results import predict
 from ssdd_baselines.training.run import Run
 from ssdd_baselines.weights import load_weights
 from ssdd_eval import Comparison, evaluate
@@ -68,11 +69,14 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(command, demo_path, tm
     assert "other settings (seed)" in command(*train, "--out", tmp_path / "broken", "--seed=1", status=1)
 
 
-def test_a_checkpoint_keeps_the_false_alarms(demo, tmp_path):
+def test_a_checkpoint_keeps_the_false_alarms_and_the_proposals(demo, tmp_path):
     run = Run(demo, tiny(), tmp_path, CPU)
     run.trainer.mosaics.alarms.append((2, 30.5, 40.0))
+    run.trainer.cropper.proposals.latest[2] = torch.tensor([[1.0, 2, 30, 40, -1]])
     run.save()
-    assert list(Run(demo, tiny(), tmp_path, CPU).trainer.mosaics.alarms) == [(2, 30.5, 40.0)]
+    resumed = Run(demo, tiny(), tmp_path, CPU).trainer
+    assert list(resumed.mosaics.alarms) == [(2, 30.5, 40.0)]
+    assert resumed.cropper.proposals.latest[2].tolist() == [[1, 2, 30, 40, -1]]
 
 
 def test_a_run_on_the_clock_leaves_weights_config_log_and_curves(command, demo_path, tmp_path):

@@ -7,13 +7,14 @@ import click
 
 from ssdd_client.cli import options as client_options
 from ssdd_eval import SSDDError
+from ssdd_eval.tasks import tasks_of
 
 from ..files import shipped_weights, write_whole
 from . import options
 
 if TYPE_CHECKING:
     from ..detector import Detector
-    from ..ships import Finder
+    from ..ships import ShipFinder
 
 
 @click.command()
@@ -43,18 +44,18 @@ def predict(
     """Find ships in IMAGES: a folder, an image or a whole scene. Without it, in the dataset's test split."""
     from ..pixels import files_at, files_of_test_split
     from ..results import save
-    from .survey import Survey
+    from .prediction_pass import PredictionPass
 
     files = files_at(images, out / "drawn") if images else files_of_test_split(options.load(data, name))
     out.mkdir(parents=True, exist_ok=True)
-    survey = Survey(*choose_detector(**choice), values, out / "drawn" if draw else None, draw_above)
-    survey.run(files)
-    written = save(out, survey.results, survey.details, survey.features)
+    prediction_pass = PredictionPass(
+        *choose_detector(**choice), values, out / "drawn" if draw else None, draw_above
+    )
+    prediction_pass.run(files)
+    written = save(out, prediction_pass.results, prediction_pass.details, prediction_pass.features)
     click.echo(f"Wrote {', '.join(map(str, written))}")
-    if survey.unread:
-        raise SSDDError(
-            f"{survey.unread} of {len(files)} images could not be read. The results are of the others."
-        )
+    if unread := prediction_pass.unread:
+        raise SSDDError(f"{unread} of {len(files)} images could not be read. The results are of the others.")
 
 
 @click.command()
@@ -72,18 +73,20 @@ def submit(
     from ssdd_client.cli.entries import print_entry
 
     from ..pixels import files_of_test_split
-    from .survey import Survey
+    from .prediction_pass import PredictionPass
 
     dataset = options.load(data, name)
     with Client(url) as client:
-        survey = Survey(*choose_detector(**choice))
-        survey.run(files_of_test_split(dataset))
-        if survey.unread:
+        prediction_pass = PredictionPass(*choose_detector(**choice))
+        prediction_pass.run(files_of_test_split(dataset))
+        if prediction_pass.unread:
             raise SSDDError("Nothing was submitted, because an entry needs every test image.")
-        details = survey.details
+        details = prediction_pass.details
         details["method"] = method or details["method"]
-        for task in filter(survey.results.__contains__, dataset.tasks):
-            entry = client.submit(survey.results[task], task, public=public, dataset=dataset.name, **details)
+        for task in tasks_of(dataset).values():
+            if (rows := prediction_pass.results.get(task.label_kind)) is None:
+                continue
+            entry = client.submit(rows, task.name, public=public, dataset=dataset.name, **details)
             print_entry(entry, as_json=False)
 
 
@@ -109,13 +112,13 @@ def export(out: Path, weights: Path | None, boxes_only: bool) -> None:
 
 def choose_detector(
     weights: Path | None, cfar: bool, boxes_only: bool, tta: bool, device: str, threads: int | None
-) -> tuple["Finder", str]:
+) -> tuple["ShipFinder", str]:
     """The detector, and the name of its hardware."""
     if cfar:
         if weights or tta or boxes_only:
             raise click.UsageError("--cfar takes none of --weights, --tta and --boxes-only.")
         from ..cfar import Cfar
-        from ..processor import processor_name
+        from ..description import processor_name
 
         return Cfar(), processor_name(threads=1)
 

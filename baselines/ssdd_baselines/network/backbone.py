@@ -3,14 +3,15 @@
 from torch import Tensor, nn
 
 from ..config import STRIDES, Config
-from .blocks import PyramidPooling, Residual, SpaceToDepth, cbl
+from .blocks import LosslessStride, PyramidPooling, Residual, SpaceToDepth, cbl
 
 
 def downsample(inputs: int, outputs: int, factor: int, s2d: bool) -> nn.Module:
     if not s2d:
         return cbl(inputs, outputs, 2 * factor - 1, factor)
-    # On raw pixels a 1×1 convolution would see too little to tell an edge from speckle.
-    return nn.Sequential(SpaceToDepth(factor), cbl(inputs * factor**2, outputs, 3 if inputs == 1 else 1))
+    if inputs == 1:  # on raw pixels a 1×1 convolution would see too little to tell an edge from speckle
+        return nn.Sequential(SpaceToDepth(factor), cbl(factor**2, outputs, 3))
+    return LosslessStride(inputs, outputs, factor)
 
 
 class Backbone(nn.Module):

@@ -57,6 +57,21 @@ class SpaceToDepth(nn.Module):
         )
 
 
+class LosslessStride(nn.Sequential):
+    """Space-to-depth and a 1×1 convolution in training; one strided convolution once folded."""
+
+    def __init__(self, inputs: int, outputs: int, factor: int) -> None:
+        super().__init__(SpaceToDepth(factor), cbl(inputs * factor**2, outputs))
+        self.inputs, self.outputs, self.factor = inputs, outputs, factor
+
+    def folded(self) -> nn.Sequential:
+        [point] = (layer.folded() for layer in self.modules() if isinstance(layer, ConvNorm))
+        strided = nn.Conv2d(self.inputs, self.outputs, self.factor, self.factor, device="meta")
+        by_position = point.weight.reshape(self.outputs, self.factor, self.factor, self.inputs)
+        strided.weight, strided.bias = nn.Parameter(by_position.permute(0, 3, 1, 2)), point.bias
+        return nn.Sequential(strided, activation())
+
+
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -104,9 +119,9 @@ class RepConv(nn.Module):
 
 
 def fold(module: nn.Module) -> None:
-    """Replaces every batch norm and RepConv within by the plain convolution that it equals in eval mode."""
+    """Replaces each block within that can be folded by the plain convolution that it equals in eval mode."""
     for name, child in module.named_children():
-        if isinstance(child, ConvNorm | RepConv):
+        if isinstance(child, ConvNorm | RepConv | LosslessStride):
             setattr(module, name, child.folded())
         else:
             fold(child)

@@ -1,4 +1,4 @@
-"""Training batches for the second look: crops around label boxes that are shaken, as if detected."""
+"""Training batches for the second look: crops around jittered labels and the first stage's own boxes."""
 
 from typing import NamedTuple
 
@@ -7,72 +7,105 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..config import Config
-from ..network.second_look import SIDE, windows
-from .mosaic import TILT, relit
-from .scenes import Scene
+from ssdd_eval.arrays import Floats
 
-SHAKE = 0.07  # of a box's side: the usual deviation of each edge
-SHAKE_PIXELS = 0.6
+from ..config import Config
+from ..network.second_look import SIDE, crop_windows
+from .images import TrainingImage
+from .mosaic import MIRRORED_TILT, UPRIGHT_TILT, random_mirror, random_rotation, vary_brightness
+from .proposals import Proposal, Proposals
+
+JITTER = 0.07  # of a box's side: the usual deviation of each edge
+JITTER_PIXELS = 0.6
+PROPOSAL_JITTER = 0.5  # of a label's, since a proposal has errors of its own
 ZOOM = 1.2  # the most by which the network is misled about a crop's scale
 STREAM = 1  # keeps these random numbers apart from the mosaics'
+NO_POINTS = np.full((4, 2), np.nan)
 
 
 class Crops(NamedTuple):
-    """Places run from −1 to 1 across a crop."""
+    """Positions run from −1 to 1 across a crop."""
 
     pixels: Tensor  # [ships, SIDE, SIDE]
-    half: Tensor  # [ships, 2]: half the window's size, in pixels
-    turn: Tensor  # [ships, 2, 2]
-    boxes: Tensor  # [ships, 4]
+    half_size: Tensor  # [ships, 2]: half the window's size, in pixels
+    orientation: Tensor  # [ships, 2, 2]
+    boxes: Tensor  # [ships, 4]; NaN for a false alarm
     corners: Tensor  # [ships, 4, 2] of the rotated boxes; NaN for a ship that has none
     masks: Tensor  # [ships, SIDE, SIDE]; NaN for a ship that has none
 
 
 class Cropper:
-    def __init__(self, scenes: list[Scene], config: Config) -> None:
-        self.config = config
-        self._ships = [(scene, ship) for scene in scenes for ship in range(len(scene.boxes))]
+    def __init__(self, images: list[TrainingImage], config: Config) -> None:
+        self.images, self.config = images, config
+        self.proposals = Proposals(images, config)
+        self._labels = [
+            Proposal(index, ship, None)
+            for index, image in enumerate(images)
+            for ship in range(len(image.boxes))
+        ]
 
     def batch(self, step: int, progress: float) -> Crops:
-        random = np.random.default_rng([self.config.seed, step, STREAM])
-        chosen = random.integers(len(self._ships), size=self.config.look_batch)
-        crops = [self._crop(self._ships[index], random, progress) for index in chosen]
+        """Labels fill whatever room the first stage's boxes leave."""
+        config, random = self.config, np.random.default_rng([self.config.seed, step, STREAM])
+        hits = round(config.look_hits * config.look_batch)
+        crops = [
+            self._crop(each, random, progress)
+            for each in self.proposals.draw(hits, config.look_alarms, random)
+        ]
+        room = config.look_batch + config.look_alarms - len(crops)
+        for index in random.integers(len(self._labels), size=room):
+            crops.append(self._crop(self._labels[index], random, progress))
         return Crops(*(torch.from_numpy(np.array(part, np.float32)) for part in zip(*crops, strict=True)))
 
-    def _crop(self, which: tuple[Scene, int], random: np.random.Generator, progress: float) -> tuple:
-        scene, ship = which
-        turn = self._turn(scene, random, progress)
-        outline = scene.outlines[ship] @ turn.T
-        box = np.array([outline.min(0), outline.max(0)])
-        spread = (SHAKE * (box[1] - box[0]) + SHAKE_PIXELS) * random.lognormal(0, 0.35)
-        shaken = np.sort(box + spread * random.normal(size=(2, 2)), axis=0)
-        centre, half = (part[0].numpy() for part in windows(torch.from_numpy(shaken.reshape(1, 4))))
+    def _crop(self, proposal: Proposal, random: np.random.Generator, progress: float) -> tuple:
+        image, ship = self.images[proposal.image], proposal.ship
+        if ship is None:
+            outline, corners, mask = NO_POINTS, NO_POINTS, None
+        else:
+            outline, corners, mask = image.outlines[ship], image.corners[ship], image.masks[ship]
+        # The first stage's box has no outline, so it would not stay tight if it were rotated.
+        orientation = self._orientation(random, progress, may_rotate=image.traced and proposal.box is None)
+        box = _oriented_box(outline, orientation)
+        if proposal.box is None:
+            around = _jittered(box, 1, random)
+        else:
+            around = _jittered(
+                _oriented_box(proposal.box.reshape(2, 2), orientation), PROPOSAL_JITTER, random
+            )
+        centre, half_size = (part[0].numpy() for part in crop_windows(torch.from_numpy(around.reshape(1, 4))))
 
         def sampled(pixels: np.ndarray, origin: np.ndarray) -> np.ndarray:
-            linear = turn * (SIDE / 2 / half)[:, None]
+            linear = orientation * (SIDE / 2 / half_size)[:, None]
             # Labels put a pixel's centre at +0.5, and OpenCV at 0.
-            shift = linear @ (origin + 0.5) + (1 - centre / half) * SIDE / 2 - 0.5
+            shift = linear @ (origin + 0.5) + (1 - centre / half_size) * SIDE / 2 - 0.5
             return cv2.warpAffine(pixels, np.column_stack([linear, shift]), (SIDE, SIDE))
 
-        patch = scene.masks[ship]
+        calm = progress >= 1 - self.config.calm
         return (
-            relit(sampled(scene.pixels, np.zeros(2)), random, calm=progress >= 1 - self.config.calm),
-            half * ZOOM ** (random.uniform(-1, 1) * random.integers(2)),
-            turn,
-            ((box - centre) / half).ravel(),
-            (scene.corners[ship] @ turn.T - centre) / half,
-            sampled(patch.pixels.astype(np.float32), patch.origin)
-            if patch
-            else np.full((SIDE, SIDE), np.nan),
+            vary_brightness(sampled(image.pixels, np.zeros(2)), random, calm),
+            half_size * ZOOM ** (random.uniform(-1, 1) * random.integers(2)),
+            orientation,
+            ((box - centre) / half_size).ravel(),
+            (corners @ orientation.T - centre) / half_size,
+            sampled(mask.pixels.astype(np.float32), mask.origin) if mask else np.full((SIDE, SIDE), np.nan),
         )
 
-    def _turn(self, scene: Scene, random: np.random.Generator, progress: float) -> np.ndarray:
+    def _orientation(self, random: np.random.Generator, progress: float, may_rotate: bool) -> Floats:
         """Mirrors and quarter turns fade out, as in the mosaics."""
-        turn, most = np.eye(2), TILT
+        orientation, most_tilt = np.eye(2), UPRIGHT_TILT
         if random.random() < self.config.look_turned * (1 - progress):
-            turn, most = random.permutation(np.diag(random.choice([-1.0, 1.0], 2))), 45
-        if scene.traced and random.random() < self.config.rotated:
-            angle = np.radians(random.uniform(-most, most))
-            turn = turn @ [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
-        return turn
+            orientation, most_tilt = random_mirror(random), MIRRORED_TILT
+        if may_rotate and random.random() < self.config.rotated:
+            orientation = orientation @ random_rotation(most_tilt, random)
+        return orientation
+
+
+def _oriented_box(points: Floats, orientation: Floats) -> Floats:
+    """The low and the high corner of the box around the points, once they are mirrored or rotated."""
+    oriented = points @ orientation.T
+    return np.array([oriented.min(0), oriented.max(0)])
+
+
+def _jittered(box: Floats, strength: float, random: np.random.Generator) -> Floats:
+    spread = strength * (JITTER * (box[1] - box[0]) + JITTER_PIXELS) * random.lognormal(0, 0.35)
+    return np.sort(box + spread * random.normal(size=(2, 2)), axis=0)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..config import Config
-from ..hardware import half_precision
+from ..hardware import mixed_precision
 from ..network import Network
 
 QUINTIC = (3.4445, -4.7750, 2.0315)  # Jordan et al., "Muon", 2024
@@ -22,7 +22,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
         return orthogonalised(matrices.mT).mT
     a, b, c = QUINTIC
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    with half_precision(x.device):
+    with mixed_precision(x.device):
         for _ in range(5):
             gram = x @ x.mT
             x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
@@ -43,9 +43,8 @@ class Muon(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             weights = [weight.permute(0, 2, 3, 1) for weight in group["params"]]  # as they lie in memory
-            gradients = torch.stack([weight.grad.permute(0, 2, 3, 1) for weight in group["params"]]).flatten(
-                2
-            )
+            own_gradients = [weight.grad.permute(0, 2, 3, 1) for weight in group["params"]]
+            gradients = torch.stack(own_gradients).flatten(2)
             velocity = self.state[group["params"][0]].setdefault("velocity", torch.zeros_like(gradients))
             velocity.lerp_(gradients, 1 - group["momentum"])
             updates = orthogonalised(gradients.lerp_(velocity, group["momentum"]))

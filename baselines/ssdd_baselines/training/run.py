@@ -15,6 +15,7 @@ import torch
 from msgspec.structs import replace
 
 from ssdd_eval import Dataset, SSDDError, evaluate
+from ssdd_eval.tasks import tasks_of
 
 from ..config import Config
 from ..detector import Detector
@@ -24,13 +25,13 @@ from ..pixels import images_of_test_split
 from ..results import predict
 from ..weights import save_weights
 from .curves import plot
-from .holdout import held_out
-from .scenes import label_offset, labelled_tasks, load_scenes
+from .images import held_out, label_offset, labelled_tasks, load_training_images
 from .trainer import Trainer
 
 RESULTS = (WEIGHTS_FILE, "config.json", "log.csv", "curves.svg")
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 30
+LATER_SETTINGS = {"look_widths", "look_hits", "look_alarms", "wide_views"}  # that release 0.1 lacks
 LOG_ROWS = 100
 HELD_OUT_SCORES = 4  # in a run
 HELD_OUT_COLUMNS = {"bbox": "held_out_AP", "rbox": "held_out_rotated_AP", "segm": "held_out_mask_AP"}
@@ -49,19 +50,20 @@ class Run:
     ) -> None:
         state = _checkpoint(folder)
         self.dataset = held_out(dataset, config.holdout) if config.holdout else dataset
-        scenes = load_scenes(self.dataset)
-        offset = config.label_offset or label_offset(scenes)
-        if state and "look_widths" not in state["config"]:  # a run of release 0.1 goes on as it began
-            config = replace(config, look_widths=())
-        tasks = labelled_tasks(scenes) if config.look_widths else ("bbox",)
-        whole = bool(config.look_widths) and not any((scene.boxes % 1).any() for scene in scenes)
+        images = load_training_images(self.dataset)
+        offset = config.label_offset or label_offset(images)
+        if state:  # a run goes on as it began, without the additions of later releases
+            absent = LATER_SETTINGS - state["config"].keys()
+            config = replace(config, **{name: getattr(Config(), name) for name in absent})
+        tasks = labelled_tasks(images) if config.look_widths else ("bbox",)
+        whole = bool(config.look_widths) and not any((image.boxes % 1).any() for image in images)
         self.config = replace(config, label_offset=offset, tasks=tasks, whole_pixels=whole)
         self.folder = folder
-        self.trainer = Trainer([scene.without(offset) for scene in scenes], self.config, device, start)
+        self.trainer = Trainer([image.without(offset) for image in images], self.config, device, start)
         self.log: list[dict[str, float]] = []
         self.seconds = self.cpu_seconds = self.loss = 0.0
         self._recent: list[dict[str, float]] = []
-        self._data = hashlib.sha256(b"".join(scene.boxes.tobytes() for scene in scenes)).hexdigest()
+        self._data = hashlib.sha256(b"".join(image.boxes.tobytes() for image in images)).hexdigest()
         folder.mkdir(parents=True, exist_ok=True)
         if state:
             self._resume(state)
@@ -137,7 +139,7 @@ class Run:
         return {
             column: round(evaluate(found[task], self.dataset, task, bootstrap=0).subsets["all"]["AP"] or 0, 4)
             for task, column in HELD_OUT_COLUMNS.items()
-            if task in found and task in self.dataset.tasks
+            if task in found and task in tasks_of(self.dataset)
         }
 
 

@@ -1,48 +1,45 @@
 """A network in training: one step at a time, and all the state that a resumed run needs."""
 
+from collections import defaultdict
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from ssdd_eval import SSDDError
 
 from ..config import Config
-from ..hardware import half_precision
+from ..hardware import mixed_precision
 from ..network import Network
 from ..network.head import Cells
 from .assignment import worst_false_alarms
 from .crops import Cropper, Crops
+from .images import TrainingImage
 from .look_losses import look_losses
 from .losses import losses
 from .mosaic import Mosaics
 from .optimizers import MovingAverage, learning_rate, make_optimizers
-from .scenes import Scene
 
 MOST_GRADIENT = 35.0
 
 
 class Trainer:
     def __init__(
-        self, scenes: list[Scene], config: Config, device: torch.device, start: Network | None = None
+        self, images: list[TrainingImage], config: Config, device: torch.device, start: Network | None = None
     ) -> None:
         torch.manual_seed(config.seed)
         self.config, self.device = config, device
-        self.mosaics = Mosaics(scenes, config)
-        self.cropper = Cropper(scenes, config)
+        self.mosaics = Mosaics(images, config)
+        self.cropper = Cropper(images, config)
         self.network = Network(config).on(device)
         if start:
             _take_over(self.network, start)
         self.average = MovingAverage(self.network)
         self.steps = 0
-        # The two stages share nothing, so each learns as it would alone.
-        self._stages = [
-            [
-                weight
-                for name, weight in self.network.named_parameters()
-                if name.startswith("second_look.") == second
-            ]
-            for second in (False, True)
-        ]
+        # The two stages share no weight, so each has its own limit on the gradient.
+        self._stages: dict[bool, list[Tensor]] = defaultdict(list)
+        for name, weight in self.network.named_parameters():
+            self._stages[_in_second_look(name)].append(weight)
         self._optimizers = make_optimizers(self.network, config)
         self._scaler = torch.amp.GradScaler(device.type, enabled=device.type == "cuda")
         self._cells = Cells.covering(config.canvas, config.canvas, device)
@@ -50,21 +47,23 @@ class Trainer:
     def step(self, progress: float) -> dict[str, float]:
         """Returns the parts of the loss. `progress` runs from 0 to 1 over the run."""
         batch = self.mosaics.batch(self.steps, progress)
-        pixels, image, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
-        with half_precision(self.device):
+        pixels, canvas_of_ship, boxes = (torch.from_numpy(part).to(self.device) for part in batch[:3])
+        with mixed_precision(self.device):
             outputs = self.network(pixels)
-        parts = losses(outputs, self._cells, image, boxes.float(), self.config)
+        parts = losses(outputs, self._cells, canvas_of_ship, boxes.float(), self.config)
         if self.network.second_look:
+            if self.config.uses_proposals:
+                self.cropper.proposals.refresh(self.average.network, self.steps, self.device)
             crops = Crops(*(part.to(self.device) for part in self.cropper.batch(self.steps, progress)))
-            with half_precision(self.device):
-                look = self.network.second_look(crops.pixels, crops.half, crops.turn)
+            with mixed_precision(self.device):
+                look = self.network.second_look(crops.pixels, crops.half_size, crops.orientation)
             parts |= look_losses(look, crops)
         total = torch.stack(list(parts.values())).sum()
         if not total.isfinite():
             raise SSDDError(f"The loss is not finite at step {self.steps}. Start again with a lower `rate`.")
         self._scaler.scale(total).backward()
         # Clipped while still scaled: if that spreads a NaN, the scaler sees it and skips both optimisers.
-        for weights in filter(None, self._stages):
+        for weights in self._stages.values():
             torch.nn.utils.clip_grad_norm_(weights, MOST_GRADIENT * self._scaler.get_scale(), foreach=True)
         for optimizer in self._optimizers:
             for group in optimizer.param_groups:
@@ -74,19 +73,23 @@ class Trainer:
         self._scaler.update()
         self.average.update(self.steps)
         self.steps += 1
-        self.mosaics.remember(batch, worst_false_alarms(outputs, self._cells, image, boxes).cpu().numpy())
+        self.mosaics.remember(
+            batch, worst_false_alarms(outputs, self._cells, canvas_of_ship, boxes).cpu().numpy()
+        )
         return {name: part.item() for name, part in parts.items()}
 
     def state(self) -> dict[str, Any]:
         return {
             "steps": self.steps,
             "alarms": list(self.mosaics.alarms),
+            "proposals": self.cropper.proposals.latest,
             "parts": [part.state_dict() for part in self._stateful()],
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.steps = state["steps"]
         self.mosaics.alarms.extend(state["alarms"])
+        self.cropper.proposals.latest = state.get("proposals", {})
         for part, saved in zip(self._stateful(), state["parts"], strict=True):
             if saved:  # a checkpoint made on a CPU has no loss scale
                 part.load_state_dict(saved)
@@ -95,16 +98,16 @@ class Trainer:
         return [self.network, self.average.network, self._scaler, *self._optimizers]
 
 
+def _in_second_look(weight_name: str) -> bool:
+    return weight_name.startswith("second_look.")
+
+
 def _take_over(network: Network, start: Network) -> None:
     """A second look that only one of them has is left out."""
     weights = start.state_dict()
     if not (network.second_look and start.second_look):
-        own = {
-            name: tensor for name, tensor in network.state_dict().items() if name.startswith("second_look.")
-        }
-        weights = {
-            name: tensor for name, tensor in weights.items() if not name.startswith("second_look.")
-        } | own
+        weights = {name: tensor for name, tensor in weights.items() if not _in_second_look(name)}
+        weights |= {name: tensor for name, tensor in network.state_dict().items() if _in_second_look(name)}
     try:
         network.load_state_dict(weights)
     except RuntimeError:

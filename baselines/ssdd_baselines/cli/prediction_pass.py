@@ -8,22 +8,22 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from ssdd_client.cli.output import printable
 from ssdd_eval import SSDDError
+from ssdd_eval.present.tables import printable
 
 from ..drawing import draw
 from ..geography import Feature, features
 from ..pixels import ImageFile
 from ..raster import RasterFile, opened
 from ..results import Details, Results, gather
-from ..ships import Finder, as_results
+from ..ships import ShipFinder, as_results
 from ..tiling import search
 
 
-class Survey:
+class PredictionPass:
     def __init__(
         self,
-        finder: Finder,
+        finder: ShipFinder,
         hardware: str,
         values: str = "auto",
         drawings: Path | None = None,
@@ -83,8 +83,8 @@ class Survey:
                 draw(raster, ships, self.draw_above, self.drawings / f"{file.name}.png")
             gather(self.results, file.id, as_results(ships, self.finder.tasks, raster.height, raster.width))
             try:
-                if (placed := features(ships, raster, file.name)) is not None:
-                    self.features = (self.features or []) + placed
+                if (located := features(ships, raster, file.name)) is not None:
+                    self.features = (self.features or []) + located
             except SSDDError as error:
                 self._say(f"{error} Its ships are left out of the GeoJSON.")
 
