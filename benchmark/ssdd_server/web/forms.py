@@ -98,7 +98,7 @@ class SubmitForm(DetailsForm):
         self.tasks = {board.task: task_of(board) for board in boards}
         self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
         self.fields["threshold"].help_text = " ".join(
-            f"For {task.shapes}, if the file has scores: those below it are left out. "
+            f"Only for a file with scores: predictions below this score are left out of the {task.shapes}. "
             f"The default is {task.default_threshold}."
             for task in self.tasks.values()
             if task.default_threshold is not None

@@ -129,7 +129,7 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "repeat_sorted_column": any(column.order for column in others),
         "order": descending if query.is_descending(board) else ascending,
         "axis": interval_axis(task.ranking_metric, (row.interval for row in page.rows)),
-        "formats": exports.FORMATS,
+        "formats": {suffix: writer.title for suffix, writer in exports.FORMATS.items()},
     }
     return render_to_string("web/parts/board_body.html", context, request)
 

@@ -90,7 +90,7 @@ def _counts(wanted: ImageToDraw) -> dict[str, int]:
 
 
 def _regions(predicted: Bitmap, labelled: Bitmap, step: int) -> dict[str, Bools]:
-    says_ship, is_ship = predicted.pixels()[::step, ::step], labelled.pixels()[::step, ::step]
+    says_ship, is_ship = predicted.pixels(step), labelled.pixels(step)
     return {MISSED: is_ship & ~says_ship, FALSE: says_ship & ~is_ship, RIGHT: says_ship & is_ship}
 
 
