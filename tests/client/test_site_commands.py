@@ -132,6 +132,19 @@ def test_a_failed_rescore_is_mentioned_and_an_unknown_task_asks_for_an_upgrade(a
         print_entry(msgspec.convert(described, Submission), as_json=False)
 
 
+def test_a_semantic_entry_is_listed_and_ranked_by_its_own_metric(command, demo, demo_path, tmp_path):
+    file = tmp_path / "masks.json"
+    file.write_bytes(ssdd_eval.TASKS["segm"].sample(demo))
+    given = [file, "--task", "semantic", "--threshold", "0.8"]
+    entry = json.loads(command("submit", *given, "--method", "UNet", "--public", "--json").out)
+    assert entry["report"] == ssdd_eval.evaluate(file, demo, "semantic", threshold=0.8).to_dict()
+    assert command("show", entry["id"]).out.startswith(command("score", *given, "--data", demo_path).out)
+    percent = f"{100 * entry['report']['subsets']['all']['IoU']:.1f}"
+    assert command("list").out.split()[-3:] == ["IoU", percent, "UNet"]
+    *_, headings, row = command("leaderboard", "--task", "semantic", "--search", "UNet").out.splitlines()
+    assert (headings.split()[3], row.split()[1:4]) == ("IoU", ["UNet", "alice", percent])
+
+
 def test_a_table_stays_a_table_whatever_its_names_hold(capsys):
     print_table([Column("method", ["网络", "\x1b[2J\nx"], is_text=True), Column("AP", ["1.0", "20.0"])])
     assert capsys.readouterr().out.splitlines() == ["method    AP", "网络     1.0", " [2J x  20.0"]

@@ -62,6 +62,17 @@ def test_a_tensor_of_a_type_that_numpy_lacks_is_read(demo):
     assert (read.shapes.xywh.tolist(), read.score.tolist()) == ([[8, 16, 24, 48]], [0.75])
 
 
+def test_probabilities_are_cut_at_the_threshold_before_they_are_uploaded(alice, demo):
+    maps = {
+        name: np.tile(np.linspace(0, 0.75, width), (height, 1))
+        for name, (width, height) in zip(demo.test.names, demo.test.size, strict=True)
+    }
+    entry = alice.submit(maps, "semantic", "UNet", threshold=np.float64(0.6))
+    assert entry.report["subsets"] == ssdd_eval.evaluate(maps, demo, "semantic", threshold=0.6).subsets
+    assert (entry.AP, entry.ranking_metric) == (None, "IoU")
+    assert f"IoU {entry.report['subsets']['all']['IoU']:.4f}" in repr(entry)
+
+
 def test_rows_reading_options_and_details_reach_the_site(alice, demo, sample, tmp_path):
     rows = json.loads(sample.read_text())
     numbers = {int(name): number for number, name in enumerate(demo.test.names)}

@@ -94,10 +94,10 @@ def _result(entry: "Submission") -> str:
     """The ranking metric's name and value, since the entries of one list may be of several tasks."""
     from ssdd_eval.present.notation import TERMINAL
 
-    if entry.AP is None:
+    if entry.ranking_value is None:
         return TERMINAL.missing
     metric = task_of_site(entry.task).ranking_metric
-    return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, entry.AP)}"
+    return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, entry.ranking_value)}"
 
 
 def _visibility(entry: "Submission") -> str:
