@@ -22,15 +22,15 @@ def run(command: click.Command, name: str, arguments: list[str] | None) -> int:
     except click.Abort:
         return FAILED
     except Exception as error:
-        if (failure := failure_of(error)) is None:
+        if (failure := _status_and_message(error)) is None:
             raise
         status, message = failure
         echo(message, err=True)
         return status
 
 
-def failure_of(error: Exception) -> tuple[int, str] | None:
-    """The exit status and message for an error that is the user's to fix."""
+def _status_and_message(error: Exception) -> tuple[int, str] | None:
+    """None unless the error is the user's to fix."""
     from ssdd_eval import Refusal, SSDDError
     from ssdd_eval.options import with_flags
 

@@ -12,12 +12,6 @@ if TYPE_CHECKING:
     from ssdd_eval.tasks import Task
 
 
-def printable(text: str) -> str:
-    from ssdd_eval.present import tables
-
-    return tables.printable(text)
-
-
 def echo(line: str, *, err: bool = False, colour: str | None = None) -> None:
     """For a line that holds a user's or a site's text, which must not command the terminal."""
     from ssdd_eval.present.tables import printable
