@@ -10,6 +10,8 @@ import pytest
 from scoring import write_inputs
 
 from ssdd_eval import Dataset
+from ssdd_eval.tasks import tasks_of
+from ssdd_eval.tasks.detection import DetectionTask
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.server.processes import Postgres, Redis, find_program
@@ -25,14 +27,19 @@ def arguments(description: str | None, uploads: int) -> argparse.Namespace:
     return parser.parse_args()
 
 
+def detection_tasks(dataset: Dataset) -> list[str]:
+    """Those that the peer can score too."""
+    return [name for name, task in tasks_of(dataset).items() if isinstance(task, DetectionTask)]
+
+
 def prediction_files(given: list[str], dataset: Dataset, scratch: Path) -> list[tuple[str, bytes]]:
-    """By default one for each task, with ten detections an image. Those stay in `scratch`, for the peer."""
+    """By default one a task, with ten detections an image. These stay in `scratch`, for the peer."""
     if given:
         return [(task, Path(path).read_bytes()) for task, _, path in (text.partition("=") for text in given)]
-    for task in dataset.tasks:
+    for task in detection_tasks(dataset):
         (scratch / task).mkdir()
         write_inputs(dataset, task, 10, scratch / task)
-    return [(task, (scratch / task / "rows.json").read_bytes()) for task in dataset.tasks]
+    return [(task, (scratch / task / "rows.json").read_bytes()) for task in detection_tasks(dataset)]
 
 
 def set_ups(only: str | None) -> Iterator[str]:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from _scorers import pycocotools
 from _scoring_inputs import data_path
-from _server_inputs import arguments, prediction_files, services, set_ups, show
+from _server_inputs import arguments, detection_tasks, prediction_files, services, set_ups, show
 
 from ssdd_eval import Dataset, load_dataset
 from tests.server.faults import UNFINISHED
@@ -93,7 +93,7 @@ def measure(load: Load, dataset: Dataset, uploads: int, peer: float | None) -> N
         show("pycocotools alone, files a second", f"{peer:.1f}, so we are {rate / peer:.1f}x")
     entry = load.site.finished(load.token, load.upload(0))["id"]
     for kind, form in [("API", "/api/v1/leaderboards/{}/{}"), ("page", "/leaderboards/{}/{}/")]:
-        boards = [form.format(dataset.name, task) for task in dataset.tasks]
+        boards = [form.format(dataset.name, task) for task in detection_tasks(dataset)]
         paths = [f"{board}?subset={name}" for board in boards for name in dataset.subsets]
         changing, steady = (load.reads_a_second(paths, id) for id in (entry, None))
         show(f"board reads a second, {kind}, no error", f"{steady:.0f}", steady >= 300, "300")
@@ -107,7 +107,9 @@ def main(scratch: Path) -> None:
     dataset, cores, peer = load_dataset(data), min(os.cpu_count() or 1, 4), None
     files = prediction_files(options.files, dataset, scratch)
     if not options.files:
-        seconds = [pycocotools(dataset, task, scratch / task, False)()[0] for task in dataset.tasks]
+        seconds = [
+            pycocotools(dataset, task, scratch / task, False)()[0] for task in detection_tasks(dataset)
+        ]
         peer = cores / statistics.mean(seconds)
     for set_up in set_ups(options.only):
         with services(set_up) as (broker, database):

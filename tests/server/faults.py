@@ -61,9 +61,9 @@ class FaultRun:
         kinds += [self.kill_gunicorn_and_sweep]
         return kinds + ([self.freeze_redis, self.flush_redis, self.stop_redis] if self.broker else [])
 
-    def run(self, kinds, rounds, batch, hold):
-        """Each round sends `batch` uploads under one fault. An outage lasts at least `hold` seconds."""
-        self.batch, self.hold = batch, hold
+    def run(self, kinds, rounds, batch, outage_seconds):
+        """Each round sends `batch` uploads under one fault. An outage lasts at least `outage_seconds`."""
+        self.batch, self.outage_seconds = batch, outage_seconds
         with self.senders:
             for fault in islice(cycle(kinds), rounds):
                 fault()
@@ -155,7 +155,7 @@ class FaultRun:
     def freeze_redis(self):
         self.read_board()  # gunicorn may still be coming back from an earlier fault
         self.broker.process.send_signal(signal.SIGSTOP)
-        self.frozen, until = True, time.monotonic() + self.hold
+        self.frozen, until = True, time.monotonic() + self.outage_seconds
         with self.uploading():
             pass
         while not self.frozen_boards or time.monotonic() < until:
@@ -176,13 +176,13 @@ class FaultRun:
 
     def stop_redis(self):
         self.while_uploads_arrive(lambda: self.broker.stop(signal.SIGKILL))
-        time.sleep(self.hold)
+        time.sleep(self.outage_seconds)
         self.broker.start()
 
     def crash_postgres(self):
         def crash():
             self.database.stop()
-            time.sleep(self.hold)
+            time.sleep(self.outage_seconds)
             self.database.start()
 
         self.while_uploads_arrive(crash)

@@ -1,9 +1,11 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from ssdd_eval import TASKS
 from ssdd_eval.datasets.model import make_labels
 
 
@@ -47,3 +49,17 @@ def with_moved_boxes(dataset, pixels=2):
     moved = make_labels("bbox", labels.image, boxes, dataset.test.size)
     test = replace(dataset.test, labels={**dataset.test.labels, "bbox": moved})
     return replace(dataset, test=test, correction="Boxes moved")
+
+
+def without_first_image(dataset):
+    kept = np.arange(len(dataset.test.names)) > 0
+    subsets = {name: chosen[kept] for name, chosen in dataset.subsets.items()}
+    return replace(dataset, test=dataset.test.of_images(kept), subsets=subsets, correction="One withdrawn")
+
+
+def labels_as_masks(dataset):
+    labels = TASKS["segm"].labels(dataset)
+    ships = zip(labels.image, labels.numbers(), strict=True)
+    return json.dumps(
+        [{"image_id": dataset.test.names[i], "segmentation": rings, "score": 0.9} for i, rings in ships]
+    ).encode()

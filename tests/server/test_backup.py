@@ -31,7 +31,7 @@ def test_a_restored_site_has_the_same_boards_and_files(stack, postgres, demo, tm
     token, saved = stack.web.token("keeper"), tmp_path / "site.zip"
     sent = {}
     for task in TASKS:
-        data = sample_predictions(demo, task)
+        data = TASKS[task].sample(demo)
         entry = stack.web.submit(token, data, task=task, method="船 Net", public=task != "rbox", fps=0.1)
         sent[entry["id"]] = (data, entry | {"url": ""})
     wait_for(lambda: not stack.web.query("SELECT 1 FROM ssdd_evaluation WHERE finished_at IS NULL"))
@@ -58,7 +58,7 @@ def test_a_restored_site_has_the_same_boards_and_files(stack, postgres, demo, tm
         site.env |= {"DATABASE_URL": postgres.new_database(), "SSDD_HOME": str(tmp_path / "third")}
         subprocess.run([*site.program, "restore", "-"], env=site.env, input=piped, check=True)
         site.token("newcomer")  # new ids follow on from the restored ones
-        for table in ("score", "submission", "evaluation", "result", "resamples"):
+        for table in ("score", "boardrow", "submission", "evaluation", "result", "resamples"):
             sql = f"SELECT * FROM ssdd_{table} ORDER BY 1"
             assert site.query(sql) == stack.web.query(sql)
 

@@ -2,10 +2,15 @@
 
 import random
 
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
 from ssdd_server.models import Submission
+from ssdd_server.models.rows import pack, unpack
 from ssdd_server.services import accounts, entries
-from ssdd_server.services.rows import ranks_by_entry
-from tests.server.fixtures import enter
+from ssdd_server.services.rows import ranks_by_entry, refresh
+from tests.server.fixtures import enter, find_board
 from tests.server.helpers import Api, board_rows, uploads
 
 
@@ -81,3 +86,26 @@ def test_an_unknown_board_or_subset_names_the_known_ones(board):
     subset = Api().get("/api/v1/leaderboards/demo/bbox?subset=harbour")
     assert subset.status_code == 422
     assert "inshore" in subset.json()["detail"]
+
+
+@given(st.lists(st.none() | st.floats(allow_nan=False)))
+@hypothesis_settings(max_examples=50, derandomize=True)
+def test_packed_metrics_come_back_exactly_and_sort_as_their_numbers(values):
+    assert unpack(pack(values)) == values
+    numbers = [value for value in values if value is not None]
+    assert sorted(numbers, key=lambda number: pack([number])) == sorted(numbers)
+
+
+def test_a_board_sorts_by_any_metric_with_the_best_first_and_the_missing_last(board, alice):
+    rotated = find_board("demo", "rbox")
+    for number, value in enumerate([0.5, None, -2.0, 3.0]):
+        score = enter(alice, rotated, method=str(number)).evaluation.scores.get(subset="all")
+        score.metrics |= {"F1_threshold": value, "angle_error": value}
+        score.save()
+    refresh(rotated, rotated.submissions.all())
+    orders = {
+        (sort, reverse): "".join(row["method"] for row in board_rows("rbox", sort=sort, reverse=reverse))
+        for sort in ("F1_threshold", "angle_error")
+        for reverse in (False, True)
+    }
+    assert list(orders.values()) == ["3021", "2031", "2031", "3021"]

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 import pytest
 
 from ssdd_eval import TASKS, evaluate, load_dataset
-from ssdd_eval.datasets import sample_predictions
 from tests.needs import need
 from tests.server import poisoned
 from tests.server.faults import fault_run
@@ -17,7 +16,7 @@ from tests.server.processes import Redis
 def test_every_accepted_upload_gets_one_right_score(celery, request, labels_path):
     need(sys.platform == "linux", "finding a site's processes needs /proc")
     demo = load_dataset(labels_path)
-    samples = [(task, sample_predictions(demo, task, seed)) for task in TASKS for seed in range(2)]
+    samples = [(task, TASKS[task].sample(demo, seed)) for task in TASKS for seed in range(2)]
     files = [(task, data, evaluate(data, demo, task).to_dict()) for task, data in samples]
     database = request.getfixturevalue("postgres") if celery else None
     with (
@@ -25,6 +24,6 @@ def test_every_accepted_upload_gets_one_right_score(celery, request, labels_path
         fault_run(labels_path, files, broker, database, poisoned.program(lease=3, watchdog=3)) as site,
     ):
         kinds = site.kinds()
-        site.run(kinds, rounds=len(kinds), batch=5, hold=0)
+        site.run(kinds, rounds=len(kinds), batch=5, outage_seconds=0)
     assert len(set(site.accepted.values())) == len(site.accepted) >= 5 * len(kinds)
     assert site.interrupted >= 1

@@ -5,7 +5,6 @@ from dataclasses import replace
 from importlib import import_module
 from io import StringIO
 
-import numpy as np
 import pytest
 from django.apps import apps
 from django.contrib.admin.models import LogEntry
@@ -18,7 +17,7 @@ from ssdd_server.services import entries as entry_service
 from ssdd_server.services import files, loading, rescoring, upgrading
 from ssdd_server.services.leaderboard import BoardQuery, read_board
 from tests.server.fixtures import attempt, claim, enter, find_board, score_all, score_next
-from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes
+from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes, without_first_image
 from tests.web.filling import fields_of
 
 
@@ -62,12 +61,6 @@ def failing_rescore(*arguments):
 
 def break_file(store, entry):
     (store / entry.file.name).write_bytes(b"[{")
-
-
-def without_first_image(dataset):
-    kept = np.arange(len(dataset.test.names)) > 0
-    subsets = {name: chosen[kept] for name, chosen in dataset.subsets.items()}
-    return replace(dataset, test=dataset.test.of_images(kept), subsets=subsets, correction="One withdrawn")
 
 
 def test_a_board_shows_one_version_whole_at_every_step(entries, corrected, demo):
@@ -135,6 +128,22 @@ def test_a_failed_rescore_keeps_the_score(entries, store):
     break_file(store, entries[0])
     assert failing_rescore(entries[0].pk).endswith("0 changed, 1 failed.\n")
     assert shown() == before
+
+
+def test_only_the_owner_and_staff_are_told_that_the_latest_rescore_failed(entries, store, api):
+    address, file = f"/api/v1/submissions/{entries[0].pk}", store / entries[0].file.name
+    whole = file.read_bytes()
+    break_file(store, entries[0])
+    failing_rescore(entries[0].pk)
+    error = api.get(address).json()["rescore_error"]
+    assert error.startswith("Scoring it again on v1 failed. The stored file")
+    assert error.endswith("The scores are from v1.")
+    listed = api.get("/api/v1/submissions").json()["submissions"]
+    assert [entry["rescore_error"] for entry in listed] == [None, None, error]
+    assert Api().get(address).json()["rescore_error"] is None
+    file.write_bytes(whole)
+    rescore(entries[0].pk)
+    assert api.get(address).json()["rescore_error"] is None
 
 
 def test_entries_survive_the_withdrawal_of_an_image(entries, demo, board, bob):

@@ -9,6 +9,7 @@ from django.core.cache import caches
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
+from ssdd_server import policy
 from ssdd_server.models import Image, ReportedResult, Submission
 from ssdd_server.services import entries, rescoring, tokens
 from tests.server.fixtures import enter, make_user
@@ -148,6 +149,18 @@ def test_others_see_the_same_as_if_the_hidden_entries_did_not_exist(site, alice,
         entries.delete(entry)
     without = everything()
     assert [page for page in without if with_them[page] != without[page]] == []
+
+
+def test_the_policy_alone_can_hide_the_labels_and_the_images(site, monkeypatch):
+    pages = [*((name, None) for name in SITE), *((name, site.listed) for name in ENTRY)]
+    before = {page: visit(site, "stranger", *page)[0] for page in pages}  # which also fills the caches
+    for rule in ("can_see_labels", "can_see_images"):
+        monkeypatch.setattr(policy, rule, lambda user, _: user.is_staff)
+    after = {page: visit(site, "stranger", *page)[0] for page in pages}
+    changed = {name: after[name, entry] for name, entry in pages if after[name, entry] != before[name, entry]}
+    forbidden = ["sample", "dataset", "browse", "explorer", "compare_images"]
+    assert changed == {"image": 404} | dict.fromkeys(forbidden, 403)
+    assert {visit(site, "staff", name, entry)[0] for name, entry in pages if name in changed} == {200}
 
 
 def test_the_admin_is_for_staff_alone_and_all_its_pages_load(site, board):

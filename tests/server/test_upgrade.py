@@ -15,17 +15,22 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from ssdd_eval import load_dataset
+from ssdd_eval import evaluate, load_dataset
 from ssdd_eval.datasets import sample_predictions
 from tests.needs import need
 from tests.server.faults import UNFINISHED
 from tests.server.helpers import labels_as_predictions
-from tests.server.processes import Site, wait_for
+from tests.server.processes import Redis, Site, wait_for
 
 RELEASES = ["d60ccf5"]
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("evaluator", "benchmark", "baselines", "client")
 WHICH_CODE = "import ssdd_server; print(ssdd_server.__file__)"
+ADD_A_PAPERS_RESULT = (
+    "from ssdd_server.models import *; ReportedResult.objects.create("
+    "board=Board.objects.get(task='bbox'), method='Printed', AP=0.573, APL=0.118, source='A paper')"
+)
+UNFINISHED_UPDATES = "SELECT id FROM ssdd_metricupdate WHERE finished_at IS NULL"
 DETAILS = {"authors": "Émile 张", "code_url": "https://example.org/net", "parameters": 2.5, "tta": True}
 
 
@@ -68,12 +73,14 @@ def ssdd(site, logins, *arguments, typed=""):
 def fill(site, data):
     """Entries of every kind, on a board that has moved to a second version. Returns how to look at them."""
     dataset, (ada, bo) = data.dataset, map(site.token, ("ada", "bo"))
-    boxes = sample_predictions(dataset, "bbox")
+    boxes, second_run = (sample_predictions(dataset, "bbox", seed) for seed in (0, 1))
     ids = dataset.test.ids.tolist()
     renumbered = json.dumps([row | {"image_id": ids.index(row["image_id"])} for row in json.loads(boxes)])
     images = [{"id": at, "file_name": f"{name}.jpg"} for at, name in enumerate(dataset.test.names)]
     uploads = {
         "Public": (ada, {"file": boxes}, {"public": True, **DETAILS}),
+        "Public, second run": (ada, {"file": second_run}, {"public": True, "method": "Public"}),
+        "Rival": (bo, {"file": sample_predictions(dataset, "bbox", 2)}, {"public": True}),
         "Private": (ada, {"file": gzip.compress(sample_predictions(dataset, "segm"))}, {"task": "segm"}),
         "Rotated": (bo, {"file": sample_predictions(dataset, "rbox")}, {"task": "rbox", "public": True}),
         "Mapped": (bo, {"file": renumbered.encode(), "id_map": json.dumps({"images": images}).encode()}, {}),
@@ -88,6 +95,7 @@ def fill(site, data):
     site.manage("load_dataset", data.path, "--subset", f"harbour={data.harbour}", "--correction", "A harbour")
     site.manage("rescore")
     wait_for(lambda: not site.query(UNFINISHED))
+    site.manage("shell", "-c", ADD_A_PAPERS_RESULT)
     password = re.search(r"Password: (\S+)", site.log)[1]
     return SimpleNamespace(entries=entries, ada=ada, bo=bo, password=password)
 
@@ -98,10 +106,15 @@ def look(site, stored):
     for task in ("bbox", "rbox", "segm"):
         board = site.board(task=task, subset="harbour")
         rows = {row["method"]: row for row in board.pop("entries") if not row["reference"]}
-        # A new release may bring other reference entries, which move the ranks.
-        kept = ("id", "owner", "runs", "created_at", "metrics", "details")
+        kept = ("id", "rank", "owner", "runs", "created_at", "metrics", "details")
         seen[task] = {method: {key: row[key] for key in kept} for method, row in rows.items()}
         seen[task, "labels"] = board["labels"], board["label_version"]
+    for subset in ("all", "inshore"):
+        for sort in ("AP", "APS", "F1_threshold"):
+            rows = site.board(subset=subset, sort=sort)["entries"]
+            seen[subset, sort] = [(row["method"], row["rank"], row["tied_with_leader"]) for row in rows]
+    papers = site.http.get("/leaderboards/demo/bbox/reported/").text
+    assert all(text in papers for text in ("Printed", "57.3", "11.8"))
     for token in (stored.ada, stored.bo):
         seen[token] = site.http.get("/api/v1/me", headers={"Authorization": f"Bearer {token}"}).json()
     with signed_in(site, stored.password) as admin:
@@ -124,6 +137,21 @@ def like(new, old):
     return {key: like(new[key], old[key]) for key in old if key in new} if both else new
 
 
+def check_what_is_new(site, stored, dataset):
+    """With no command from the operator, the site gains the semantic board, and old scores gain a metric."""
+    wait_for(lambda: not site.query(UNFINISHED) and not site.query(UNFINISHED_UPDATES))
+    semantic = site.board(task="semantic", subset="harbour")
+    assert [(row["method"], row["reference"]) for row in semantic["entries"]] == [("CFAR", True)]
+    assert (semantic["labels"], semantic["label_version"]) == (site.board(task="segm")["labels"], 1)
+
+    rotated = stored.entries["Rotated"]
+    right = evaluate(rotated.files["file"], dataset, "rbox", bootstrap=0).subsets["all"]["angle_error"]
+    rows = {row["id"]: row["metrics"] for row in site.board(task="rbox", sort="angle_error")["entries"]}
+    report = site.entry(rotated.token, rotated.id)["report"]
+    assert rows[rotated.id]["angle_error"] == report["subsets"]["all"]["angle_error"] == right > 0
+    assert site.query(f"SELECT count(*) FROM ssdd_evaluation WHERE submission_id = '{rotated.id}'") == [(2,)]
+
+
 @pytest.mark.parametrize("made_on", ["sqlite", "postgres"])
 def test_a_home_and_a_backup_of_a_release_open_whole(made_on, release, data, request, tmp_path):
     def database(kind):
@@ -139,10 +167,16 @@ def test_a_home_and_a_backup_of_a_release_open_whole(made_on, release, data, req
         old.manage("backup", backup)
         ssdd(old, logins, "login", old.url, typed=stored.ada)
     visible = {method: before[method, "visible"] for method in stored.entries}
-    assert {method for method, by in visible.items() if any(by)} == {"Public", "Rotated"}
+    assert {method for method, by in visible.items() if any(by)} == {
+        "Public",
+        "Public, second run",
+        "Rival",
+        "Rotated",
+    }
     assert (before["Held"]["hold"], before["bbox", "labels"][1]) == ("held", 2)
 
     with Site(port=old.port, **home) as upgraded:
+        check_what_is_new(upgraded, stored, data.dataset)
         assert like(look(upgraded, stored), before) == before
         assert stored.entries["Private"].id in ssdd(upgraded, logins, "list")
         public = stored.entries["Public"]
@@ -152,6 +186,18 @@ def test_a_home_and_a_backup_of_a_release_open_whole(made_on, release, data, req
         assert like(look(upgraded, stored), before) == before
 
     restored = Site(**database(made_on))
+    restored.manage("migrate")  # as a worker that started first would, so the restore must go back
     restored.manage("restore", backup)
     with restored:
+        check_what_is_new(restored, stored, data.dataset)
         assert like(look(restored, stored), before) == before
+
+
+def test_a_wake_up_that_a_release_left_in_redis_gets_its_entry_scored(release, labels_path, sample):
+    with Redis() as redis:
+        variables = {"SSDD_DATA": labels_path, "SSDD_PROCESSES": 1, "REDIS_URL": redis.url}
+        with Site("serve", "--no-worker", "--no-sweep", PYTHONPATH=release, **variables) as old:
+            id = old.upload(old.token("ada"), sample).json()["id"]
+            old.stop()
+            with Site("worker", SSDD_HOME=old.home, **variables) as worker:  # with no sweep to help it
+                assert wait_for(lambda: worker.events("scored"))[0]["submission"] == id

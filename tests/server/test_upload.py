@@ -5,7 +5,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ssdd_eval import TASKS, evaluate
-from ssdd_eval.datasets import sample_predictions
 from ssdd_server.models import Evaluation, LooseFile, Submission, Usage
 from ssdd_server.services import tokens
 from ssdd_server.storage.disk import DurableStorage
@@ -23,7 +22,7 @@ def assert_nothing_kept(store):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_an_upload_gets_the_evaluators_report_and_a_row_on_its_board(api, demo, task):
-    data = sample_predictions(demo, task)
+    data = TASKS[task].sample(demo)
     response = api.upload(data, task=task, public="true")
     accepted = response.json()
     assert (response.status_code, accepted["status"], accepted["report"]) == (202, "queued", None)
@@ -117,7 +116,7 @@ def test_a_bad_file_is_refused_with_its_cause(api, store, data, cause):
         ({"paper_url": "ftp://example.org/paper"}, "paper_url: Enter a valid URL"),
         ({"fps": "nan"}, "fps: Enter a number"),
         ({"parameters": "-1"}, "parameters: Ensure"),
-        ({"task": "keypoints"}, "task: Input should be 'bbox'"),
+        ({"task": "keypoints"}, "task: Input should be one of bbox"),
         ({"dataset": "hrsid"}, "demo/bbox"),
         ({"box_format": "yxyx"}, "xyxy"),
         ({"box-format": "xyxy"}, "Unknown fields: box-format"),

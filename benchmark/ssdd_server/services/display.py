@@ -7,8 +7,6 @@ from typing import Literal, TypeVar
 from django.core.files import File
 
 from ssdd_eval import TASKS, Dataset, Report
-from ssdd_eval.protocol import COCO_SIZE_EDGES
-from ssdd_eval.protocol import TASKS as OLD_TASKS
 
 from .. import models, policy
 from ..errors import Forbidden, NotFound
@@ -47,9 +45,9 @@ def summary(version: LabelVersion) -> TestSummary:
             )
             for name, chosen in dataset.subsets.items()
         }
-        truncated = dataset.truncated and task.labels(dataset).polygons is not None
-        edges = {"coco": COCO_SIZE_EDGES, "ssdd": OLD_TASKS[task.label_kind].ssdd_size_edges}
-        return TestSummary(subsets, task.notes(dataset), truncated, edges)
+        return TestSummary(
+            subsets, task.notes(dataset), task.has_truncated_labels(dataset), task.size_edges(dataset)
+        )
 
     return make_once(("summary", str(version.snapshot.file), version.task), summarise)
 

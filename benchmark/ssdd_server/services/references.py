@@ -17,7 +17,6 @@ from django.db.models import QuerySet
 from ssdd_baselines.pixels import Picture, decode
 from ssdd_baselines.results import SHIPPED, Details, Results, as_json, predict
 from ssdd_eval import TASKS, SSDDError
-from ssdd_eval.datasets import official
 
 from ..errors import LostFile
 from ..models import Board, Dataset, Hold, ReferenceDetector, Submission
@@ -31,7 +30,7 @@ def enter_all(dataset: Dataset) -> None:
     cfar_results = cache(partial(run_cfar, dataset))
     for board in dataset.boards.all():
         label_kind = TASKS[board.task].label_kind
-        if dataset.name == official.NAME:
+        if labels.for_scoring(board.newest_version).is_ssdd:
             for file in sorted(SHIPPED.glob(f"*/{label_kind}.json")):
                 enter_shipped(board, file)
         elif dataset.images.exists() and not ReferenceDetector.objects.filter(board=board, name="cfar"):
