@@ -136,7 +136,7 @@ FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 2
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {
-        "BACKEND": "ssdd_server.storage.disk.DurableStorage",
+        "BACKEND": "ssdd_server.storage.DurableStorage",
         "OPTIONS": {"location": SSDD_HOME / "files"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -144,7 +144,7 @@ STORAGES: dict[str, dict[str, Any]] = {
 
 if env.str("S3_BUCKET", ""):  # boto3 itself reads AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
     STORAGES["default"] = {
-        "BACKEND": "ssdd_server.storage.bucket.BucketStorage",
+        "BACKEND": "ssdd_server.storage.BucketStorage",
         "OPTIONS": {"bucket_name": env.str("S3_BUCKET"), "endpoint_url": env.str("S3_ENDPOINT_URL", None)},
     }
 

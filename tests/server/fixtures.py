@@ -16,7 +16,7 @@ def store(db, settings, tmp_path, monkeypatch):
     """An empty database, empty caches and an empty folder of stored files, which it returns."""
     disk = {"BACKEND": settings.STORAGES["default"]["BACKEND"], "OPTIONS": {"location": tmp_path / "files"}}
     settings.STORAGES = settings.STORAGES | {"default": disk}
-    monkeypatch.setattr("ssdd_server.storage.disk.sync", lambda path: None)  # most of a test's time
+    monkeypatch.setattr("ssdd_server.storage.sync", lambda path: None)  # most of a test's time
     caches["process"].clear()
     return tmp_path / "files"
 

@@ -7,7 +7,7 @@ from ssdd_eval import TASKS, DatasetError
 from ssdd_server.models import Board, Dataset, Image, LabelVersion, ReferenceDetector, Snapshot
 from ssdd_server.services import labels, loading
 from ssdd_server.serving import startup
-from ssdd_server.storage.disk import DurableStorage
+from ssdd_server.storage import DurableStorage
 from tests.server.fixtures import find_board
 from tests.server.helpers import Api, with_moved_boxes
 from tests.server.small_sets import NAMES, write_set

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.base import ContentFile
 
 from ssdd_eval import evaluate, load_dataset
-from ssdd_server.storage.bucket import BucketStorage
+from ssdd_server.storage import BucketStorage
 from tests.server.processes import Minio, Redis, Site, wait_for
 from tests.server.small_sets import NAMES, detections, write_set
 

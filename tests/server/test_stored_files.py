@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ssdd_server.models import LooseFile
 from ssdd_server.services import files
-from ssdd_server.storage.disk import DurableStorage
+from ssdd_server.storage import DurableStorage
 from tests.server.fixtures import enter
 from tests.server.helpers import uploads
 

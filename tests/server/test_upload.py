@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from ssdd_eval import TASKS, evaluate
 from ssdd_server.models import Evaluation, LooseFile, Submission, Usage
 from ssdd_server.services import tokens
-from ssdd_server.storage.disk import DurableStorage
+from ssdd_server.storage import DurableStorage
 from tests.server.fixtures import score_all
 from tests.server.helpers import Api, board_rows, uploads
 

@@ -15,7 +15,7 @@ from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from ..models import UNFINISHED, Job, Status
+from ..models.jobs import UNFINISHED, Job, Status
 
 log = logging.getLogger(__name__)
 JobT = TypeVar("JobT", bound=Job)

@@ -1,7 +1,7 @@
 from .accounts import Token, Usage
 from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, Snapshot
 from .evaluations import Evaluation, MetricUpdate, Resamples, Result, Score
-from .jobs import UNFINISHED, Job, Status
+from .jobs import UNFINISHED, Status
 from .reported import ReportedResult
 from .rescores import Change, Rescore
 from .rows import BoardRow
@@ -19,7 +19,6 @@ __all__ = [
     "HeldSubmission",
     "Hold",
     "Image",
-    "Job",
     "LabelVersion",
     "LooseFile",
     "MetricUpdate",

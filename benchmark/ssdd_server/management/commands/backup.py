@@ -12,7 +12,7 @@ from django.core.management import CommandError
 from ...models import Dataset
 from ...services import backup
 from ...services.integrity import name_files
-from ...storage.disk import sync
+from ...storage import sync
 from ..base import SiteCommand
 
 

@@ -1,1 +1,0 @@
-"""Where uploads, labels and images are kept."""
