@@ -6,7 +6,7 @@ import pytest
 from django.apps import apps
 
 from ssdd_baselines import cfar
-from ssdd_baselines.results import SHIPPED
+from ssdd_baselines.files import SHIPPED
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
 from ssdd_server.models import ReferenceDetector, Submission

@@ -32,7 +32,7 @@ class TestSummary:
     subsets: dict[str, SubsetSummary]
     notes: list[str]
     truncated: bool  # the task is scored on polygons whose points were truncated to integers
-    size_edges: dict[str, tuple[int, int]]  # the areas between small, medium and large, by standard
+    size_edges: dict[str, tuple[float, float]]  # the areas between small, medium and large, by standard
 
 
 def summary(version: LabelVersion) -> TestSummary:

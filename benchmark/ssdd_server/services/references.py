@@ -14,8 +14,9 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.db.models import QuerySet
 
+from ssdd_baselines.files import SHIPPED
 from ssdd_baselines.pixels import Picture, decode
-from ssdd_baselines.results import SHIPPED, Details, Results, as_json, predict
+from ssdd_baselines.results import Details, Results, as_json, predict
 from ssdd_eval import TASKS, SSDDError
 
 from ..errors import LostFile
