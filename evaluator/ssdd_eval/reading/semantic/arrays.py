@@ -1,5 +1,6 @@
 """A segmentation network's output for one image, as ship pixels."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,11 @@ def ship_pixels(output: Any, where: str, threshold: float) -> Bools:
 
 
 def _numbers(output: Any, where: str) -> np.ndarray:
-    if isinstance(output, np.ndarray) and output.dtype.kind in "buif":
-        return np.asarray(output)
-    try:
-        return as_array(output, np.float32)
-    except (TypeError, ValueError):
-        raise Refusal(f"{where} is not an array of numbers. {ONE_ARRAY}.") from None
+    with suppress(TypeError, ValueError):  # such as lists of unequal lengths
+        values = as_array(output)
+        if values.dtype.kind in "buif":
+            return values
+    raise Refusal(f"{where} is not an array of numbers. {ONE_ARRAY}.")
 
 
 def _without_spare_axes(values: np.ndarray, where: str) -> np.ndarray:

@@ -29,7 +29,7 @@ def file_name(key: Any) -> str:
     if isinstance(key, int):
         return f"image_id={key}.png"
     path = key.decode(errors="replace") if isinstance(key, bytes) else str(key)
-    return f"{name_spellings(path)[1]}.png"
+    return f"{name_spellings(path).stem}.png"
 
 
 def mask_for(key: Any) -> str:
