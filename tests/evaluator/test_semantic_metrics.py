@@ -147,7 +147,7 @@ def test_a_mask_of_noise_is_kept_in_little_more_than_a_bit_a_pixel():
     noise = np.random.default_rng(0).random((300, 501)) < 0.5
     bitmap = Bitmap.from_pixels(noise)
     assert len(pickle.dumps(bitmap)) < noise.size / 7
-    assert np.array_equal(coco_mask.decode(bitmap.as_mask().rles()[0]), noise)
+    assert np.array_equal(bitmap.pixels(), noise)
 
 
 def test_the_exported_masks_are_class_ids_and_score_one(demo, tmp_path):

@@ -8,7 +8,6 @@ from zlib_ng import zlib_ng
 
 from ..arrays import Bools, Ints, ranges
 from .masks import Masks
-from .raster import encode_pixels
 from .rle import run_lengths
 
 
@@ -39,11 +38,6 @@ class Bitmap:
     def shared_area(self, other: "Bitmap") -> int:
         both = self._packed() & other._packed()
         return int(np.count_nonzero(np.unpackbits(both[both > 0])))
-
-    def as_mask(self) -> Masks:
-        """As run lengths, in one row."""
-        size = np.array([[self.width, self.height]])
-        return Masks([encode_pixels(self.pixels().T, self.width)], size, np.array([float(self.area)]))
 
     def to_png(self) -> bytes:
         """White ships on black, in one bit a pixel."""
