@@ -67,8 +67,8 @@ def test_the_angle_error_is_in_degrees_lowest_first_and_may_be_absent(client, bo
     ]
     assert rf"& {low:.1f}$^\circ$ \\" in exported("tex")
     assert read(client, old.get_absolute_url()).all("table", "scores")[-1].rows()[0][-1] == "–"
-    detail = read(client, "/compare/", a=old.pk, b=new[0].pk).one(id="detail").one("table").rows()
-    assert [row[-2].endswith("°") for row in detail] == [False, True, False]
+    detail = read(client, "/compare/", a=old.pk, b=new[0].pk).one(id="detail").all("table")[-1].rows()
+    assert [row[-1].endswith("°") for row in detail] == [False, True, False]
 
 
 def test_every_column_sorts_both_ways_with_missing_values_last(client, three):

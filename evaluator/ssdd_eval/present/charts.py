@@ -80,7 +80,6 @@ class Chart:
     series: Sequence[Series]
     caption: str = ""
 
-    @cached_property
     def svg_paths(self) -> list[tuple[Series, str]]:
         return [(series, self._svg_path(series)) for series in self.series]
 

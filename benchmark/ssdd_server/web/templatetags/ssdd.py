@@ -100,6 +100,25 @@ def winner(difference: Difference) -> str:
 
 
 @register.filter
+def group_headings(table: MetricTable) -> str:
+    cells = (
+        f'<th colspan="{len(group.metrics)}" scope="colgroup">{group.title}</th>' for group in table.groups
+    )
+    return mark_safe("".join(cells))
+
+
+@register.filter
+def metric_headings(metrics: Iterable[Metric]) -> str:
+    return mark_safe("".join(f'<th class="number">{HTML.heading(metric)}</th>' for metric in metrics))
+
+
+@register.filter
+def difference_cells(differences: Values, metrics: Iterable[Metric]) -> str:
+    texts = (HTML.difference(metric, differences[metric.key]) for metric in metrics)
+    return mark_safe("".join(f'<td class="number key">{text}</td>' for text in texts))
+
+
+@register.filter
 def metric_cells(values: Values, metrics: Iterable[Metric]) -> str:
     return mark_safe("".join(f'<td class="number">{value_of(values, metric)}</td>' for metric in metrics))
 

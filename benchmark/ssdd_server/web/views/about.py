@@ -16,9 +16,10 @@ from ssdd_eval.present.overlays import drawing_for
 from ssdd_eval.reading.limits import MAX_BYTES
 from ssdd_eval.tasks import TASKS, Task
 
+from ...models import Board
 from ...services import boards, display
 from ...services.leaderboard import BoardQuery, read_board
-from ..boards import board_per_dataset, tasks_in_words
+from ..boards import board_per_dataset, task_of, tasks_in_words
 
 TOP_ROWS = 5
 
@@ -42,22 +43,26 @@ def rules(request: HttpRequest) -> HttpResponse:
     alike: dict[tuple[Count, ...], list[Task]] = defaultdict(list)
     for task in TASKS.values():
         alike[task.counts].append(task)
-    default_boards = boards.of_dataset(boards.visible_boards(request.user), None)
     context = {
         "section": "rules",
         "protocol": protocol,
         "tasks": TASKS.values(),
         "families": [_family(tasks) for tasks in alike.values()],
         "subsets": {subset_title(name): rule for name, rule in RULES.items()},
-        "size_edges": [
-            (board, standard, edges)
-            for board in default_boards
-            for standard, edges in display.summary(board.version).size_edges.items()
-        ],
+        "size_edges": _size_edges(boards.of_dataset(boards.visible_boards(request.user), None)),
         "quota": settings.SSDD_DAILY_QUOTA,
         "max_bytes": MAX_BYTES,
     }
     return render(request, "web/rules.html", context)
+
+
+def _size_edges(shown: list[Board]) -> list[tuple[str, tuple[int, int], str]]:
+    """Each standard's edges, with the tasks that have them."""
+    tasks = defaultdict(list)
+    for board in shown:
+        for standard, edges in display.summary(board.version).size_edges.items():
+            tasks[standard, edges].append(task_of(board))
+    return [(standard, edges, tasks_in_words(own)) for (standard, edges), own in tasks.items()]
 
 
 def _family(tasks: list[Task]) -> dict[str, Any]:
@@ -66,7 +71,9 @@ def _family(tasks: list[Task]) -> dict[str, Any]:
     by_meaning: dict[str, dict[tuple[str, str], Metric]] = defaultdict(dict)
     for task in tasks:
         for metric in task.metrics.values():
-            by_meaning[metric.meaning][metric.symbol, metric.subscript] = metric
+            having_it = [other for other in tasks if metric.key in other.metrics]
+            only = "" if having_it == tasks else f" It is given only for {tasks_in_words(having_it)}."
+            by_meaning[metric.meaning + only][metric.symbol, metric.subscript] = metric
     return {
         "title": tasks_in_words(tasks),
         "ranking_metric": tasks[0].ranking_metric,

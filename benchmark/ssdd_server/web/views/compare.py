@@ -10,7 +10,6 @@ from django.shortcuts import redirect, render
 from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
-from ssdd_eval.metrics import Metric
 from ssdd_eval.present.charts import interval_axis
 from ssdd_eval.present.curves import charts_by_overlap
 from ssdd_eval.present.notation import TEXT
@@ -116,8 +115,6 @@ def _comparison(task: Task, a: Evaluation, b: Evaluation, subset: str) -> dict[s
     differences = {name: difference(a, b, name) for name in a.version.subsets}
     scores_a, scores_b = (evaluation.result.report["subsets"] for evaluation in (a, b))
     curves_a, curves_b = (evaluation.result.curves.get(subset, {}) for evaluation in (a, b))
-    board_columns = next(iter(task.board_columns.values()))
-    metrics = list(dict.fromkeys([task.ranking_metric, *board_columns, *task.headline_metrics]))
     return {
         "drawing": drawing_for(task),
         "subsets": list(differences),
@@ -125,15 +122,14 @@ def _comparison(task: Task, a: Evaluation, b: Evaluation, subset: str) -> dict[s
         "verdict": differences[subset],
         "differences": [(name, scores_a[name], scores_b[name], one) for name, one in differences.items()],
         "axis": interval_axis(task.ranking_metric, [(0, 0), *(one.interval for one in differences.values())]),
-        "metrics": metrics,
         "scores": {"A": scores_a[subset], "B": scores_b[subset]},
-        "gaps": [(metric, _gap(metric, scores_a[subset], scores_b[subset])) for metric in metrics],
+        "gaps": {key: _gap(key, scores_a[subset], scores_b[subset]) for key in task.metrics},
         "charts": charts_by_overlap({"A": curves_a, "B": curves_b}),
     }
 
 
-def _gap(metric: Metric, a: Mapping[str, Any], b: Mapping[str, Any]) -> float | None:
-    value_a, value_b = a.get(metric.key), b.get(metric.key)
+def _gap(key: str, a: Mapping[str, Any], b: Mapping[str, Any]) -> float | None:
+    value_a, value_b = a.get(key), b.get(key)
     return None if value_a is None or value_b is None else value_a - value_b
 
 

@@ -8,9 +8,11 @@ import numpy as np
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
+from ssdd_eval.present.charts import Chart
 from ssdd_eval.present.dataset_charts import image_charts, ship_charts, ships_by_size, splits
 
 from ...models import Board
@@ -46,8 +48,8 @@ def overview(request: HttpRequest, dataset: str) -> HttpResponse:
             (standard, edges, ships_by_size(task.labels(loaded).area, edges))
             for standard, edges in summary.size_edges.items()
         ],
-        "image_charts": made_once(("image charts",), image_charts),
-        "ship_charts": made_once(("ship charts", kind), partial(ship_charts, label_kind=kind)),
+        "image_charts": made_once(("image charts",), lambda labels: _as_html(image_charts(labels))),
+        "ship_charts": made_once(("ship charts", kind), lambda labels: _as_html(ship_charts(labels, kind))),
     }
     return render(request, "web/dataset.html", context)
 
@@ -75,6 +77,10 @@ def browse(request: HttpRequest, dataset: str) -> HttpResponse:
 def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
     file = display.open_image(request.user, dataset, sha256)
     return FileResponse(file, content_type=mimetypes.guess_type(file.name or "")[0])
+
+
+def _as_html(charts: list[Chart]) -> str:
+    return render_to_string("web/parts/charts.html", {"charts": charts})
 
 
 def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, Any]]:

@@ -20,7 +20,7 @@ from .svg import SvgOverlay, SvgShape, svg_path
 # An outline's time and bytes follow the number of its corners. A corner takes up to about 7 bytes.
 PAGE_CORNERS = 120_000
 MOST_PIXELS = 2_000_000  # of one image that are looked at
-SIMPLIFIED = "Regions drawn in larger pixels, to keep the page light"
+SIMPLIFIED = "Some of it is drawn in larger pixels, to keep the page light. The counts are exact."
 
 
 class PixelDrawing(Drawing):
@@ -37,7 +37,7 @@ class PixelDrawing(Drawing):
 
     def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
         """The regions share the page's corners. The simplest come first, and leave the rest to the others."""
-        drawn = [SvgOverlay(0, counts=_counts(one), simplified_means=SIMPLIFIED) for one in wanted]
+        drawn = [SvgOverlay(0, counts=_counts(one)) for one in wanted]
         regions = []
         for one, svg in zip(wanted, drawn, strict=True):
             predicted, labelled = _bitmaps(one)
@@ -54,6 +54,8 @@ class PixelDrawing(Drawing):
                 region = region.coarser()
             remaining -= region.corners
             svg.predictions.append(region.svg_shape())  # so a simplified region lies under the exact ones
+            if region.step > 1:
+                svg.note = SIMPLIFIED
         return drawn
 
 

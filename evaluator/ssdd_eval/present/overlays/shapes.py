@@ -21,10 +21,11 @@ COLOURS = {
     "false_alarms": "#ff7a45",
     "missed": "#ff5fd2",
     # Filled regions cannot be dashed, so these three differ in lightness too, for colour-blind readers.
-    "right_pixels": "#56a8ff",
-    "false_pixels": "#ffd43b",
-    "missed_pixels": "#e0206a",
-    "ship_pixels": "#56a8ff",
+    # A pink or a crimson would look grey to them, like the image under it.
+    "right_pixels": "#4d9bff",
+    "false_pixels": "#fff04d",
+    "missed_pixels": "#e84300",
+    "ship_pixels": "#4d9bff",
 }
 
 

@@ -44,7 +44,7 @@ class SvgOverlay:
     ships: list[SvgShape] = field(default_factory=list)
     predictions: list[SvgShape] = field(default_factory=list)  # the most important first
     counts: dict[str, int] = field(default_factory=dict)
-    simplified_means: str = "Masks simplified to boxes, to keep the page light"
+    note: str = ""  # how it was simplified, if in another way than by drawing masks as their boxes
 
     @property
     def simplified(self) -> int:
