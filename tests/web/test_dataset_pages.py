@@ -35,6 +35,18 @@ def test_the_browser_draws_every_label_on_its_own_image(client, board, demo):
     assert image.getvalue() == demo.read_image(pictures[0].attrs["data-name"])
 
 
+def test_the_rules_explain_every_task_metric_count_and_size(client, board):
+    page = read(client, "/rules/")
+    for task in TASKS.values():
+        for text in (task.rule, *(one.meaning for one in (*task.metrics.values(), *task.counts))):
+            assert text and text in page.text
+    assert "It is given only for rotated boxes." in page.text
+    assert page.one(id="size-edges").rows()[:2] == [
+        ["COCO sizes, for boxes, rotated boxes and masks", "1024", "9216"],
+        ["Dataset’s sizes, for boxes", "1000", "8000"],
+    ]
+
+
 def test_reported_results_stand_apart_from_the_board(client, store, demo):
     loading.load(replace(demo, name="ssdd", files=None))
     board = find_board("ssdd", "bbox")

@@ -7,8 +7,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from ssdd_eval import MAX_BYTES
 from ssdd_eval.datasets import sample_predictions
+from ssdd_eval.reading.limits import MAX_BYTES
 from tests.web.browsing import PASSWORD, check_page, sign_up, visit
 
 FORM = "/submit/?dataset=demo"

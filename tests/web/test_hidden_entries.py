@@ -35,6 +35,23 @@ def test_private_held_and_waiting_entries_leave_no_trace(client, board, alice, d
         assert {client.get(path).status_code for path in own + pairs} == {404}
 
 
+def test_no_page_gives_away_labels_that_the_policy_hides(owner, board, alice, monkeypatch):
+    a, b = enter(alice, board), enter(alice, board, seed=1, method="Other")
+    monkeypatch.setattr("ssdd_server.policy.can_see_labels", lambda user, board: False)
+    result, pair = a.get_absolute_url(), f"?a={a.pk}&b={b.pk}"
+    for path in (
+        result + "images/",
+        "/compare/images/" + pair,
+        "/datasets/demo/browse/",
+        "/samples/demo/bbox.json",
+    ):
+        assert owner.get(path).status_code == 403, path
+    for path in ("/", "/rules/", "/submit/", BOARD, BOARD + "export.tex", result, "/compare/" + pair):
+        response = owner.get(path)
+        assert response.status_code == 200, path
+        assert "/images/" not in response.text and "/samples/" not in response.text, path
+
+
 def test_unpublishing_outruns_every_cache(client, board, alice):
     entry = enter(alice, board, method="Secret")
     paths = ["/", BOARD, BOARD + "export.csv", "/compare/", entry.get_absolute_url() + "images/"]

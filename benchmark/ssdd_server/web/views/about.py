@@ -13,6 +13,7 @@ from ssdd_eval.datasets.subsets import RULES
 from ssdd_eval.metrics import Count, Metric
 from ssdd_eval.present.notation import subset_title
 from ssdd_eval.present.overlays import drawing_for
+from ssdd_eval.present.papers import WHY_NUMBERS_DIFFER
 from ssdd_eval.reading.limits import MAX_BYTES
 from ssdd_eval.tasks import TASKS, Task
 
@@ -50,6 +51,7 @@ def rules(request: HttpRequest) -> HttpResponse:
         "families": [_family(tasks) for tasks in alike.values()],
         "subsets": {subset_title(name): rule for name, rule in RULES.items()},
         "size_edges": _size_edges(boards.of_dataset(boards.visible_boards(request.user), None)),
+        "why_numbers_differ": WHY_NUMBERS_DIFFER,
         "quota": settings.SSDD_DAILY_QUOTA,
         "max_bytes": MAX_BYTES,
     }

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from ... import policy
 from ...errors import Invalid
 from ...services import account_export, accounts, tokens
 from ..forms import DeleteAccountForm, TokenForm
@@ -67,7 +68,9 @@ def revoke_token(request: SignedIn, id: int) -> HttpResponse:
 @login_required
 @require_safe
 def account_data(request: SignedIn) -> HttpResponse:
-    return render(request, "web/account_data.html", {"entries": request.user.submissions.count()})
+    return render(
+        request, "web/account_data.html", {"entries": policy.editable_entries(request.user).count()}
+    )
 
 
 @login_required
@@ -90,5 +93,5 @@ def delete_account(request: SignedIn) -> HttpResponse:
             logout(request)
             messages.success(request, "Your account, its entries and their files are deleted.")
             return redirect("home")
-    context = {"form": form, "entries": request.user.submissions.count()}
+    context = {"form": form, "entries": policy.editable_entries(request.user).count()}
     return render(request, "web/delete_account.html", context)

@@ -24,6 +24,7 @@ KINDS = {
 class DetectionDrawing(Drawing):
     task_class = DetectionTask
     has_scores = True
+    default_threshold_name = "the best F1"
     counting = "at IoU 0.5 and the best-F1 score"
     viewer_hint = "A found ship’s label is dotted white."
 

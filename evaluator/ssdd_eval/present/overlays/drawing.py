@@ -21,6 +21,7 @@ class ImageToDraw(NamedTuple):
 class Drawing(ABC):
     task_class: type[Task]  # it draws the tasks of this class
     has_scores: bool  # whether a threshold changes what is drawn and counted
+    default_threshold_name: str = ""
     counting: str  # how errors are counted, to follow the words "Errors are counted"
     viewer_hint: str = ""  # what only an enlarged image shows
 
