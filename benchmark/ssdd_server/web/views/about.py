@@ -58,7 +58,7 @@ def rules(request: HttpRequest) -> HttpResponse:
     return render(request, "web/rules.html", context)
 
 
-def _size_edges(shown: list[Board]) -> list[tuple[str, tuple[int, int], str]]:
+def _size_edges(shown: list[Board]) -> list[tuple[str, tuple[float, float], str]]:
     """Each standard's edges, with the tasks that have them."""
     tasks = defaultdict(list)
     for board in shown:
