@@ -59,8 +59,9 @@ def to_file(source: Source, task: str = "bbox", *, threshold: float | None = Non
 
     Example:
         >>> outputs = {"000001": {"boxes": [[40, 60, 90, 120]], "scores": [0.9]}}
-        >>> ssdd_eval.to_file(outputs, "bbox")
-        b'[{"file_name":"000001","score":0.9,"xyxy":[40.0,60.0,90.0,120.0]}]'
+        >>> data = ssdd_eval.to_file(outputs, "bbox")
+        >>> ssdd_eval.evaluate(data, demo).subsets == ssdd_eval.evaluate(outputs, demo).subsets
+        True
     """
     chosen = find_task(task)
     chosen.check_threshold(threshold)

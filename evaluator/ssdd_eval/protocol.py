@@ -1,7 +1,5 @@
 """The constants of the scoring protocol. Raise PROTOCOL_VERSION when a change can move a score."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 PROTOCOL_VERSION = 1
@@ -14,21 +12,3 @@ COCO_SIZE_EDGES = (32**2, 96**2)
 HIT_IOU = 0.5  # the lowest of IOU_THRESHOLDS
 BADLY_PLACED_IOU = 0.1
 RESAMPLES = 1000
-
-
-@dataclass(frozen=True)
-class Task:
-    name: str
-    title: str
-    shapes: str
-    ssdd_size_edges: tuple[int, int]
-
-
-TASKS = {
-    task.name: task
-    for task in (
-        Task("bbox", "BBox-SSDD", "boxes", (1000, 8000)),
-        Task("rbox", "RBox-SSDD", "rotated boxes", (625, 7500)),
-        Task("segm", "PSeg-SSDD", "masks", (625, 6875)),
-    )
-}

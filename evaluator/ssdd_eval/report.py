@@ -73,14 +73,6 @@ class Report(ABC):
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
         """Each of the task's counts in each test image. Predictions with scores are cut at `threshold`."""
 
-    def image_errors(self, threshold: float | None = None) -> dict[str, dict[str, int]]:
-        tallies = self.tallies(self.subsets["all"].get("F1_threshold") if threshold is None else threshold)
-        tallies |= {"found": tallies["hits"]} if "hits" in tallies else {}
-        return {
-            name: {key: int(counts[image]) for key, counts in tallies.items()}
-            for image, name in enumerate(self._dataset.test.names)
-        }
-
     @abstractmethod
     def overlay(self, image_name: str) -> dict[str, Any]:
         """What was predicted in one image, to draw. The keys depend on the kind of task."""

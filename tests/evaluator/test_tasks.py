@@ -1,6 +1,8 @@
 """What every task promises to the code that knows no task by name."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -56,3 +58,12 @@ def test_predictions_are_scored_only_for_the_task_and_labels_that_they_were_read
         evaluate(masks, demo, "semantic")
     with pytest.raises(SSDDError, match="other labels"):
         evaluate(masks, demo.holdout(demo.train.names[:4]), "segm")
+
+
+def test_no_task_makes_the_others_wait_for_its_libraries():
+    code = "import sys, ssdd_eval; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert "ssdd_eval.tasks.semantic" in loaded
+    assert not {"PIL", "shapely"}.intersection(loaded)

@@ -122,10 +122,6 @@ class Dataset:
         return self.name == SSDD
 
     @property
-    def tasks(self) -> tuple[str, ...]:
-        return self.label_kinds
-
-    @property
     def label_kinds(self) -> tuple[str, ...]:
         return tuple(kind for kind in LABEL_KINDS if kind in self.test.labels)
 

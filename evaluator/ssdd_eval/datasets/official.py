@@ -11,10 +11,9 @@ import numpy as np
 from ..arrays import Bools
 from ..errors import DatasetError
 from ..options import option
-from .model import SSDD, Split
+from .model import Split
 from .names import some
 
-NAME = SSDD
 TITLE = "SSDD"
 IMAGES = [f"{number:06d}" for number in range(1, 1161)]
 TEST_NAMES = [name for name in IMAGES if name[-1] in "19"]
