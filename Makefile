@@ -21,6 +21,7 @@ run: .venv/.server
 test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy $(if $(TORCH),,-p ssdd_eval -p ssdd_server -p ssdd_client)
 	$(BIN)/pytest $(IN_PARALLEL)
 

@@ -1,4 +1,4 @@
-"""Imports point one way, and the base install's packages need nothing heavy."""
+"""What import-linter cannot see: slow imports at start-up, and shared code that asks which task it has."""
 
 import ast
 import subprocess
@@ -7,16 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from ssdd_eval import TASKS
+
 ROOT = Path(__file__).parents[2]
-HEAVY = {"django", "celery", "torch", "cv2", "scipy"}
-
-
-def imports(file):
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
-            yield node.module.partition(".")[0]
+PACKAGES = ("evaluator/ssdd_eval", "client/ssdd_client", "benchmark/ssdd_server", "baselines/ssdd_baselines")
 
 
 def loaded_by(code):
@@ -25,32 +19,33 @@ def loaded_by(code):
     return {module.partition(".")[0] for module in output.split()}
 
 
+def branches_on_a_task(source):
+    """The lines that compare something with a task's name."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Compare):
+            sides = [node.left, *node.comparators]
+            if len(sides) == 2 and isinstance(node.ops[0], ast.In | ast.NotIn):
+                sides = getattr(sides[1], "elts", [])  # `"bbox" in labels` only asks what is at hand
+        elif isinstance(node, ast.MatchValue):
+            sides = [node.value]
+        else:
+            continue
+        if any(isinstance(side, ast.Constant) and side.value in TASKS for side in sides):
+            yield node.lineno
+
+
 @pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("evaluator/ssdd_eval", {"ssdd_client", "ssdd_server", "ssdd_baselines", *HEAVY}),
-        ("client/ssdd_client", {"ssdd_server", "ssdd_baselines", *HEAVY}),
-        ("benchmark/ssdd_server", {"ssdd_client", "torch", "cv2"}),
-    ],
+    "source", ["task == 'segm'", "task not in ('bbox', 'rbox')", "match task:\n case 'semantic': pass"]
 )
-def test_a_package_imports_nothing_above_it(package, forbidden):
-    files = list((ROOT / package).rglob("*.py"))
+def test_a_branch_on_a_task_is_noticed(source):
+    assert list(branches_on_a_task(source))
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_no_code_branches_on_the_name_of_a_task(package):
+    files = [file for file in (ROOT / package).rglob("*.py") if file.parent.name != "migrations"]
     assert files
-    assert [(file.name, name) for file in files for name in imports(file) if name in forbidden] == []
-
-
-def test_no_baseline_module_imports_both_torch_and_the_site():
-    for file in (ROOT / "baselines").rglob("*.py"):
-        names = set(imports(file))
-        assert not (names & {"torch", "cv2"} and names & {"django", "ssdd_server"}), file
-
-
-def test_the_running_site_has_not_loaded_torch(tmp_path, monkeypatch):
-    monkeypatch.setenv("SSDD_HOME", str(tmp_path))
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "ssdd_server.settings")
-    loaded = loaded_by("import django; django.setup(); import ssdd_server.urls")
-    assert "ssdd_eval" in loaded
-    assert not loaded & {"torch", "cv2"}
+    assert [(file.name, line) for file in files for line in branches_on_a_task(file.read_bytes())] == []
 
 
 def test_the_command_starts_without_its_slow_imports():
