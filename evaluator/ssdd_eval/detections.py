@@ -1,6 +1,7 @@
 """The ships that a detector found, once its file has been read and checked."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +40,17 @@ class Detections(Predictions):
 
     def prepare_to_score(self) -> None:
         _ = self.overlaps
+
+    def at_threshold(self, threshold: float) -> "Detections":
+        """No detection is left out, since AP needs them all. The report cuts them where it counts."""
+        return replace(self, reading=replace(self.reading, threshold=float(threshold)))
+
+    def _contents(self) -> Iterator[bytes]:
+        # Ties in one image are in the file's order, which must not matter here.
+        tie = np.cumsum(first_of_each(self.score) | first_of_each(self.image))
+        yield self.image.astype("<i8").tobytes()
+        yield self.score.astype("<f8").tobytes()
+        yield self.shapes.take(np.lexsort((*self.shapes.bounds, self.shapes.area, tie))).to_bytes()
 
 
 def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:

@@ -90,7 +90,9 @@ def evaluate(
         box_format: What a box's four numbers are: "xywh", "xyxy" or "cxcywh".
         angle: What a rotated box's angle is: "rad-cw", "rad-ccw", "deg-cw" or "deg-ccw".
         id_map: The COCO file whose image ids the predictions use, if they are not the dataset's.
-        threshold: Where scores or probabilities are cut, for a task that needs a yes or a no in each pixel.
+        threshold: The score at which precision, recall, F1 and the errors are counted, on every subset. By
+            default it is the one with the best F1 on the whole split. For the task `semantic`, it is where
+            scores or probabilities are cut into a yes or a no for each pixel.
 
     Raises:
         Refusal: With the cause and the fix, if the predictions cannot be scored as they are.
@@ -114,8 +116,9 @@ def evaluate(
         raise SSDDError(f"These predictions were read for the task {predictions.task}, not {task}.")
     elif predictions.label_hash != chosen.label_hash(dataset):
         raise SSDDError("These predictions were read against other labels. Read the file again.")
-    elif threshold not in (None, predictions.reading.threshold):
-        raise SSDDError("These predictions were read at another threshold. Read the file again.")
+    elif threshold is not None:
+        chosen.check_threshold(threshold)
+        predictions = predictions.at_threshold(threshold)
     return chosen.score(predictions, dataset, bootstrap)
 
 

@@ -13,6 +13,13 @@ class Metric:
     better: Literal["higher", "lower", "neither"] = "higher"
     title: str = ""  # for a headline, where the symbol is not enough
     meaning: str = ""  # in sentences; metrics that are explained together have the same text
+    # The spread between seeds that a test assumes at least, or None if the metric is not tested.
+    seed_sd: float | None = None
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it can be resampled, so that a difference in it has an interval and a verdict."""
+        return self.seed_sd is not None
 
     @property
     def interval_key(self) -> str:

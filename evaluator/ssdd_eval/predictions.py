@@ -1,7 +1,13 @@
 """What the predictions of every task have, once they have been read and checked."""
 
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
+
+from .errors import SSDDError
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Reading:
     convention: str | None  # a box format or an angle, where the file's numbers need one
     description: str
     image_rules: int = 2  # by which names and ids are tied to images; see `FirstRulesIndex`
-    threshold: float | None = None  # the score under which the file's rows were left out, if any
+    threshold: float | None = None  # the score at which the predictions are cut, if one was set
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -29,7 +35,7 @@ class Reading:
         return cls(**{"image_rules": 1, **stored})  # readings under the first rules do not name them
 
 
-class Predictions:
+class Predictions(ABC):
     """What `read_predictions` returns. Each kind of task has a subclass, which adds what was predicted.
 
     Example:
@@ -43,5 +49,23 @@ class Predictions:
     reading: Reading
     warnings: list[str]
 
-    def prepare_to_score(self) -> None:
+    @cached_property
+    def digest(self) -> str:
+        """Hex SHA-256 of what was predicted, however the file was packed. Equal digests are one run."""
+        digest = hashlib.sha256()
+        for part in self._contents():
+            digest.update(len(part).to_bytes(8, "little"))
+            digest.update(part)
+        return digest.hexdigest()
+
+    @abstractmethod
+    def _contents(self) -> Iterator[bytes]:
+        """All that was predicted, in a form that does not depend on the file or the machine."""
+
+    def at_threshold(self, threshold: float) -> "Predictions":
+        if threshold != self.reading.threshold:
+            raise SSDDError("These predictions were read at another threshold. Read the file again.")
+        return self
+
+    def prepare_to_score(self) -> None:  # noqa: B027  # not every task has such work
         """Does at once any part of scoring whose cost grows with the file. The results are kept."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 
 # Built as pycocotools builds them: 0.9 and some recall points differ from the decimal in the last bit.
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
@@ -12,3 +12,5 @@ COCO_SIZE_EDGES = (32**2, 96**2)
 HIT_IOU = 0.5  # the lowest of IOU_THRESHOLDS
 BADLY_PLACED_IOU = 0.1
 RESAMPLES = 1000
+FEWEST_IMAGES = 4  # for an interval or a verdict, as `effective_images` counts them
+SEED_SD = 0.005  # between the APs of runs that differ only in their seed; see docs/statistics.md

@@ -1,6 +1,7 @@
 """The scores of one set of predictions, as every task gives them, and the comparison of two."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,10 @@ from .datasets.model import Dataset
 from .errors import SSDDError
 from .metrics import Metric
 from .predictions import Predictions
-from .protocol import PROTOCOL_VERSION
-from .statistics.differences import Estimate, paired_difference
-from .statistics.resamples import interval
+from .protocol import PROTOCOL_VERSION, RESAMPLES
+from .statistics.differences import paired_difference
+from .statistics.estimates import Estimate
+from .statistics.variances import effective_images
 
 
 class Report(ABC):
@@ -28,29 +30,56 @@ class Report(ABC):
         >>> low < report.subsets["all"]["AP"] < high
         True
         >>> report.errors()["inshore"]["missed"]
-        4
+        7
         >>> list(report.to_dict())[:5]
         ['task', 'read_as', 'warnings', 'subsets', 'errors']
     """
 
-    # A subclass fills `subsets`, and calls `_set_resampled` for each subset if intervals were asked for.
-    def __init__(self, predictions: Predictions, dataset: Dataset, ranking_metric: Metric) -> None:
+    # `metrics` are the task's, the ranking one first. A subclass fills `subsets`, and calls `_add_intervals`.
+    def __init__(
+        self,
+        predictions: Predictions,
+        dataset: Dataset,
+        label_kind: str,
+        metrics: Mapping[str, Metric],
+        resamples: int,
+    ) -> None:
         self.task = predictions.task
-        self.ranking_metric = ranking_metric
+        self.ranking_metric = next(iter(metrics.values()))
         self.read_as = predictions.reading.description
         self.warnings = predictions.warnings
         self.subsets: dict[str, dict[str, Any]] = {}
         self.resampled: dict[str, Floats] = {}  # the ranking metric in each resample, by subset
+        self._predictions = predictions
         self._dataset = dataset
+        self._label_kind = label_kind
+        self._metrics = metrics
+        self._resamples = resamples
         self._label_hash = predictions.label_hash
 
     def __repr__(self) -> str:
         key = self.ranking_metric.key
         return f"<Report {self.task}: {key} {self.subsets['all'][key]}>"
 
-    def estimate(self, subset: str) -> Estimate:
-        """The ranking metric, for a paired test."""
-        return Estimate(self.subsets[subset][self.ranking_metric.key], self.resampled[subset])
+    @property
+    def digest(self) -> str:
+        """Equal for the same predictions, however their file was packed."""
+        return self._predictions.digest
+
+    def estimate(self, subset: str, metric_key: str | None = None) -> Estimate:
+        """One metric of this run, by default the ranking one, to join with other runs and to test.
+
+        It is resampled when it is first asked for: 1,000 times, if the report was made with no intervals.
+        """
+        key = metric_key or self.ranking_metric.key
+        for kind, name, known in (("subset", subset, self.subsets), ("metric", key, self._metrics)):
+            if name not in known:
+                raise SSDDError(f"There is no {kind} {name}. The report has: {', '.join(known)}.")
+        values, seed_sd = (self.subsets[subset][key],), self._metrics[key].seed_sd
+        if seed_sd is None:
+            return Estimate(values)
+        resampled = self._resample(subset, key, self._resamples or RESAMPLES)
+        return Estimate(values, resampled, effective_images(self._image_weights(subset, key)), seed_sd)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, as `ssdd score --json` prints it."""
@@ -63,6 +92,10 @@ class Report(ABC):
             "dataset": self._dataset.name,
             "labels": self._label_hash,
             "protocol": PROTOCOL_VERSION,
+            "version": self._dataset.version(self._label_kind),
+            "threshold": self._predictions.reading.threshold,
+            "predictions": self.digest,
+            "curves": self.curves(),
         }
 
     @abstractmethod
@@ -72,6 +105,10 @@ class Report(ABC):
     @abstractmethod
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
         """Each of the task's counts in each test image. Predictions with scores are cut at `threshold`."""
+
+    @abstractmethod
+    def image_losses(self, subset: str) -> Floats:
+        """Each test image's part of what the subset's ranking metric lacks to be 1."""
 
     @abstractmethod
     def overlay(self, image_name: str) -> dict[str, Any]:
@@ -98,16 +135,27 @@ class Report(ABC):
         """A hold is judged on the images that no model can have been trained on."""
         return "unseen" if "unseen" in self.subsets else "all"
 
-    def _set_resampled(self, subset: str, resampled: Floats) -> None:
-        """Keeps the ranking metric of each resample, and adds its interval to the subset's metrics."""
-        self.resampled[subset] = resampled
-        bounds = interval(resampled)
-        self.subsets[subset][self.ranking_metric.interval_key] = list(bounds) if bounds else None
+    @abstractmethod
+    def _resample(self, subset: str, metric_key: str, resamples: int) -> Floats:
+        """A tested metric in each resample, or NaN in one that drew no ship."""
+
+    @abstractmethod
+    def _image_weights(self, subset: str, metric_key: str) -> Ints:
+        """How much of what the metric is about, such as large ships, each of the subset's images holds."""
+
+    def _add_intervals(self) -> None:
+        if not self._resamples:
+            return
+        for name, metrics in self.subsets.items():
+            estimate = self.estimate(name)
+            self.resampled[name] = estimate.resampled
+            interval = estimate.interval
+            metrics[self.ranking_metric.interval_key] = list(interval) if interval else None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two reports side by side: is their difference more than the choice of test images explains?
+    """Two reports side by side: is their difference more than the choice of images and seeds explains?
 
     Args:
         a: A report with intervals.
@@ -121,7 +169,7 @@ class Comparison:
         >>> baseline = ssdd_eval.evaluate("baseline.json", demo)
         >>> inshore = ssdd_eval.Comparison(ours, baseline).to_dict()["subsets"]["inshore"]
         >>> list(inshore)
-        ['AP_a', 'AP_b', 'difference', 'difference_ci', 'significant']
+        ['AP_a', 'AP_b', 'difference', 'difference_ci', 'significant', 'p_value', 'why_untested']
     """
 
     a: Report
@@ -135,7 +183,7 @@ class Comparison:
             raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
         if not a._dataset.has_same_subsets(b._dataset):
             raise SSDDError("The reports have different subsets. Score both on one dataset.")
-        resamples_a, resamples_b = (len(report.resampled.get("all", ())) for report in (a, b))
+        resamples_a, resamples_b = a._resamples, b._resamples
         if resamples_a != resamples_b or not resamples_a:
             raise SSDDError(
                 f"The reports have {resamples_a} and {resamples_b} resamples. "
@@ -151,9 +199,11 @@ class Comparison:
         a, b = self.a.estimate(subset), self.b.estimate(subset)
         key, difference = self.a.ranking_metric.key, paired_difference(a, b)
         return {
-            f"{key}_a": a.value,
-            f"{key}_b": b.value,
+            f"{key}_a": a.mean,
+            f"{key}_b": b.mean,
             "difference": difference.value,
             "difference_ci": list(difference.interval) if difference.interval else None,
             "significant": difference.significant,
+            "p_value": difference.p_value,
+            "why_untested": difference.why_untested,
         }

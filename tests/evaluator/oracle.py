@@ -93,15 +93,17 @@ def mean_precision(run, size=0):
     return None if (table < 0).all() else table.mean()
 
 
-def metrics(task, images, ships, rows):
-    """All of one subset's metrics but the interval, and its error counts."""
+def metrics(task, images, ships, rows, threshold="best"):
+    """All of one subset's metrics but the interval, and its error counts, at a threshold or its own best."""
     run = cocoeval(task, images, ships, rows)
     found = {key: None if value < 0 else value for key, value in zip(COCO_KEYS, run.stats, strict=True)}
     small, large = SSDD_EDGES[task]
     by_ssdd = cocoeval(task, images, ships, rows, [[0, small - 1e-9], [small, large], [large + 1e-9, 1e10]])
     found |= {f"AP{name}_ssdd": mean_precision(by_ssdd, size) for size, name in enumerate("SML")}
     ranked, count = _ranked(run), len(run.cocoGt.anns)
-    found |= {"AP50_voc07": _voc07(ranked, count), **_best_f1(ranked, count)}
+    if threshold == "best":
+        threshold = _best_threshold(ranked, count)
+    found |= {"AP50_voc07": _voc07(ranked, count), **_operating_point(ranked, count, threshold)}
     if task == "rbox":
         found["angle_error"] = _angle_error(run, found["F1_threshold"])
     return found, _errors(ranked, count, found["F1_threshold"])
@@ -129,14 +131,17 @@ def _voc07(ranked, ships):
     return np.mean([max((p for r, p in curve if r >= at), default=0) for at in np.linspace(0, 1, 11)])
 
 
-def _best_f1(ranked, ships):
-    keys = ("precision", "recall", "F1", "F1_threshold")
-    best = (0.0, 0.0, 0.0, None) if ships else (None,) * 4
-    for threshold in sorted({score for score, *_ in ranked if ships}, reverse=True):
-        hits = [hit for score, _, _, hit in ranked if score >= threshold]
-        if (f1 := 2 * sum(hits) / (len(hits) + ships)) > best[2]:
-            best = sum(hits) / len(hits), sum(hits) / ships, f1, threshold
-    return dict(zip(keys, best, strict=True))
+def _operating_point(ranked, ships, threshold):
+    hits = [hit for score, _, _, hit in ranked if threshold is None or score >= threshold]
+    values = (None,) * 3
+    if ships:
+        values = np.mean(hits or [0]), sum(hits) / ships, 2 * sum(hits) / (len(hits) + ships)
+    return dict(zip(("precision", "recall", "F1", "F1_threshold"), (*values, threshold), strict=True))
+
+
+def _best_threshold(ranked, ships):
+    scores = sorted({score for score, _, _, hit in ranked if hit}, reverse=True)
+    return max(scores, key=lambda score: _operating_point(ranked, ships, score)["F1"], default=None)
 
 
 def _angle_error(run, threshold):

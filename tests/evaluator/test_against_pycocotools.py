@@ -15,11 +15,16 @@ SEEDS = range(int(os.environ.get("SSDD_TEST_SEEDS", 10)))
 @pytest.mark.parametrize("task", DETECTION_TASKS)
 def test_every_metric_and_error_count_of_every_subset(task, seed):
     case = generate(seed, task)
-    report = evaluate(case.rows, case.dataset, task, bootstrap=0)
+    given = 0.6 if seed % 3 == 2 else None
+    report = evaluate(case.rows, case.dataset, task, bootstrap=0, threshold=given)
+    threshold, counts = given or "best", {}
     for name, chosen in case.dataset.subsets.items():
-        metrics, errors = oracle.metrics(task, oracle.images_of(case.dataset, chosen), case.ships, case.rows)
+        images = oracle.images_of(case.dataset, chosen)
+        metrics, counts[name] = oracle.metrics(task, images, case.ships, case.rows, threshold)
+        threshold = metrics["F1_threshold"]  # that of the whole split, which comes first
         assert report.subsets[name] == pytest.approx(metrics, abs=1e-9)
-        assert report.errors()[name] == errors
+    assert report.errors() == counts
+    assert counts["all"] == {key: counts["some"][key] + counts["rest"][key] for key in counts["all"]}
 
 
 @pytest.mark.parametrize("task", DETECTION_TASKS)

@@ -1,22 +1,25 @@
 """Intervals against a literal bootstrap: each resample is built as a dataset and given to pycocotools."""
 
 import hashlib
+import os
 
 import numpy as np
 import pytest
 
-from ssdd_eval import SSDDError, compare, evaluate
+from ssdd_eval import TASKS, SSDDError, compare, evaluate
 from ssdd_eval.scoring import resampling
 from ssdd_eval.statistics import resamples
 from tests.evaluator import oracle
 from tests.evaluator.generated import DETECTION_TASKS, generate
 
-RESAMPLES = 12
+RESAMPLES = 6
+SEEDS = range(1, 1 + int(os.environ.get("SSDD_TEST_SEEDS", 10)) // 5)
 
 
-def literal_bootstrap(case, rows, subset):
+def literal_bootstrap(case, subset):
+    """Every tested metric in each resample."""
     # Ties are broken once, before resampling: by image, then by order in the file.
-    ranked = sorted(rows, key=lambda row: (-row["score"], row["image_id"]))
+    ranked = sorted(case.rows, key=lambda row: (-row["score"], row["image_id"]))
     rows = [{**row, "score": -rank} for rank, row in enumerate(ranked)]
     images = oracle.images_of(case.dataset, case.dataset.subsets[subset])
     values = []
@@ -33,25 +36,29 @@ def literal_bootstrap(case, rows, subset):
             for each in (case.ships, rows)
         )
         drawn = [{**image, "id": id} for id, image in copies]
-        values.append(
-            oracle.mean_precision(oracle.cocoeval(case.task, drawn, ships, detections, [[0, 1e10]]))
-        )
-    return np.array(values, dtype=float)
+        values.append(average_precisions(case.task, drawn, ships, detections))
+    return {key: np.array([each[key] for each in values], dtype=float) for key in values[0]}
 
 
-@pytest.mark.parametrize(("task", "seed"), [("bbox", 1), ("bbox", 8), ("rbox", 7), ("segm", 9)])
-def test_intervals_and_paired_differences(task, seed):
+def average_precisions(task, images, ships, rows):
+    small, large = oracle.SSDD_EDGES[task]
+    sizes = {"": [0, 1e10], "S": [0, 32**2], "M": [32**2, 96**2], "L": [96**2, 1e10]}
+    sizes |= {"S_ssdd": [0, small - 1e-9], "M_ssdd": [small, large], "L_ssdd": [large + 1e-9, 1e10]}
+    run = oracle.cocoeval(task, images, ships, rows, list(sizes.values()))
+    found = {f"AP{name}": oracle.mean_precision(run, size) for size, name in enumerate(sizes)}
+    by_iou = run.eval["precision"][:, :, 0, 0, -1].mean(axis=1)
+    return found | {key: None if by_iou[at] < 0 else by_iou[at] for key, at in (("AP50", 0), ("AP75", 5))}
+
+
+@pytest.mark.parametrize(("task", "seed"), [("rbox", 7), ("segm", 9), *(("bbox", seed) for seed in SEEDS)])
+def test_every_tested_metric_is_resampled_as_its_images_would_be(task, seed):
     case = generate(seed, task)
-    weaker = case.rows[::2]
-    result = compare(case.rows, weaker, case.dataset, task, bootstrap=RESAMPLES)
+    report = evaluate(case.rows, case.dataset, task, bootstrap=RESAMPLES)
     for subset in ("all", "some"):
-        a, b = (literal_bootstrap(case, rows, subset) for rows in (case.rows, weaker))
-        assert result.a.resampled[subset] == pytest.approx(a, abs=1e-9, nan_ok=True)
-        assert result.a.subsets[subset]["AP_ci"] == pytest.approx(np.nanpercentile(a, [2.5, 97.5]), abs=1e-9)
-        low, high = np.nanpercentile(a - b, [2.5, 97.5])
-        paired = result.to_dict()["subsets"][subset]
-        assert paired["difference_ci"] == pytest.approx([low, high], abs=1e-9)
-        assert paired["significant"] == (low > 0 or high < 0)
+        literal = literal_bootstrap(case, subset)
+        assert literal.keys() == {key for key, metric in TASKS[task].metrics.items() if metric.is_tested}
+        for key, expected in literal.items():
+            assert report.estimate(subset, key).resampled == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 
 def test_a_file_does_not_differ_from_itself():
@@ -73,7 +80,7 @@ def test_resampling_in_blocks_changes_nothing(task, monkeypatch):
     whole = evaluate(case.rows, case.dataset, task, bootstrap=50)
     monkeypatch.setattr(resampling, "CELLS_AT_ONCE", 100)
     in_blocks = evaluate(case.rows, case.dataset, task, bootstrap=50)
-    assert in_blocks.resampled["all"] == pytest.approx(whole.resampled["all"], abs=1e-12)
+    assert in_blocks.estimate("all").resampled == pytest.approx(whole.estimate("all").resampled, abs=1e-12)
 
 
 def test_a_comparison_needs_resamples():

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from ssdd_eval import TASKS, compare, read_predictions
+from ssdd_eval import TASKS, evaluate, read_predictions
 from ssdd_eval.datasets.model import Dataset, Split, make_labels
 from ssdd_eval.geometry.bitmaps import Bitmap
 from ssdd_eval.statistics.resamples import times_drawn
@@ -63,7 +63,8 @@ def literal(masks, labels, names):
 def literal_bootstrap(masks, labels, dataset, subset):
     names = np.array(dataset.test.names)[dataset.subsets[subset]]
     drawn = times_drawn(dataset.label_hash("segm"), len(names), RESAMPLES)
-    return np.array([literal(masks, labels, np.repeat(names, times))["IoU"] for times in drawn.T], float)
+    scored = [literal(masks, labels, np.repeat(names, times)) for times in drawn.T]
+    return {key: np.array([metrics[key] for metrics in scored], float) for key in METRICS}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -91,25 +92,17 @@ def test_metrics_and_counts_are_those_of_the_pixels(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
-def test_intervals_and_paired_differences_are_those_of_resampled_images(seed):
+def test_every_metric_is_resampled_as_its_images_would_be(seed):
     rng = np.random.default_rng(seed)
     dataset = small_dataset(rng)
     labels = labelled(dataset)
-    a, b = guesses(rng, labels), guesses(rng, labels)
-    result = compare(a, b, dataset, "semantic", bootstrap=RESAMPLES).to_dict()
+    masks = guesses(rng, labels)
+    report = evaluate(masks, dataset, "semantic", bootstrap=RESAMPLES)
     for subset in ("all", "few"):
-        of_a, of_b = (literal_bootstrap(masks, labels, dataset, subset) for masks in (a, b))
-        paired = result["subsets"][subset]
-        if np.isnan(of_a).all():
-            assert paired["difference_ci"] is None
-            continue
-        assert result["a"]["subsets"][subset]["IoU_ci"] == pytest.approx(np.nanpercentile(of_a, [2.5, 97.5]))
-        low, high = np.nanpercentile(of_a - of_b, [2.5, 97.5])
-        assert paired["difference_ci"] == pytest.approx([low, high])
-        assert paired["difference"] == pytest.approx(paired["IoU_a"] - paired["IoU_b"])
-        assert paired["significant"] == (low > 0 or high < 0)
+        for key, expected in literal_bootstrap(masks, labels, dataset, subset).items():
+            assert report.estimate(subset, key).resampled == pytest.approx(expected, nan_ok=True)
     for subset in ("sea", "no"):
-        assert result["a"]["subsets"][subset] == dict.fromkeys((*METRICS, "IoU_ci"))
+        assert report.subsets[subset] == dict.fromkeys((*METRICS, "IoU_ci"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

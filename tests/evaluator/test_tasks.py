@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 
 from ssdd_eval import TASKS, DatasetError, Refusal, SSDDError, compare, evaluate, read_predictions
-from tests.evaluator.generated import DETECTION_TASKS
 
 
 @pytest.mark.parametrize("name", TASKS)
@@ -36,12 +35,6 @@ def test_a_task_that_is_unknown_or_has_no_labels_is_refused_with_the_choices(dem
     boxes_only = replace(demo, test=demo.test.of_kinds(["bbox"]))
     with pytest.raises(DatasetError, match=r"no labels for the task semantic\. It has: bbox\."):
         evaluate([], boxes_only, "semantic")
-
-
-@pytest.mark.parametrize("name", DETECTION_TASKS)
-def test_a_threshold_that_would_do_nothing_is_refused(demo, name):
-    with pytest.raises(Refusal, match="takes no threshold"):
-        evaluate([], demo, name, threshold=0.5)
 
 
 def test_a_threshold_is_a_number_and_cannot_change_after_reading(demo):

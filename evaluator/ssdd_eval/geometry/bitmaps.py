@@ -30,14 +30,23 @@ class Bitmap:
     def empty(cls, width: int, height: int) -> "Bitmap":
         return cls.from_pixels(np.zeros((height, width), bool))
 
-    def pixels(self, step: int = 1) -> Bools:
-        """As [y, x]. With a step, only those rows are unpacked, and only those columns are kept."""
-        rows = np.unpackbits(self._packed()[::step], axis=1, count=self.width)
-        return np.ascontiguousarray(rows[:, ::step]).view(bool)
+    def pixels(self, step: int = 1, window: tuple[int, int, int, int] | None = None) -> Bools:
+        """As [y, x]. With a step, or a window of left, top, right and bottom, other rows stay packed."""
+        left, top, right, bottom = window or (0, 0, self.width, self.height)
+        rows = np.unpackbits(self._packed()[top:bottom:step], axis=1, count=self.width)
+        return np.ascontiguousarray(rows[:, left:right:step]).view(bool)
 
     def shared_area(self, other: "Bitmap") -> int:
         both = self._packed() & other._packed()
         return int(np.count_nonzero(np.unpackbits(both[both > 0])))
+
+    def to_bytes(self) -> bytes:
+        """Equal for equal pixels, which `compressed` is not from one version of zlib to the next."""
+        if not self.area:
+            return b""
+        packed = self._packed()
+        rows = np.flatnonzero(packed.any(axis=1))
+        return rows.astype("<i8").tobytes() + packed[rows].tobytes()
 
     def to_png(self) -> bytes:
         """White ships on black, in one bit a pixel."""

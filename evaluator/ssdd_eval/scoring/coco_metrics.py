@@ -9,6 +9,13 @@ from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
 from .curves import interpolated_precision
 from .matching import ALL_SIZES, AT_50, AT_75, SIZE_RANGES, Matches
 
+# Each AP's size range, and the IoU thresholds that it is the mean of.
+AP_PARTS = {
+    **{f"AP{name}": (size, slice(None)) for size, name in enumerate(SIZE_RANGES)},
+    "AP50": (ALL_SIZES, slice(AT_50, AT_50 + 1)),
+    "AP75": (ALL_SIZES, slice(AT_75, AT_75 + 1)),
+}
+
 
 class CocoScores(NamedTuple):
     metrics: dict[str, float | None]  # None where there is no ship

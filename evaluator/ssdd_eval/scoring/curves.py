@@ -32,7 +32,7 @@ def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, recall_poi
 
 
 class OperatingPoint(NamedTuple):
-    """At IoU 0.5 and the score threshold with the best F1."""
+    """At IoU 0.5 and one score threshold."""
 
     precision: float | None
     recall: float | None
@@ -60,20 +60,21 @@ class SubsetCurve:
         precision = interpolated_precision(all_hits, counted, np.array([self.ships]), VOC07_RECALL_POINTS)
         return float(precision.mean())
 
-    def operating_point(self) -> OperatingPoint:
-        if not self.ships:
-            return OperatingPoint(None, None, None, None)
+    def best_threshold(self) -> float | None:
+        """The highest score that gives the best F1, or None if there is no hit."""
         hits, score = self.hits(self.matches.matched_at_50), self.matches.detections.score
         if not len(hits):
-            return OperatingPoint(0.0, 0.0, 0.0, None)
+            return None
         # Each hit's score is tried as the threshold, which lets in every detection that ties with it.
         last_let_in = len(score) - 1 - np.searchsorted(score[::-1], score[hits])
         found, counted = np.searchsorted(hits, last_let_in, side="right"), self._counted[last_let_in]
+        return float(score[hits[(2 * found / (counted + self.ships)).argmax()]])
+
+    def operating_point(self, threshold: float | None) -> OperatingPoint:
+        if not self.ships:
+            return OperatingPoint(None, None, None, threshold)
+        let_in = self.matches.detections.count_at(threshold)
+        found = int(np.count_nonzero(self.has_ship & (self.matches.matched_at_50 < let_in)))
+        counted = int(np.count_nonzero(self.has_detection[:let_in]))
         f1 = 2 * found / (counted + self.ships)
-        best = f1.argmax()
-        return OperatingPoint(
-            precision=float(found[best] / counted[best]),
-            recall=float(found[best] / self.ships),
-            F1=float(f1[best]),
-            F1_threshold=float(score[hits[best]]),
-        )
+        return OperatingPoint(found / max(counted, 1), found / self.ships, f1, threshold)

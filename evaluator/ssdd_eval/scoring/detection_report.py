@@ -1,6 +1,6 @@
 """The report of a task in which each ship is found by a detection of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +12,12 @@ from ..detections import Detections
 from ..metrics import Metric
 from ..report import Report
 from .closeness import too_close_to_labels
-from .coco_metrics import CocoCurves
+from .coco_metrics import AP_PARTS, CocoCurves
 from .curves import SubsetCurve
+from .losses import ap_lost_by_image
 from .matching import AT_50, AT_75, match
 from .outcomes import Outcomes
-from .resampling import resampled_ap
+from .resampling import resampled_ap, ships_by_image
 
 
 class DetectionReport(Report):
@@ -25,27 +26,29 @@ class DetectionReport(Report):
         detections: Detections,
         dataset: Dataset,
         label_kind: str,
-        ranking_metric: Metric,
+        metrics: Mapping[str, Metric],
         resamples: int,
     ) -> None:
-        super().__init__(detections, dataset, ranking_metric)
+        super().__init__(detections, dataset, label_kind, metrics, resamples)
         self._detections = detections
-        self._label_kind = label_kind
         self._matches = match(detections, dataset.size_edges(label_kind))
         self._precision: dict[str, Floats] = {}  # of the subsets that have a ship
+        self._resampled: dict[tuple[str, int], Floats] = {}  # by subset and size range
 
+        curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
+        given = detections.reading.threshold
+        self._threshold = curves["all"].best_threshold() if given is None else given
         coco = CocoCurves(self._matches)
-        for name, images in dataset.subsets.items():
-            curve, scores = SubsetCurve(self._matches, images), coco.scores(images)
+        for name, curve in curves.items():
+            scores = coco.scores(dataset.subsets[name])
             self.subsets[name] = {
                 **scores.metrics,
                 "AP50_voc07": curve.voc07_ap(),
-                **curve.operating_point()._asdict(),
+                **curve.operating_point(self._threshold)._asdict(),
             }
             if curve.ships:
                 self._precision[name] = scores.precision
-            if resamples:
-                self._set_resampled(name, resampled_ap(curve, images, resamples))
+        self._add_intervals()
 
     @property
     def score_range(self) -> tuple[float, float]:
@@ -56,10 +59,9 @@ class DetectionReport(Report):
         return {**super().to_dict(), "detections": len(self._detections)}
 
     def errors(self) -> dict[str, dict[str, int]]:
-        """At IoU 0.5 and each subset's best-F1 threshold. The ships that are `found` equal the `hits`."""
-        errors = {}
+        """At IoU 0.5 and the score threshold of all subsets. The ships that are `found` equal the `hits`."""
+        errors, tallies = {}, self.tallies(self._threshold)
         for name, images in self._dataset.subsets.items():
-            tallies = self.tallies(self.subsets[name]["F1_threshold"])
             totals = {key: int(counts[images].sum()) for key, counts in tallies.items()}
             errors[name] = {**totals, "found": totals["hits"]}
         return errors
@@ -67,16 +69,19 @@ class DetectionReport(Report):
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
         return self._outcomes.tallies(threshold)
 
+    def image_losses(self, subset: str) -> Floats:
+        images, ap = self._dataset.subsets[subset], self.subsets[subset]["AP"]
+        if ap is None:
+            return np.zeros(len(images))
+        return ap_lost_by_image(SubsetCurve(self._matches, images), ap, len(images))
+
     def measure_hits(self, measure: Callable[[Any, Any], Floats]) -> dict[str, Floats]:
         """`measure(detected shapes, their ships' shapes)` for the hits that `errors` counts, by subset."""
         detections, labels = self._detections, self._detections.labels
-        ships = np.flatnonzero(self._matches.matched_at_50 < len(detections))
+        ships = np.flatnonzero(self._matches.matched_at_50 < detections.count_at(self._threshold))
         matched, image = self._matches.matched_at_50[ships], labels.image[ships]
         values = measure(detections.shapes.take(matched), labels.shapes.take(ships))
-        return {
-            name: values[images[image] & (matched < detections.count_at(self.subsets[name]["F1_threshold"]))]
-            for name, images in self._dataset.subsets.items()
-        }
+        return {name: values[images[image]] for name, images in self._dataset.subsets.items()}
 
     def curves(self) -> dict[str, dict[str, list[float]]]:
         """Precision at recall 0, 0.01 … 1: at IoU 0.50, at 0.75, and the mean over all ten thresholds."""
@@ -99,7 +104,22 @@ class DetectionReport(Report):
 
     def hold_reason(self) -> str | None:
         subset, limits = self._judged_subset, self._dataset.hold_limits(self._label_kind)
-        return too_close_to_labels(self._matches, self._dataset.subsets[subset], self.subsets[subset], limits)
+        images = self._dataset.subsets[subset]
+        # At these images' own best threshold, which the entry's owner cannot choose.
+        curve = SubsetCurve(self._matches, images)
+        metrics = self.subsets[subset] | curve.operating_point(curve.best_threshold())._asdict()
+        return too_close_to_labels(self._matches, images, metrics, limits)
+
+    def _resample(self, subset: str, metric_key: str, resamples: int) -> Floats:
+        size, thresholds = AP_PARTS[metric_key]
+        if (subset, size) not in self._resampled:
+            images = self._dataset.subsets[subset]
+            self._resampled[subset, size] = resampled_ap(self._matches, images, size, resamples)
+        return self._resampled[subset, size][thresholds].mean(axis=0)
+
+    def _image_weights(self, subset: str, metric_key: str) -> Ints:
+        size, _ = AP_PARTS[metric_key]
+        return ships_by_image(self._matches, self._dataset.subsets[subset], size)
 
     @cached_property
     def _outcomes(self) -> Outcomes:

@@ -1,6 +1,6 @@
 """Scores a ship-or-background mask of each image, pixel by pixel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Floats, Ints
 from ..datasets.model import Dataset, Split
 from ..geometry.bitmaps import Bitmap, unite
 from ..geometry.masks import Masks
@@ -32,6 +32,9 @@ class ShipPixels(Predictions):
     reading: Reading
     warnings: list[str]
 
+    def _contents(self) -> Iterator[bytes]:
+        return (bitmap.to_bytes() for bitmap in self.bitmaps)
+
 
 @lru_cache(maxsize=4)
 def labelled_pixels(split: Split) -> list[Bitmap]:
@@ -54,16 +57,19 @@ class PixelReport(Report):
     """Every metric pools the pixels of a subset's images, so a large ship weighs more than a small one."""
 
     def __init__(
-        self, predictions: ShipPixels, dataset: Dataset, ranking_metric: Metric, resamples: int
+        self, predictions: ShipPixels, dataset: Dataset, metrics: Mapping[str, Metric], resamples: int
     ) -> None:
-        super().__init__(predictions, dataset, ranking_metric)
+        super().__init__(predictions, dataset, "segm", metrics, resamples)
         self._bitmaps, self._counts = predictions.bitmaps, predictions.counts
-        pixels = dataset.test.size.prod(axis=1)
-        for name, totals in self.errors().items():
-            images = dataset.subsets[name]
-            self.subsets[name] = _metrics(*totals.values(), pixels=int(pixels[images].sum()))
-            if resamples:
-                self._set_resampled(name, self._resampled_iou(images, resamples))
+        # The counts, and then all pixels, as [count, image].
+        self._table = np.vstack([self._counts, dataset.test.size.prod(axis=1)])
+        self._resampled: dict[str, dict[str, Floats]] = {}  # by subset and metric
+        for name, images in dataset.subsets.items():
+            values = _metrics(self._table[:, images].sum(axis=1, keepdims=True))
+            self.subsets[name] = {
+                key: None if np.isnan(one) else float(one) for key, (one,) in values.items()
+            }
+        self._add_intervals()
 
     def errors(self) -> dict[str, dict[str, int]]:
         return {
@@ -74,6 +80,10 @@ class PixelReport(Report):
     def tallies(self, threshold: float | None = None) -> dict[str, Ints]:
         """Pixels have no scores, so the threshold changes nothing."""
         return dict(zip(COUNTS, self._counts, strict=True))
+
+    def image_losses(self, subset: str) -> Floats:
+        right, false, missed = counts = self._counts * self._dataset.subsets[subset]
+        return (false + missed) / counts.sum() if (right + missed).any() else np.zeros(len(right))
 
     def overlay(self, image_name: str) -> dict[str, Any]:
         """One image's `predicted` and `labelled` pixels, each as a `Bitmap`."""
@@ -89,27 +99,31 @@ class PixelReport(Report):
         pairs = [(predicted, labelled) for predicted, labelled in images if labelled.area]
         return copied_from_labels(pairs, iou, SSDD_LIMITS if dataset.is_ssdd else OTHER_LIMITS)
 
-    def _resampled_iou(self, images: Bools, resamples: int) -> Floats:
-        """NaN in a resample that drew no ship."""
-        iou = np.full(resamples, np.nan)
-        if images.any():
-            drawn = times_drawn(self._label_hash, int(images.sum()), resamples)
-            right, false, missed = np.einsum("ci,ir->cr", self._counts[:, images], drawn)
-            np.divide(right, right + false + missed, out=iou, where=right + missed > 0)
-        return iou
+    def _resample(self, subset: str, metric_key: str, resamples: int) -> Floats:
+        table = self._table[:, self._dataset.subsets[subset]]
+        if not table.size:
+            return np.full(resamples, np.nan)
+        if subset not in self._resampled:
+            drawn = times_drawn(self._label_hash, table.shape[1], resamples)
+            self._resampled[subset] = _metrics(np.einsum("ci,ir->cr", table, drawn))
+        return self._resampled[subset][metric_key]
+
+    def _image_weights(self, subset: str, metric_key: str) -> Ints:
+        right, _, missed = self._counts[:, self._dataset.subsets[subset]]
+        return right + missed
 
 
-def _metrics(right: int, false: int, missed: int, *, pixels: int) -> dict[str, float | None]:
-    if not right + missed:
-        return dict.fromkeys(("IoU", "mIoU", "Dice", "precision", "recall"))
+def _metrics(totals: Ints) -> dict[str, Floats]:
+    """For each column of right, false, missed and all pixels. They are NaN where there is no ship."""
+    right, false, missed, pixels = np.where(totals[0] + totals[2] > 0, totals, np.nan)
     iou = right / (right + false + missed)
     right_background = pixels - right - false - missed
     # Where neither side has any background, the two agree on it fully.
-    background_iou = right_background / (pixels - right) if pixels > right else 1.0
+    background_iou = np.where(pixels == right, 1.0, right_background / np.maximum(pixels - right, 1))
     return {
         "IoU": iou,
         "mIoU": (iou + background_iou) / 2,
         "Dice": 2 * right / (2 * right + false + missed),
-        "precision": right / (right + false) if right else 0.0,
+        "precision": right / np.maximum(right + false, 1),
         "recall": right / (right + missed),
     }

@@ -11,37 +11,53 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints, accumulate_rows, group_starts, ranges
-from ..protocol import MAX_PER_IMAGE, RECALL_POINTS
+from ..protocol import IOU_THRESHOLDS, MAX_PER_IMAGE, RECALL_POINTS
 from ..statistics.resamples import times_drawn
-from .curves import SubsetCurve
-from .matching import ALL_SIZES
+from .matching import Matches
 
 CELLS_AT_ONCE = 8_000_000  # ships × resamples
 
 
-def resampled_ap(curve: SubsetCurve, images: Bools, resamples: int) -> Floats:
-    """The subset's AP in each resample, or NaN in one that drew no ship."""
-    if not curve.ships:
-        return np.full(resamples, np.nan)
-    detections = curve.matches.detections
-    drawn = times_drawn(detections.label_hash, int(images.sum()), resamples)
-    # From here on, images and detections are numbered within the subset.
-    image_number, detection_number = np.cumsum(images) - 1, np.cumsum(curve.has_detection) - 1
-    image = image_number[detections.image[curve.has_detection]]
-    ships = np.bincount(image_number[detections.labels.image[curve.has_ship]], minlength=len(drawn))
-    hits = [detection_number[curve.hits(matched)] for matched in curve.matches.matched[ALL_SIZES]]
+def ships_by_image(matches: Matches, images: Bools, size: int) -> Ints:
+    """How many ships of a size range each of the subset's images has."""
+    image = matches.detections.labels.image[matches.ship_in_range[size]]
+    return np.bincount(image, minlength=len(images))[images]
+
+
+def resampled_ap(matches: Matches, images: Bools, size: int, resamples: int) -> Floats:
+    """AP in a size range, as [IoU threshold, resample]. It is NaN in a resample that drew no such ship."""
+    detections, ships = matches.detections, ships_by_image(matches, images, size)
+    if not ships.any():
+        return np.full((len(IOU_THRESHOLDS), resamples), np.nan)
+    drawn = times_drawn(detections.label_hash, len(ships), resamples)
+    matched, in_range = matches.matched[size], matches.ship_in_range[size]
+    is_found = images[detections.labels.image] & (matched < len(detections))
+
+    # A matched detection counts if its ship is in the size range. Any other counts if it is so itself.
+    is_hit = np.zeros((len(matched), len(detections)), bool)
+    counts = np.tile(matches.detection_in_range[size] & images[detections.image], (len(matched), 1))
+    threshold, ship = np.nonzero(is_found)
+    cells = threshold, matched[threshold, ship]
+    is_hit[cells] = counts[cells] = in_range[ship]
+    # From here on, images are numbered within the subset, and detections among those that ever count.
+    rows = np.flatnonzero(counts.any(axis=0))
+    image = (np.cumsum(images) - 1)[detections.image[rows]]
+    hits = [np.flatnonzero(at_threshold[rows]) for at_threshold in is_hit]
+    ignored = [np.flatnonzero(~at_threshold[rows]) for at_threshold in counts]
 
     smallest_type = np.min_scalar_type(len(drawn) * max(MAX_PER_IMAGE, int(ships.max())))  # for any total
-    width = max(1, CELLS_AT_ONCE // curve.ships)
+    width = max(1, CELLS_AT_ONCE // int(ships.sum()))
     blocks = (drawn[:, start : start + width].astype(smallest_type) for start in range(0, resamples, width))
-    return np.concatenate([_weighted_ap(weights, image, hits, ships) for weights in blocks])
+    return np.concatenate([_weighted_ap(weights, image, hits, ignored, ships) for weights in blocks], axis=1)
 
 
-def _weighted_ap(weights: NDArray[np.integer[Any]], image: Ints, hits: list[Ints], ships: Ints) -> Floats:
-    """AP for each column of `weights`, or NaN where it leaves no ship.
+def _weighted_ap(
+    weights: NDArray[np.integer[Any]], image: Ints, hits: list[Ints], ignored: list[Ints], ships: Ints
+) -> Floats:
+    """AP at each IoU threshold for each column of `weights`, or NaN where it leaves no ship.
 
-    `image` has the detections' images, best first. `hits` index it, one array for each IoU threshold.
-    `weights` and `ships` have a row for each image.
+    `image` has the detections' images, best first. `hits` and `ignored` index it, with one array for each
+    IoU threshold. `weights` and `ships` have a row for each image.
     """
     # Whatever the weights, precision peaks only at a hit whose next detection is no hit.
     peaks = [np.flatnonzero(np.append(rows[1:], -1) != rows + 1) for rows in hits]
@@ -51,20 +67,24 @@ def _weighted_ap(weights: NDArray[np.integer[Any]], image: Ints, hits: list[Ints
     for total, (start, stop) in zip(counted, pairwise([0, *stops.tolist()]), strict=True):
         np.add.reduce(weights.take(image[start:stop], axis=0), axis=0, dtype=weights.dtype, out=total)
     accumulate_rows(np.add, counted)
-    np.maximum(counted, 1, out=counted)
 
     all_ships = np.einsum("i,ir->r", ships, weights)
     points_reached, table_start = _recall_tables(all_ships)
-    precision_sum = np.zeros(weights.shape[1])
-    for rows, peak in zip(hits, peaks, strict=True):
+    precision_sums = np.empty((len(hits), weights.shape[1]))
+    for precision_sum, rows, peak, left_out in zip(precision_sums, hits, peaks, ignored, strict=True):
         found = accumulate_rows(np.add, weights.take(image[rows], axis=0))[peak]
-        precision = found / counted[np.searchsorted(stops, rows[peak] + 1)]
+        so_far = counted[np.searchsorted(stops, rows[peak] + 1)]
+        if len(left_out):
+            taken_back = np.zeros((len(left_out) + 1, weights.shape[1]), weights.dtype)
+            taken_back[1:] = weights.take(image[left_out], axis=0)
+            so_far -= accumulate_rows(np.add, taken_back)[np.searchsorted(left_out, rows[peak])]
+        precision = found / np.maximum(so_far, 1, out=so_far)
         accumulate_rows(np.maximum, precision[::-1])  # the best at each peak or after it
         # Each peak's precision stands for the recall points that it is the first to reach.
         new_points = points_reached.take(found + table_start)
         new_points[1:] -= new_points[:-1].copy()
-        precision_sum += np.einsum("pr,pr->r", precision, new_points)
-    return np.where(all_ships > 0, precision_sum / len(hits) / len(RECALL_POINTS), np.nan)
+        precision_sum[:] = np.einsum("pr,pr->r", precision, new_points)
+    return np.where(all_ships > 0, precision_sums / len(RECALL_POINTS), np.nan)
 
 
 def _recall_tables(ships: Ints) -> tuple[NDArray[np.uint8], Ints]:

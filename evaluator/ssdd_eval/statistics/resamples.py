@@ -1,4 +1,4 @@
-"""Which images each resample draws, and the interval of a metric over the resamples."""
+"""Which images each resample draws."""
 
 import hashlib
 from functools import lru_cache
@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats, batches
+from ..arrays import batches
 
 DRAWS_IN_CACHE = 16_000  # so many draws' temporary arrays fit the processor's cache
 
@@ -26,14 +26,3 @@ def times_drawn(label_hash: str, images: int, resamples: int) -> NDArray[np.uint
         cell = image * width + np.arange(width)[:, None]  # in the flattened [image, resample] table
         drawn[:, part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(images, width)
     return drawn
-
-
-def interval(resampled: Floats) -> tuple[float, float] | None:
-    """The 95% percentile interval, over the resamples that have a ship."""
-    defined = np.sort(resampled[~np.isnan(resampled)])
-    if not len(defined):
-        return None
-    # As np.percentile, whose overhead would be most of a board's time.
-    last = len(defined) - 1
-    low, high = np.interp([0.025 * last, 0.975 * last], np.arange(last + 1.0), defined).tolist()
-    return low, high

@@ -18,7 +18,7 @@ ANGLE_ERROR = Metric(
     better="lower",
     title="Angle error",
     meaning="The median angle between the long axes of a hit and of its ship, from 0 to 90 degrees. The hits "
-    "are those at the score threshold that gives the best F1. Lower is better.",
+    "are those at the score threshold of precision and recall. Lower is better.",
 )
 
 

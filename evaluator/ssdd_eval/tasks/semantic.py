@@ -3,6 +3,7 @@
 from ..datasets import Dataset, sample_predictions
 from ..export.png import png_files
 from ..metrics import Count, Metric, MetricGroup, MetricTable
+from ..protocol import SEED_SD
 from ..reading import Source, semantic
 from ..scoring.pixel_report import FALSE, MISSED, RIGHT, PixelReport, ShipPixels
 from .task import ReadOptions, Task
@@ -12,20 +13,33 @@ IOU = Metric(
     "IoU",
     meaning="The right pixels, over the right, false and missed ones. The pixels of all images are counted "
     "together, so a large ship weighs more than a small one.",
+    seed_sd=SEED_SD,
 )
 MEAN_IOU = Metric(
     "mIoU",
     "mIoU",
     meaning="The mean of the ships’ IoU and the background’s. The background’s is nearly always close to 1.",
+    seed_sd=SEED_SD / 2,
 )
 DICE = Metric(
-    "Dice", "Dice", meaning="The F1 score of the pixels: the harmonic mean of precision and recall."
+    "Dice",
+    "Dice",
+    meaning="The F1 score of the pixels: the harmonic mean of precision and recall.",
+    seed_sd=SEED_SD,
 )
 PRECISION = Metric(
-    "precision", "P", title="Precision", meaning="The share of the predicted pixels that are right."
+    "precision",
+    "P",
+    title="Precision",
+    meaning="The share of the predicted pixels that are right.",
+    seed_sd=SEED_SD,
 )
 RECALL = Metric(
-    "recall", "R", title="Recall", meaning="The share of the labelled pixels that were predicted."
+    "recall",
+    "R",
+    title="Recall",
+    meaning="The share of the labelled pixels that were predicted.",
+    seed_sd=SEED_SD,
 )
 OTHER_METRICS = (MEAN_IOU, DICE, PRECISION, RECALL)
 
@@ -45,6 +59,11 @@ class SemanticMasks(Task[ShipPixels]):
     headline_metrics = (DICE, PRECISION, RECALL)
     metric_tables = (MetricTable("Pixel metrics", (MetricGroup("All pixels together", OTHER_METRICS),)),)
     board_columns = {"coco": OTHER_METRICS}
+    table_columns = (
+        *(f"all.{metric.key}" for metric in (IOU, *OTHER_METRICS)),
+        "inshore.IoU",
+        "offshore.IoU",
+    )
     counts = (
         Count(RIGHT, "Right pixels", is_error=False, meaning="A ship’s pixel that was predicted as ship."),
         Count(FALSE, "False pixels", meaning="A background pixel that was predicted as ship."),
@@ -71,7 +90,7 @@ class SemanticMasks(Task[ShipPixels]):
         )
 
     def score(self, predictions: ShipPixels, dataset: Dataset, resamples: int) -> PixelReport:
-        return PixelReport(predictions, dataset, self.ranking_metric, resamples)
+        return PixelReport(predictions, dataset, self.metrics, resamples)
 
     def to_file(self, source: Source, threshold: float | None = None) -> bytes:
         return semantic.to_file(source, threshold)

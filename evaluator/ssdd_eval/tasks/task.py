@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..datasets.model import Dataset, Labels
 from ..datasets.standards import SizeEdges
@@ -41,18 +41,19 @@ class Task(ABC, Generic[PredictionsT]):
     label_kind: str  # which of a dataset's labels it is scored on
     predicted_as: str  # what its files hold, as `WrongShapes` names it
 
-    ranking_metric: Metric  # it has an interval, and differences in it are tested
+    ranking_metric: Metric  # reports give its interval
     headline_metrics: tuple[Metric, ...]  # shown large, after the ranking metric
     # The other metrics, as the tables that show a whole report.
     metric_tables: tuple[MetricTable, ...]
     # A board's columns after the ranking metric: one list for each standard of ship sizes.
     board_columns: dict[str, tuple[Metric, ...]]
+    table_columns: tuple[str, ...]  # of a paper's table by default, each as "subset.metric"
     counts: tuple[Count, ...]
 
     uploads: Mapping[str, str]  # what to upload, by the tool that made it; file names are in `backticks`
     export_formats: Mapping[str, Layout]
     file_suffix: str  # of its sample, and of the file that predictions in memory become
-    default_threshold: float | None = None  # None if the task takes no threshold
+    default_threshold: float | None = None  # None if it is chosen from the predictions
 
     @abstractmethod
     def read(self, source: Source, dataset: Dataset, options: ReadOptions) -> PredictionsT:
@@ -71,12 +72,15 @@ class Task(ABC, Generic[PredictionsT]):
         """A made-up prediction file such as a fair model gives, for trying the site."""
 
     def check_threshold(self, threshold: float | None) -> None:
-        if threshold is None:
-            return
-        if self.default_threshold is None:
-            raise Refusal(f"The task {self.name} takes no threshold. Leave {option('threshold')} out.")
-        if not math.isfinite(threshold):
+        if threshold is not None and not math.isfinite(threshold):
             raise Refusal(f"{option('threshold')} is {threshold}, which is not a score.")
+
+    def columns_with_values(self, subsets: Mapping[str, Mapping[str, Any]]) -> list[str]:
+        """The `table_columns` that a dataset has the subset and the ships for, given a report's `subsets`."""
+        named = {column: column.rpartition(".") for column in self.table_columns}
+        return [
+            name for name, (subset, _, key) in named.items() if subsets.get(subset, {}).get(key) is not None
+        ]
 
     def export(self, dataset: Dataset, folder: str | os.PathLike[str], format: str) -> Path:
         """Writes the dataset's splits, images and this task's labels into a new or empty folder."""
