@@ -8,9 +8,12 @@ from urllib.parse import quote
 
 import msgspec
 
+from ssdd_eval import Dataset
+from ssdd_eval.present.methods import Run
 from ssdd_eval.reading import File, Source
 
 from . import logins
+from .entry_runs import RemoteEntry
 from .errors import ClientError, NotFound, Unauthorized, Unreachable, Unscored
 from .submission import Submission
 from .transport import Transport
@@ -158,8 +161,26 @@ class Client:
         >>> site.submission(entry.url).method
         'MyNet'
         """
-        headers = self._authorization() if self._token else {}
-        return self._transport.call(Submission, "GET", _path(submission), headers=headers)
+        return self._transport.call(Submission, "GET", _path(submission), headers=self._any_authorization())
+
+    def run(self, submission: Submission | str, dataset: Dataset | None = None) -> Run:
+        """Returns a scored entry as a run for `ssdd_eval.table`. Keep the client open until that is made.
+
+        Args:
+            submission: A `Submission`, its id, or the address of its page.
+            dataset: If it is given, the entry's file is downloaded and scored on it. Only its owner can.
+
+        >>> import ssdd_eval
+        >>> ssdd_eval.table({"MyNet": site.run(entry)}).to_dict()["rows"][0]["runs"]
+        1
+        """
+        entry = (
+            submission
+            if isinstance(submission, Submission) and submission.report
+            else self.submission(submission)
+        )
+        remote = RemoteEntry(entry, self._transport, self._any_authorization())
+        return remote.run() if dataset is None else remote.scored_here(dataset)
 
     def submissions(self) -> list[Submission]:
         """Returns all of your entries, newest first, without their reports.
@@ -271,12 +292,23 @@ class Client:
         """
         return self._transport.call(Account, "GET", "me", headers=self._authorization())
 
+    def _any_authorization(self) -> dict[str, str]:
+        return self._authorization() if self._token else {}
+
     def _authorization(self) -> dict[str, str]:
         if not self._token:
             raise Unauthorized(
                 f"There is no token for {self.url}. Run `ssdd login {self.url}`, or set SSDD_TOKEN."
             )
         return {"Authorization": f"Bearer {self._token}"}
+
+
+def client_for_address(site: str, chosen_url: str | None, patience: float) -> Client:
+    """For a site that only an entry's address names. It gets no token but the one saved for it."""
+    client = Client(site, patience=patience)
+    if not logins.is_chosen(client.url, chosen_url):
+        client._token = logins.saved_token(client.url)
+    return client
 
 
 def submit(

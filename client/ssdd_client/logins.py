@@ -41,6 +41,15 @@ def find_token(given: str | None, url: str) -> str | None:
     return token or None
 
 
+def is_chosen(url: str, given: str | None) -> bool:
+    """Whether it is the site that the user chose, which SSDD_TOKEN is meant for."""
+    return bool(given or os.environ.get("SSDD_URL") or _read().url) and find_url(given) == url
+
+
+def saved_token(url: str) -> str | None:
+    return _read().tokens.get(url)
+
+
 def remember(url: str, token: str) -> None:
     _write(Logins(url=url, tokens=_read().tokens | {url: token}))
 

@@ -11,6 +11,7 @@ from .datasets import Dataset, load_dataset
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
 from .evaluation import compare, evaluate, read_predictions, to_file
 from .predictions import Predictions, Reading
+from .present.paper_table import table
 from .report import Comparison, Report
 from .tasks import TASKS
 
@@ -29,5 +30,6 @@ __all__ = [
     "evaluate",
     "load_dataset",
     "read_predictions",
+    "table",
     "to_file",
 ]

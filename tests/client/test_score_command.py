@@ -89,7 +89,10 @@ def test_the_threshold_reaches_the_evaluator(ssdd_command, demo, demo_path, tmp_
     assert "0.8" in expected["read_as"]
     assert json.loads(ssdd_command("score", file, "--task", "semantic", *given).out) == expected
     assert json.loads(ssdd_command("compare", file, file, "--task", "semantic", *given).out)["b"] == expected
-    assert "Leave --threshold out" in ssdd_command("score", file, "--task", "segm", *given).err
+    scored = json.loads(ssdd_command("score", file, "--task", "segm", *given).out)
+    compared = json.loads(ssdd_command("compare", file, file, "--task", "segm", *given).out)
+    for report in (scored, compared["a"], compared["b"]):
+        assert {metrics["F1_threshold"] for metrics in report["subsets"].values()} == {0.8}
 
 
 def test_export_writes_a_format_of_the_task_and_names_them_for_any_other(

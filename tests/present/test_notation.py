@@ -4,9 +4,9 @@ import pytest
 
 from ssdd_eval import TASKS, compare, evaluate
 from ssdd_eval.metrics import Metric
-from ssdd_eval.present import latex
+from ssdd_eval.present.comparison import comparison_table
 from ssdd_eval.present.notation import HTML, LATEX, TERMINAL
-from ssdd_eval.present.tables import Column, comparison_table, report_tables, text_lines
+from ssdd_eval.present.tables import Column, report_tables, text_lines
 
 FRACTION, ANGLE = Metric("AP50", "AP", "50"), Metric("angle", "Angle", unit="degrees", better="lower")
 SCORE = Metric("cut", "Score", unit="score")
@@ -50,7 +50,7 @@ def test_a_reports_tables_hold_every_metric_and_count_in_80_columns(demo, task):
     assert sorted(headings) == sorted([*task.metrics, "95% interval", *(count.key for count in task.counts)])
     assert max(len(line) for table in tables for line in text_lines(table)) <= 80
     verdicts = comparison_table(compare(sample, sample, demo, task.name, bootstrap=20).to_dict())[-1]
-    assert set(verdicts.cells) == {"cannot tell"}
+    assert set(verdicts.cells) == {"cannot tell", "too few images"}
 
 
 @pytest.mark.parametrize(
@@ -63,4 +63,4 @@ def test_a_reports_tables_hold_every_metric_and_count_in_80_columns(demo, task):
     ],
 )
 def test_latex_reads_nothing_as_markup(name, escaped):
-    assert latex.escape(name) == escaped
+    assert LATEX.escape(name) == escaped

@@ -13,7 +13,7 @@ IN_LATEX = [
     r"\textless{}img src=x onerror=alert(1)\textgreater{}",
     "=1+1",
     r"\%\_\&\textbackslash{}\{\}",
-    "舰船检测",
+    r"{\ifdefined\Umathchar 舰船检测\else ????\fi}",
 ]
 
 

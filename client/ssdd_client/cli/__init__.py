@@ -4,12 +4,14 @@ import click
 
 from .account import login, logout
 from .boards import leaderboard
+from .compare import compare
 from .entries import delete, list_entries, publish, show, unpublish
 from .exits import run
-from .offline import compare, export, score
+from .offline import export, score
 from .submitting import submit
+from .table import table
 
-OFFLINE = [score, compare, export]
+OFFLINE = [score, compare, table, export]
 ONLINE = [login, logout, submit, list_entries, show, publish, unpublish, delete, leaderboard]
 
 

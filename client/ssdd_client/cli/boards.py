@@ -27,11 +27,13 @@ def leaderboard(url: str | None, as_json: bool, **view: Any) -> None:
 
 
 def _print_board(board: dict[str, Any], sort: str | None) -> None:
-    from ssdd_eval.present.tables import Column, metric_columns, ranking_columns
+    from ssdd_eval.present.captions import SPREAD
+    from ssdd_eval.present.notation import TERMINAL
+    from ssdd_eval.present.tables import Column
 
     task, rows = task_of_site(board["task"]), board["entries"]
     dataset = f"{board['dataset']} (synthetic)" if board["synthetic"] else board["dataset"]
-    shown = f"{len(rows)} of {board['total']} entries"
+    shown = f"{len(rows)} of {board['total']} methods"
     echo(f"{dataset}, {task.name}, {board['subset']}: {shown}. Scores in percent.")
     click.echo()
 
@@ -39,13 +41,27 @@ def _print_board(board: dict[str, Any], sort: str | None) -> None:
     if sort in task.metrics and task.metrics[sort] not in (task.ranking_metric, *metrics):
         metrics.append(task.metrics[sort])
     methods = [f"{row['method']} (reference)" if row["reference"] else row["method"] for row in rows]
-    values = [row["metrics"] for row in rows]
+    ranking, *others = (
+        Column(
+            TERMINAL.heading(metric),
+            [
+                TERMINAL.mean(metric, row["metrics"].get(metric.key), row.get("sd", {}).get(metric.key))
+                for row in rows
+            ],
+        )
+        for metric in (task.ranking_metric, *metrics)
+    )
+    intervals = [TERMINAL.interval(task.ranking_metric, row["interval"]) for row in rows]
     print_table(
         [
             Column("rank", [str(row["rank"] or "-") for row in rows]),
             Column("method", methods, is_text=True),
             Column("owner", [row["owner"] for row in rows], is_text=True),
-            *ranking_columns(task, values),
-            *metric_columns(metrics, values),
+            ranking,
+            Column(TERMINAL.interval_heading, intervals),
+            Column("runs", [str(row["runs"]) for row in rows]),
+            *others,
         ]
     )
+    if any(row["runs"] > 1 for row in rows):
+        click.echo(f"\n{SPREAD}")

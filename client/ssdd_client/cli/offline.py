@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .output import echo, print_comparison, print_json, print_report
+from .output import echo, print_json, print_report
 
 if TYPE_CHECKING:
     from ssdd_eval import Dataset
@@ -22,31 +22,12 @@ def score(file: Path, task: str, as_json: bool, **given: Any) -> None:
     """Score a prediction file or folder, with no server."""
     from ssdd_eval import evaluate
 
-    dataset, reading = _load_dataset(task, **given)
+    dataset, reading = load_given_dataset(task, **given)
     report = evaluate(file, dataset, task, **reading).to_dict()
     if as_json:
         print_json(report)
     else:
         print_report(report)
-
-
-@click.command()
-@click.argument("file_a", type=options.EXISTING)
-@click.argument("file_b", type=options.EXISTING)
-@options.task
-@options.reading
-@options.data
-@options.as_json
-def compare(file_a: Path, file_b: Path, task: str, as_json: bool, **given: Any) -> None:
-    """Tell whether the difference between two files' scores is real."""
-    import ssdd_eval
-
-    dataset, reading = _load_dataset(task, **given)
-    comparison = ssdd_eval.compare(file_a, file_b, dataset, task, **reading).to_dict()
-    if as_json:
-        print_json(comparison)
-    else:
-        print_comparison(comparison, file_a, file_b)
 
 
 @click.command()
@@ -64,7 +45,7 @@ def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> No
     """Write the official split, images and labels for training."""
     from ssdd_eval import TASKS
 
-    dataset, _ = _load_dataset(task, **given)
+    dataset, _ = load_given_dataset(task, **given)
     TASKS[task].export(dataset, out, format)
     train, test = len(dataset.train.names), len(dataset.test.names)
     if as_json:
@@ -75,7 +56,7 @@ def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> No
         echo(f"Wrote the labels of {train} training and {test} test images to {click.format_filename(out)}")
 
 
-def _load_dataset(
+def load_given_dataset(
     task: str, data: Path, name: str | None, correction: str | None, subset: tuple[str, ...], **others: Any
 ) -> tuple["Dataset", dict[str, Any]]:
     """The dataset that `options.data` describes, and the other options. Prints its notes on the task."""

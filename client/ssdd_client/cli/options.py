@@ -50,25 +50,32 @@ reading = together(
         "--threshold",
         type=float,
         metavar="SCORE",
-        help="For semantic: the lowest score of the instance masks that are joined. Default: 0.5.",
+        help="The score at which precision, recall, F1 and errors are counted. Default: the best F1's. "
+        "For semantic, the lowest score of the instance masks that are joined. Default: 0.5.",
     ),
 )
-data = together(
-    click.option(
-        "--data",
-        type=click.Path(path_type=Path),
-        envvar="SSDD_DATA",
-        required=True,
-        help="The dataset: its folder, the parent, or a zip. Default: $SSDD_DATA.",
-    ),
-    click.option("--name", metavar="NAME", help="Load it as another dataset than SSDD."),
-    click.option(
-        "--correction", metavar="TEXT", help="Load it as SSDD with changed labels: say what changed."
-    ),
-    click.option(
-        "--subset", multiple=True, metavar="NAME=FILE", help="Add or replace a subset: one image a line."
-    ),
-)
+
+
+def data_options(required: bool) -> Decorator:
+    return together(
+        click.option(
+            "--data",
+            type=click.Path(path_type=Path),
+            envvar="SSDD_DATA",
+            required=required,
+            help="The dataset: its folder, the parent, or a zip. Default: $SSDD_DATA.",
+        ),
+        click.option("--name", metavar="NAME", help="Load it as another dataset than SSDD."),
+        click.option(
+            "--correction", metavar="TEXT", help="Load it as SSDD with changed labels: say what changed."
+        ),
+        click.option(
+            "--subset", multiple=True, metavar="NAME=FILE", help="Add or replace a subset: one image a line."
+        ),
+    )
+
+
+data = data_options(required=True)
 
 
 def connect(url: str | None, token: str | None = None) -> "Client":

@@ -1,8 +1,7 @@
 """Printing: results go to standard output, and all else to standard error."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,15 +18,19 @@ def echo(line: str, *, err: bool = False, colour: str | None = None) -> None:
     click.secho(printable(line), err=err, fg=colour)
 
 
-def print_warning(message: str) -> None:
+def print_warning(message: str, *, err: bool = False) -> None:
     """A message of the evaluator or the site, with its options named as flags."""
     from ssdd_eval.options import with_flags
 
-    echo(with_flags(message), colour="yellow")
+    echo(with_flags(message), err=err, colour="yellow")
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2)
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    click.echo(json_text(value))
 
 
 def print_table(columns: Sequence["Column"]) -> None:
@@ -44,20 +47,10 @@ def print_report(report: dict[str, Any]) -> None:
 
     task = task_of_site(report["task"])
     echo(f"{report['dataset']}, {task.name}. Scores in percent.")
-    _print_reading(report)
+    print_reading(report)
     for table in report_tables(report):
         click.echo()
         print_table(table)
-
-
-def print_comparison(comparison: dict[str, Any], file_a: Path, file_b: Path) -> None:
-    from ssdd_eval.present.tables import comparison_table
-
-    for key, file in (("a", file_a), ("b", file_b)):
-        echo(f"{key.upper()}: {click.format_filename(file)}")
-        _print_reading(comparison[key])
-    click.echo()
-    print_table(comparison_table(comparison))
 
 
 def task_of_site(name: str) -> "Task":
@@ -71,7 +64,7 @@ def task_of_site(name: str) -> "Task":
     return TASKS[name]
 
 
-def _print_reading(report: dict[str, Any]) -> None:
+def print_reading(report: Mapping[str, Any]) -> None:
     echo(f"Read as: {report['read_as']}")
     for warning in report["warnings"]:
         print_warning(f"Warning: {warning}")

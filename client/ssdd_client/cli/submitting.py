@@ -29,6 +29,7 @@ details = options.together(
     text("backbone", "Such as ResNet-50."),
     text("input-size", "Such as 640x640."),
     click.option("--parameters", type=float, help="In millions."),
+    click.option("--gflops", type=float, help="For one image."),
     click.option("--fps", type=float, help="Images a second."),
     text("hardware", "What the speed was measured on."),
     yes_or_no("pretrained", "Whether it started from pretrained weights."),

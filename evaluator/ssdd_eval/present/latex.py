@@ -1,56 +1,161 @@
-"""Tables for a paper. They need booktabs, and names outside Latin-1 need XeLaTeX or LuaLaTeX."""
+"""Columns as LaTeX floats that fit the page, in one column or two, with booktabs and graphicx alone.
+
+LaTeX shrinks a table that is wider than the text. So that its type stays legible, the widths are also
+estimated here: long names are wrapped, and columns that would not fit go into further blocks below.
+"""
 
 import re
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
-from .tables import Column
+from .latex_text import IF_UNICODE, escape
+from .tables import Column, display_width, in_blocks
 
-ESCAPES = str.maketrans(
-    {
-        **{sign: "\\" + sign for sign in "%_&{}#$"},
-        # At the start of a row, the line break before it would take these for its own options.
-        **{sign: "{" + sign + "}" for sign in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        '"': r"\texttt{\char34}",
-    }
+PACKAGES = r"% Needs \usepackage{booktabs,graphicx}."
+UNICODE_ADVICE = (
+    r"% pdflatex prints ? for letters that it lacks. For Chinese, add \usepackage{ctex} and run XeLaTeX."
 )
+SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+
+# Widths are in ems. The text of `article` is 345 pt wide, and the type should not fall under 7 pt.
+WIDEST_TABLE = 345 / 7
+COLUMN_GAP = 0.7
+LETTER_WIDTHS = {
+    **dict.fromkeys(" .,:;'!()[]fijlrtI-", 0.33),
+    **dict.fromkeys("ABCDEFGHKLNOPQRTUVXYZ+±w", 0.77),
+    **dict.fromkeys("MWm%@", 0.95),
+}
+USUAL_WIDTH = 0.52
+NAME_LINE_LENGTH = 24  # in letters
+# With its caption, this fits the page of `article` at 10, 11 or 12 pt.
+LINES_ON_A_PAGE = 36
+FLOATS_IN_WAITING = 10  # LaTeX stops with an error when too many floats wait for a page
 
 
-def escape(text: str) -> str:
-    escaped = " ".join(text.split()).translate(ESCAPES)
-    return re.sub("-(?=-)", "-{}", escaped)  # LaTeX would join hyphens into a dash
+def name_cell(name: str, mark: str = "") -> str:
+    """Any text as a cell, on several lines if it is long. The mark is LaTeX already."""
+    if display_width(name) <= NAME_LINE_LENGTH:
+        return escape(name) + mark
+    length = NAME_LINE_LENGTH * len(name) // display_width(name)
+    return stacked([escape(line) for line in textwrap.wrap(name, length)], "t", "l", mark)
 
 
-def rows(columns: Sequence[Column]) -> list[str]:
-    """A line for each row. The cells must be LaTeX already: `escape` text, and write numbers in LATEX."""
-    return [_row(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
+def stacked(lines: Sequence[str], baseline: str, alignment: str, mark: str = "") -> str:
+    """Lines in one cell. Its top ("t") or bottom ("b") line is level with the rest of the row."""
+    text = r"\\".join(lines) + mark
+    return rf"\begin{{tabular}}[{baseline}]{{@{{}}{alignment}@{{}}}}{text}\end{{tabular}}"
 
 
-def _row(cells: Iterable[str]) -> str:
+def row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def floats(caption: str, columns: Sequence[Column], row_starts: Sequence[int] | None = None) -> str:
+    """One float, or one for each page of a long table. The caption and the cells must be LaTeX already.
+
+    If a row has several lines of cells, `row_starts` gives the first of each, and they stay together.
+    """
+    widths = {id(column): _column_width(column) for column in columns}
+    blocks = in_blocks(columns, lambda block: sum(widths[id(column)] for column in block) <= WIDEST_TABLE)
+    lines = len(columns[0].cells)
+    starts = range(lines) if row_starts is None else row_starts
+    rows = [slice(start, stop) for start, stop in pairwise([*starts, lines])]
+    is_spaced = len(rows) < lines
+    caption_lines = len(caption) // 80
+    pages = _pages([_block_parts(block, rows, is_spaced) for block in blocks], caption_lines)
+
+    parts = []
+    for number, page in enumerate(pages):
+        if number and number % FLOATS_IN_WAITING == 0:
+            parts.append(r"\clearpage")
+        title = r"\tablename~\thetable, continued\par" if number else rf"\caption{{{caption}}}"
+        parts += [
+            r"\begin{table*}[tp]",
+            r"\centering",
+            title,
+            r"\smallskip\footnotesize",
+            rf"\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2:g}em}}",
+            SHRINK_TO_FIT,
+            rf"\begin{{tabular}}{{@{{}}{''.join('l' if c.is_text else 'r' for c in blocks[0])}@{{}}}}",
+            r"\toprule",
+            *page,
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table*}",
+        ]
+    return with_advice("\n".join([*parts, ""]), PACKAGES)
+
+
+def with_advice(latex: str, first_comment: str) -> str:
+    """Under the comments that say what it needs."""
+    return "\n".join([first_comment, *([UNICODE_ADVICE] if IF_UNICODE in latex else []), latex])
+
+
+def _block_parts(block: Sequence[Column], rows: Sequence[slice], is_spaced: bool) -> tuple[str, list[str]]:
+    """The headings, and the LaTeX of each row."""
+    lines = [row(cells) for cells in zip(*(column.cells for column in block), strict=True)]
+    space = "\n\\addlinespace" if is_spaced else ""
+    headings = row(column.heading for column in block) + "\n\\midrule"
+    return headings, ["\n".join(lines[own]) + space for own in rows]
+
+
+def _pages(blocks: Sequence[tuple[str, list[str]]], caption_lines: int) -> Iterator[list[str]]:
+    """The lines of each float. A block that fits a page is not split."""
+    page: list[str] = []
+    room = LINES_ON_A_PAGE - caption_lines
+    for headings, rows in blocks:
+        heights = [_height(text) for text in rows]
+        whole = _height(headings) + sum(heights)
+        if page and (room < whole <= LINES_ON_A_PAGE or room < _height(headings) + sum(heights[:1])):
+            yield _closed(page)
+            page, room = [], LINES_ON_A_PAGE
+        page = [*_closed(page), r"\midrule", headings] if page else [headings]
+        room -= _height(headings)
+        for text, height in zip(rows, heights, strict=True):
+            if height > room and page[-1] is not headings:
+                yield _closed(page)
+                page, room = [headings], LINES_ON_A_PAGE - _height(headings)
+            page.append(text)
+            room -= height
+    yield _closed(page)
+
+
+def _closed(page: list[str]) -> list[str]:
+    return [*page[:-1], page[-1].removesuffix("\n\\addlinespace")]
+
+
+def _height(text: str) -> int:
+    """In lines of type."""
+    return sum(
+        1 + max(cell.count(r"\\") for cell in line.removesuffix(r"\\").split(" & "))
+        for line in text.split("\n")
+        if line.endswith(r"\\")
+    )
+
+
+def _column_width(column: Column) -> float:
+    return COLUMN_GAP + max(map(_cell_width, {column.heading, *column.cells}))
+
+
+@lru_cache(maxsize=4096)
+def _cell_width(cell: str) -> float:
+    """An estimate, from the letters that are left without the markup."""
+    text = re.sub(r"\\begin\{tabular\}\[.\]\{@\{\}.@\{\}\}|\\end\{tabular\}|\\else .*?\\fi\}", "", cell)
+    text = re.sub(r"\\text(bf|subscript|superscript)|\\ifdefined\\Umathchar |\\quad", "", text)
+    lines = [re.sub(r"[${}^\\]", "", re.sub(r"\\[a-zA-Z]+|\$-", "±", line)) for line in text.split(r"\\")]
+    return max(
+        sum(LETTER_WIDTHS.get(letter, USUAL_WIDTH * display_width(letter)) for letter in line)
+        for line in lines
+    )
+
+
+def rows(columns: Sequence[Column]) -> list[str]:
+    return [row(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
+
+
 def table(caption: str, columns: Sequence[Column], body: Iterable[str]) -> str:
-    """The columns give the headings and the alignment. `body` is some or all of their `rows`."""
-    alignment = "".join("l" if column.is_text else "r" for column in columns)
-    lines = [
-        r"% Needs \usepackage{booktabs}. For names in Chinese, add \usepackage{ctex} and run XeLaTeX.",
-        r"\begin{table*}",
-        r"\centering",
-        rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _row(column.heading for column in columns),
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
+    cells = list(zip(*(line.removesuffix(r" \\").split(" & ") for line in body), strict=True))
+    filled = [Column(c.heading, cells[i] if cells else [], c.is_text) for i, c in enumerate(columns)]
+    return floats(caption, filled)

@@ -1,12 +1,16 @@
-"""How a metric's name and its numbers are written: in a terminal, on a page, and in LaTeX."""
+"""How a metric's name and its numbers are written: in a terminal, on a page, in Markdown and in LaTeX."""
 
-from collections.abc import Sequence
+import html
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..metrics import Metric
+from . import latex_text
 
 # What a report's value is multiplied by, to be shown. Fractions are shown in percent.
 SCALES = {"fraction": 100, "degrees": 1, "score": 1}
+TOO_FEW_IMAGES = "too few images"  # in place of a verdict
 
 
 def scaled(metric: Metric, value: float) -> float:
@@ -28,6 +32,11 @@ def size_standard_title(standard: str) -> str:
     return {"coco": "COCO", "ssdd": "Dataset’s"}[standard]
 
 
+def escape_markdown(text: str) -> str:
+    """Also from pandoc's additions: mathematics, citations, superscripts, dashes and curly quotes."""
+    return re.sub(r"""[\\`*_\[\]<>|~^$@&"]|-(?=-)""", r"\\\g<0>", text)
+
+
 @dataclass(frozen=True)
 class Notation:
     """The signs of one medium. A value of None, where a subset has no ship, is written as `missing`."""
@@ -40,6 +49,16 @@ class Notation:
     interval_form: str
     difference_interval_form: str
     interval_heading: str = "95% interval"
+    spread_form: str = "{} ± {}"
+    best_form: str = "{}"
+    significant_form: str = "{}*"
+    escape: Callable[[str], str] = (
+        str  # makes any text safe in the medium; `text_lines` does so for a terminal
+    )
+
+    @property
+    def shows_keys(self) -> bool:
+        return "{key}" in self.heading_form
 
     def heading(self, metric: Metric) -> str:
         subscript = self.subscript_form.format(metric.subscript) if metric.subscript else ""
@@ -52,6 +71,20 @@ class Notation:
             return detection_score(value)
         number = f"{scaled(metric, value):.1f}"
         return number + self.degree_sign if metric.unit == "degrees" else number
+
+    def mean(self, metric: Metric, mean: float | None, sd: float | None, is_best: bool = False) -> str:
+        """With the spread between runs, if there is one."""
+        written = self.best_form.format(self.value(metric, mean)) if is_best else self.value(metric, mean)
+        if mean is None or sd is None:
+            return written
+        return self.spread_form.format(written, self.value(metric, sd))
+
+    def p_value(self, p_value: float | None) -> str:
+        if p_value is None:
+            return self.missing
+        if p_value < 0.001:
+            return self.escape("<0.001")
+        return f"{p_value:.3f}" if p_value < 0.1 else f"{p_value:.2f}"
 
     def difference(self, metric: Metric, difference: float | None) -> str:
         """With its sign, unless it rounds to zero."""
@@ -92,7 +125,15 @@ TEXT = Notation(
     interval_form="{}–{}",
     difference_interval_form="{} to {}",
 )
-HTML = replace(TEXT, subscript_form="<sub>{}</sub>")
+HTML = replace(TEXT, subscript_form="<sub>{}</sub>", best_form="<strong>{}</strong>", escape=html.escape)
+# Word would drop the HTML of a subscript.
+MARKDOWN = replace(
+    TEXT,
+    heading_form="{key}",
+    best_form="**{}**",
+    significant_form=r"{}\*",
+    escape=escape_markdown,
+)
 LATEX = Notation(
     missing="--",
     minus="$-$",
@@ -102,4 +143,8 @@ LATEX = Notation(
     interval_form="{}--{}",
     difference_interval_form="{} to {}",
     interval_heading=r"95\% interval",
+    spread_form=r"{}$\pm${}",
+    best_form=r"\textbf{{{}}}",
+    significant_form="{}$^*$",
+    escape=latex_text.escape,
 )

@@ -1,7 +1,10 @@
-"""Tables as columns of written cells, and those columns as lines of text. latex.py sets the same columns."""
+"""Tables as columns of written cells, and as text, Markdown and CSV. latex.py sets the same columns."""
 
+import csv
+import io
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import east_asian_width
@@ -11,6 +14,8 @@ from ..tasks import TASKS, Task
 from .notation import TERMINAL, Notation
 
 TERMINAL_WIDTH = 80
+FORMULA_STARTS = ("=", "+", "-", "@")
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel garbles a CSV file's Chinese and accents
 Values = Mapping[str, Any]  # one subset of a report, by the metrics' keys
 
 
@@ -48,7 +53,7 @@ def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
     for metric_table in task.metric_tables:
         for group in metric_table.groups:
             columns = metric_columns(group.metrics, rows)
-            if _width([*table, *columns]) > TERMINAL_WIDTH:
+            if text_width([*table, *columns]) > TERMINAL_WIDTH:
                 tables.append(table)
                 table = [subsets]
             table += columns
@@ -59,38 +64,54 @@ def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
     return [table for table in (*tables, table) if len(table) > 1]
 
 
-def comparison_table(comparison: Mapping[str, Any]) -> list[Column]:
-    """`Comparison.to_dict()`, with a row for each subset."""
-    metric = TASKS[comparison["task"]].ranking_metric
-    rows = list(comparison["subsets"].values())
-    intervals = [TERMINAL.difference_interval(metric, row["difference_ci"]) for row in rows]
-    return [
-        Column("subset", list(comparison["subsets"]), is_text=True),
-        Column(f"{metric.key} of A", [TERMINAL.value(metric, row[f"{metric.key}_a"]) for row in rows]),
-        Column(f"{metric.key} of B", [TERMINAL.value(metric, row[f"{metric.key}_b"]) for row in rows]),
-        Column("A - B", [TERMINAL.difference(metric, row["difference"]) for row in rows]),
-        Column(TERMINAL.interval_heading, intervals),
-        Column("verdict", [_verdict(row) for row in rows], is_text=True),
-    ]
-
-
-def _verdict(row: Values) -> str:
-    if not row["significant"]:
-        return "cannot tell"
-    return "A is better" if row["difference_ci"][0] > 0 else "B is better"
-
-
 def text_lines(columns: Sequence[Column]) -> list[str]:
     """The line of headings, and then a line for each row."""
+    return ["  ".join(row).rstrip() for row in _padded_rows(columns)]
+
+
+def markdown_lines(columns: Sequence[Column]) -> list[str]:
+    """A pipe table. pandoc shares out the page's width by the lengths of the rules under the headings."""
+    headings, *rows = _padded_rows(columns, least_width=3)
+    dashes = ["-" * (display_width(heading) - 1) for heading in headings]
+    rules = [
+        f":{rule}" if column.is_text else f"{rule}:" for column, rule in zip(columns, dashes, strict=True)
+    ]
+    return [f"| {' | '.join(row)} |" for row in (headings, rules, *rows)]
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """A spreadsheet would run a text that starts like a formula, so such a text gets an apostrophe."""
+    line = io.StringIO()
+    csv.writer(line).writerow(
+        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+        for cell in cells
+    )
+    return line.getvalue()
+
+
+def in_blocks(columns: Sequence[Column], fits: Callable[[Sequence[Column]], bool]) -> list[list[Column]]:
+    """The columns in the fewest blocks that fit, evenly. Each block repeats those up to the first text."""
+    names = 1 + next(index for index, column in enumerate(columns) if column.is_text)
+    leading, others = columns[:names], columns[names:]
+    blocks = [list(columns)]
+    for count in range(2, len(others) + 1):
+        if all(map(fits, blocks)):
+            break
+        size = math.ceil(len(others) / count)
+        blocks = [[*leading, *others[start : start + size]] for start in range(0, len(others), size)]
+    return blocks
+
+
+def _padded_rows(columns: Sequence[Column], least_width: int = 0) -> list[tuple[str, ...]]:
     padded = []
     for column in columns:
         texts = [printable(text) for text in (column.heading, *column.cells)]
-        width = max(map(display_width, texts))
+        width = max(least_width, *map(display_width, texts))
         gaps = [" " * (width - display_width(text)) for text in texts]
         padded.append(
             [text + gap if column.is_text else gap + text for text, gap in zip(texts, gaps, strict=True)]
         )
-    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    return list(zip(*padded, strict=True))
 
 
 def printable(text: str) -> str:
@@ -103,5 +124,5 @@ def display_width(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _width(columns: Sequence[Column]) -> int:
+def text_width(columns: Sequence[Column]) -> int:
     return max(map(display_width, text_lines(columns)))
