@@ -1,7 +1,7 @@
 """Array types, and index arithmetic for rows that come in groups."""
 
+import math
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -49,7 +49,15 @@ def sort_stably(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def accumulate_rows(operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
-    """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower."""
-    for previous, row in pairwise(rows):
-        operation(previous, row, out=row)
+    """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower.
+
+    It is done within all blocks of rows at once, and then from block to block, which takes few calls.
+    """
+    block = max(math.isqrt(len(rows)), 1)
+    for offset in range(1, block):
+        later = rows[offset::block]
+        operation(rows[offset - 1 :: block][: len(later)], later, out=later)
+    for start in range(block, len(rows), block):
+        later = rows[start : start + block]
+        operation(rows[start - 1], later, out=later)
     return rows

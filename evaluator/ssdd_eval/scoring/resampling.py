@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, accumulate_rows, group_starts, ranges
+from ..arrays import Bools, Floats, Ints, accumulate_rows, group_starts
 from ..protocol import IOU_THRESHOLDS, MAX_PER_IMAGE, RECALL_POINTS
 from ..statistics.resamples import times_drawn
 from .matching import Matches
@@ -93,7 +93,11 @@ def _recall_tables(ships: Ints) -> tuple[NDArray[np.uint8], Ints]:
     The tables lie end to end. The second array says where the table for each item of `ships` starts.
     """
     distinct, index = np.unique(ships, return_inverse=True)
-    found = ranges(np.zeros_like(distinct), distinct + 1)
-    recall = found / np.repeat(distinct.clip(1), distinct + 1)
-    reached = np.where(found > 0, np.searchsorted(RECALL_POINTS, recall, side="right"), 0)
-    return reached.astype(np.uint8), group_starts(distinct + 1)[index]
+    total = distinct.clip(1)[:, None]
+    # The fewest ships that reach each point. Rounding can put the product one off what the division says.
+    needed = np.ceil(RECALL_POINTS * total).astype(np.int64)
+    needed -= (needed - 1) / total >= RECALL_POINTS
+    needed += needed / total < RECALL_POINTS
+    lengths = np.diff(needed.clip(1), prepend=0, append=total + 1)
+    reached = np.repeat(np.tile(np.arange(lengths.shape[1], dtype=np.uint8), len(total)), lengths.ravel())
+    return reached, group_starts(total.ravel() + 1)[index]

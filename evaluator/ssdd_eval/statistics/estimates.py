@@ -14,6 +14,7 @@ from ..protocol import FEWEST_IMAGES
 from .variances import Variance, margin, of_images
 
 STORED_TYPE = "<f4"
+TOO_FEW_IMAGES = "Too few images for a verdict."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Estimate:
         if not len(self.resampled):
             return "This metric is not tested."
         if self.images < FEWEST_IMAGES:
-            return "Too few images for a verdict."
+            return TOO_FEW_IMAGES
         if np.count_nonzero(~np.isnan(self.resampled)) < 2:
             return "Too few resamples for a verdict."
         return None

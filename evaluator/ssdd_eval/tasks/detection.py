@@ -27,7 +27,7 @@ AP = Metric(
     seed_sd=SEED_SD,
 )
 AP50 = Metric("AP50", "AP", "50", meaning=AT_ONE_IOU, seed_sd=SEED_SD)
-AP75 = Metric("AP75", "AP", "75", meaning=AT_ONE_IOU, seed_sd=SEED_SD)
+AP75 = Metric("AP75", "AP", "75", meaning=AT_ONE_IOU, seed_sd=2 * SEED_SD)
 AP50_VOC07 = Metric(
     "AP50_voc07",
     "AP",
