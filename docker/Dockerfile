@@ -7,6 +7,9 @@ COPY . .
 RUN /opt/ssdd/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.13-slim
+# For method names in Chinese, in figures.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/ssdd /opt/ssdd
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/ssdd --no-create-home ssdd \
     && install --directory --owner ssdd --group ssdd --mode 700 /var/lib/ssdd
