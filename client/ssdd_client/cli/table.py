@@ -78,8 +78,8 @@ def table(
         print_warning(f"Warning: {warning}", err=True)
     if out:
         out.write_bytes(_written(made, format).encode(errors="replace"))
-    elif format == "text":
-        click.echo(made.text(shutil.get_terminal_size().columns if sys.stdout.isatty() else None), nl=False)
+    elif format == "text" and sys.stdout.isatty():
+        click.echo(made.text(shutil.get_terminal_size().columns, bold=True), nl=False)
     else:  # as bytes, so that a redirected file is UTF-8 on every system
         click.echo(_written(made, format).encode(errors="replace"), nl=False)
 

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
@@ -42,6 +42,10 @@ class Written:
     headings: list[list[str]]  # the lines of each
     # Each row's lines of cells: its scores, and then any differences, intervals and p-values.
     rows: list[list[list[str]]]
+
+    @property
+    def row_starts(self) -> list[int]:
+        return [0, *accumulate(map(len, self.rows[:-1]))]
 
     def columns(self, headings: Sequence[str]) -> list[Column]:
         lines = [line for row in self.rows for line in row]
@@ -91,15 +95,15 @@ class Table:
             "warnings": self.warnings,
         }
 
-    def text(self, width: int | None = None) -> str:
-        """For a terminal. Columns past `width` go into further blocks below."""
-        written = self.written(TERMINAL)
-        for line in (line for lines in written.rows for line in lines[1:]):
-            line[0] = f"  {line[0]}"
+    def text(self, width: int | None = None, bold: bool = False) -> str:
+        """Columns past `width` go into further blocks below. `bold` marks the best with a terminal's codes."""
+        written = self.written(TERMINAL, indent="  ")
         keys = [column.key.removeprefix("all.") for column in self.columns]
-        blocks = in_blocks(
-            written.columns(["method", "runs", *keys]), lambda block: text_width(block) <= (width or math.inf)
-        )
+        names, runs, *scores = written.columns(["method", "runs", *keys])
+        for index, column in enumerate(scores if bold else []):
+            starts = zip(self.rows, written.row_starts, strict=True)
+            scores[index] = replace(column, bold=[start for row, start in starts if row.cells[index].is_best])
+        blocks = in_blocks([names, runs, *scores], lambda block: text_width(block) <= (width or math.inf))
         caption = printable(" ".join(self.notes(TERMINAL)))
         parts = [*map(text_lines, blocks), textwrap.wrap(caption, min(width or CAPTION_WIDTH, CAPTION_WIDTH))]
         return "\n\n".join(map("\n".join, parts)) + "\n"
@@ -117,20 +121,20 @@ class Table:
 
     def latex(self) -> str:
         """A float that needs booktabs and graphicx, or several for a table longer than a page."""
-        written = self.written(LATEX)
+        written = self.written(LATEX, indent=r"\quad ")
         for row, lines in zip(self.rows, written.rows, strict=True):
             lines[0][0] = latex.name_cell(row.name)
-            for line in lines[1:]:
-                line[0] = rf"\quad {line[0]}"
         headings = [
             latex.stacked(lines, "b", "r") if len(lines) > 1 else lines[0] for lines in written.headings
         ]
-        starts = [0, *accumulate(map(len, written.rows[:-1]))]
-        return latex.floats(LATEX.escape(" ".join(self.notes(LATEX))), written.columns(headings), starts)
+        return latex.floats(
+            LATEX.escape(" ".join(self.notes(LATEX))), written.columns(headings), written.row_starts
+        )
 
-    def written(self, notation: Notation) -> Written:
+    def written(self, notation: Notation, indent: str = "") -> Written:
+        """`indent` goes before the title of each line under a row's scores."""
         headings = [["Method"], ["Runs"], *(column.heading_lines(notation) for column in self.columns)]
-        return Written(headings, [list(self._lines(row, notation)) for row in self.rows])
+        return Written(headings, [list(self._lines(row, notation, indent)) for row in self.rows])
 
     def notes(self, notation: Notation = TEXT) -> list[str]:
         """The caption, as sentences of plain text. It explains only what this table shows."""
@@ -181,13 +185,13 @@ class Table:
         if any(cell.has_too_few_images for cell in cells):
             yield "Where too few images have such ships, there is no verdict."
 
-    def _lines(self, row: Row, notation: Notation) -> Iterator[list[str]]:
+    def _lines(self, row: Row, notation: Notation, indent: str) -> Iterator[list[str]]:
         pairs = list(zip(self.columns, row.cells, strict=True))
         yield [notation.escape(row.name), str(len(row.method.runs)), *(_score(*p, notation) for p in pairs)]
         tests = zip(*(_test(*pair, notation) for pair in pairs), strict=True)
         for title, texts in zip(("difference", notation.interval_heading, "p-value"), tests, strict=True):
             if any(texts):
-                yield [title, "", *texts]
+                yield [indent + title, "", *texts]
 
     def _csv_fields(self, row: Row) -> Iterator[tuple[str, Any]]:
         yield from {"method": row.name, "runs": len(row.method.runs)}.items()
@@ -198,9 +202,10 @@ class Table:
             yield f"{column.key}_sd", cell.sd
             if self.against:
                 fields = cell.to_dict(has_differences=True)
-                fields["low"], fields["high"] = fields["difference_interval"] or (None, None)
-                for name in ("difference", "low", "high", "p_value", "why_untested"):
-                    yield f"{column.key}_{'difference_' * (name in ('low', 'high'))}{name}", fields[name]
+                ends = fields["difference_interval"] or (None, None)
+                fields["difference_low"], fields["difference_high"] = ends
+                for name in ("difference", "difference_low", "difference_high", "p_value", "why_untested"):
+                    yield f"{column.key}_{name}", fields[name]
         if self.against:
             yield "against", self.against.name
         yield from self._provenance().items()

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -14,6 +14,7 @@ from ..tasks import TASKS, Task
 from .notation import TERMINAL, Notation
 
 TERMINAL_WIDTH = 80
+TERMINAL_BOLD = "\x1b[1m{}\x1b[0m"
 FORMULA_STARTS = ("=", "+", "-", "@")
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel garbles a CSV file's Chinese and accents
 Values = Mapping[str, Any]  # one subset of a report, by the metrics' keys
@@ -24,6 +25,7 @@ class Column:
     heading: str
     cells: Sequence[str]
     is_text: bool = False  # text stands at the left of its column, and numbers at the right
+    bold: Collection[int] = ()  # the cells that a terminal shows in bold
 
 
 def metric_columns(
@@ -108,6 +110,8 @@ def _padded_rows(columns: Sequence[Column], least_width: int = 0) -> list[tuple[
         texts = [printable(text) for text in (column.heading, *column.cells)]
         width = max(least_width, *map(display_width, texts))
         gaps = [" " * (width - display_width(text)) for text in texts]
+        for index in column.bold:
+            texts[1 + index] = TERMINAL_BOLD.format(texts[1 + index])
         padded.append(
             [text + gap if column.is_text else gap + text for text, gap in zip(texts, gaps, strict=True)]
         )
@@ -125,4 +129,4 @@ def display_width(text: str) -> int:
 
 
 def text_width(columns: Sequence[Column]) -> int:
-    return max(map(display_width, text_lines(columns)))
+    return max(map(display_width, text_lines([replace(column, bold=()) for column in columns])))
