@@ -7,7 +7,9 @@ import pytest
 
 import ssdd_eval
 from ssdd_client import Client, ClientError
+from ssdd_client.cli.table import TEXT_WIDTH
 from ssdd_eval.datasets import sample_predictions
+from ssdd_eval.present import latex
 
 
 @pytest.fixture
@@ -47,7 +49,26 @@ def test_every_format_is_the_python_calls(table, seeds, demo, tmp_path):
         written = getattr(expected, format)()
         assert table(*given, "--format", format).out == written
         assert table(*given, "--out", f"table.{suffix}").out == ""
-        assert (tmp_path / f"table.{suffix}").read_bytes() == written.encode()
+        assert (tmp_path / f"table.{suffix}").read_bytes().replace(
+            rb"\label{tab:table}", b""
+        ) == written.encode()
+
+
+def test_latex_takes_a_title_the_papers_width_and_its_files_name_as_a_label(table, tmp_path):
+    given = [
+        "A=[01].json",
+        "B=2.json",
+        "--against",
+        "B",
+        "--columns",
+        "AP,AP50,AP75,APS,APM,inshore,offshore",
+    ]
+    assert table(*given, "--format", "latex").out.count("Method &") == 2
+    table(*given, "--width", 516, "--title", "100% ours.", "--out", "main results.tex")
+    wide = (tmp_path / "main results.tex").read_text()
+    assert wide.count("Method &") == 1
+    assert r"\caption{100\% ours. Scores" in wide and r"\label{tab:main-results}" in wide
+    assert TEXT_WIDTH == latex.TEXT_WIDTH
 
 
 def test_a_repeated_file_is_one_run_with_a_warning_apart_from_the_table(table, tmp_path):

@@ -27,7 +27,7 @@ NAMES = [
 ]
 # Each table's type size after shrinking goes to the log.
 MEASURE_TYPE = r"""\makeatletter\let\shrink\resizebox
-\renewcommand\resizebox[3]{\sbox0{#3}\typeout{type \f@size\space\the\wd0\space\the\linewidth}%
+\renewcommand\resizebox[3]{\sbox0{#3}\typeout{type \f@size,\the\wd0,\the\linewidth}%
 \shrink{#1}{#2}{\usebox0}}\makeatother
 """
 
@@ -61,7 +61,7 @@ def test_tables_of_every_shape_fit_the_page_in_legible_type(tmp_path):
         *(make_table(task, seeded(usual, task.name)).latex() for task in TASKS.values()),
         make_table(BBOX, seeded(usual, parameters=25.3, gflops=120.5, fps=48), against=0).latex(),
         make_table(BBOX, seeded(NAMES)).latex(),
-        make_table(BBOX, seeded(NAMES), against=NAMES[3]).latex(),
+        make_table(BBOX, seeded(NAMES), against=NAMES[5], title=NAMES[3]).latex(label="α 1"),
         make_table(
             rbox, seeded(usual, "rbox"), list(every_column(rbox, ["all", "dense_berthed"])), 0
         ).latex(),
@@ -75,7 +75,7 @@ def test_tables_of_every_shape_fit_the_page_in_legible_type(tmp_path):
     own_table = "\n".join([r"\noindent\tiny\begin{tabular}{lr}", *rows, r"\end{tabular}\normalsize"])
     for pdf in compile_tables([MEASURE_TYPE, *tables, own_table, every_sign()], tmp_path).values():
         log = pdf.with_suffix(".log").read_text(errors="replace")
-        measured = [map(float, found) for found in re.findall(r"type (\S+) (\S+)pt (\S+)pt", log)]
+        measured = [map(float, found) for found in re.findall(r"type (\S+),(\S+)pt,(\S+)pt", log)]
         sizes = [size * min(1, line / width) for size, width, line in measured]
         assert len(sizes) >= len(tables)
         assert min(sizes) >= 6.5

@@ -2,8 +2,9 @@
 
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,10 +12,8 @@ from . import options
 from .output import json_text, print_warning
 from .rows import ROW_HELP, load_rows, row_arguments
 
-if TYPE_CHECKING:
-    from ssdd_eval.present.method_table import Table
-
 FORMATS = {".txt": "text", ".md": "markdown", ".csv": "csv", ".tex": "latex"}  # by a file's suffix
+TEXT_WIDTH = 345  # the evaluator's own would cost `--help` the import of NumPy; a test keeps them equal
 COSTS = {
     "parameters": "A row's parameters, in millions.",
     "gflops": "Its GFLOPs.",
@@ -46,6 +45,14 @@ costs = options.together(
 )
 @click.option("--against", metavar="NAME", help="Test each row's difference from this row.")
 @costs
+@click.option("--title", metavar="TEXT", help="The first sentence of the caption.")
+@click.option(
+    "--width",
+    type=click.IntRange(100),
+    default=TEXT_WIDTH,
+    metavar="POINTS",
+    help=f"For LaTeX: the width of the paper's text, such as 516 for IEEE. Default: {TEXT_WIDTH}.",
+)
 @click.option(
     "--format", type=click.Choice(list(FORMATS.values())), help="Default: by the suffix of --out, or text."
 )
@@ -55,6 +62,8 @@ def table(
     task: str,
     columns: str | None,
     against: str | None,
+    title: str | None,
+    width: int,
     format: str | None,
     out: Path | None,
     as_json: bool,
@@ -73,15 +82,23 @@ def table(
 
     methods, _ = load_rows(task=task, **given)
     state_costs(methods, stated)
-    made = make_table(TASKS[task], methods, columns, against)
+    made = make_table(TASKS[task], methods, columns, against, title)
     for warning in made.warnings:
         print_warning(f"Warning: {warning}", err=True)
+    writers: dict[str, Callable[[], str]] = {
+        "text": made.text,
+        "markdown": made.markdown,
+        "csv": made.csv,
+        "latex": lambda: made.latex(width, label=f"tab:{out.stem}" if out else ""),
+        "json": lambda: json_text(made.to_dict()) + "\n",
+    }
+    written = writers[format]().encode(errors="replace")
     if out:
-        out.write_bytes(_written(made, format).encode(errors="replace"))
+        out.write_bytes(written)
     elif format == "text" and sys.stdout.isatty():
         click.echo(made.text(shutil.get_terminal_size().columns, bold=True), nl=False)
     else:  # as bytes, so that a redirected file is UTF-8 on every system
-        click.echo(_written(made, format).encode(errors="replace"), nl=False)
+        click.echo(written, nl=False)
 
 
 def _format_of(out: Path) -> str:
@@ -90,9 +107,3 @@ def _format_of(out: Path) -> str:
             f"end it with {', '.join(FORMATS)}, or give --format or --json.", param_hint="--out"
         )
     return FORMATS[suffix]
-
-
-def _written(made: "Table", format: str) -> str:
-    if format == "json":
-        return json_text(made.to_dict()) + "\n"
-    return {"text": made.text, "markdown": made.markdown, "csv": made.csv, "latex": made.latex}[format]()

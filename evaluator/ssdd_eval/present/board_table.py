@@ -74,7 +74,7 @@ def board_latex(
         notes.append(f"The leader, {absent_leader}, is not among these rows.")
     if any(LEVEL_MARK in method for method in cells[1]):
         notes.append("A dagger (†) marks a method that a paired test cannot tell from the leader.")
-    return latex.floats(LATEX.escape(" ".join([*notes, captions.provenance([provenance])])), columns)
+    return latex.floats([*notes, captions.provenance([provenance])], columns)
 
 
 def entry_row(

@@ -19,8 +19,9 @@ UNICODE_ADVICE = (
 )
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
-# Widths are in ems. The text of `article` is 345 pt wide, and the type should not fall under 7 pt.
-WIDEST_TABLE = 345 / 7
+TEXT_WIDTH = 345  # in points: that of `article`, which is narrower than most journals' pages
+SMALLEST_TYPE = 7  # in points, about
+# These widths are in ems.
 COLUMN_GAP = 0.7
 LETTER_WIDTHS = {
     **dict.fromkeys(" .,:;'!()[]fijlrtI-", 0.33),
@@ -29,6 +30,7 @@ LETTER_WIDTHS = {
 }
 USUAL_WIDTH = 0.52
 NAME_LINE_LENGTH = 24  # in letters
+CAPTION_LINE_LENGTH = 55  # the letters of a caption that take as much height as a line of the table
 # With its caption, this fits the page of `article` at 10, 11 or 12 pt.
 LINES_ON_A_PAGE = 36
 FLOATS_IN_WAITING = 10  # LaTeX stops with an error when too many floats wait for a page
@@ -52,25 +54,36 @@ def row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def floats(caption: str, columns: Sequence[Column], row_starts: Sequence[int] | None = None) -> str:
-    """One float, or one for each page of a long table. The caption and the cells must be LaTeX already.
+def floats(
+    notes: Sequence[str],
+    columns: Sequence[Column],
+    row_starts: Sequence[int] | None = None,
+    *,
+    width: float = TEXT_WIDTH,
+    label: str = "",
+) -> str:
+    """One float, or one for each page of a long table.
 
+    The notes are the caption, as plain text. The cells must be LaTeX already.
     If a row has several lines of cells, `row_starts` gives the first of each, and they stay together.
     """
     widths = {id(column): _column_width(column) for column in columns}
-    blocks = in_blocks(columns, lambda block: sum(widths[id(column)] for column in block) <= WIDEST_TABLE)
+    blocks = in_blocks(
+        columns, lambda block: sum(widths[id(column)] for column in block) <= width / SMALLEST_TYPE
+    )
     lines = len(columns[0].cells)
     starts = range(lines) if row_starts is None else row_starts
     rows = [slice(start, stop) for start, stop in pairwise([*starts, lines])]
     is_spaced = len(rows) < lines
-    caption_lines = len(caption) // 80
+    caption = " ".join(notes)
+    caption_lines = display_width(caption) // CAPTION_LINE_LENGTH
     pages = _pages([_block_parts(block, rows, is_spaced) for block in blocks], caption_lines)
 
     parts = []
     for number, page in enumerate(pages):
         if number and number % FLOATS_IN_WAITING == 0:
             parts.append(r"\clearpage")
-        title = r"\tablename~\thetable, continued\par" if number else rf"\caption{{{caption}}}"
+        title = r"\tablename~\thetable, continued\par" if number else _caption(caption, label)
         parts += [
             r"\begin{table*}[tp]",
             r"\centering",
@@ -91,6 +104,18 @@ def floats(caption: str, columns: Sequence[Column], row_starts: Sequence[int] | 
 def with_advice(latex: str, first_comment: str) -> str:
     """Under the comments that say what it needs."""
     return "\n".join([first_comment, *([UNICODE_ADVICE] if IF_UNICODE in latex else []), latex])
+
+
+def _caption(text: str, label: str) -> str:
+    """A very long word, as a name may be, can break between lines."""
+    words = [
+        r"\hspace{0pt}".join(
+            map(escape, textwrap.wrap(word, 8) if display_width(word) > NAME_LINE_LENGTH else [word])
+        )
+        for word in text.split()
+    ]
+    caption = rf"\caption{{{' '.join(words)}}}"
+    return rf"{caption}\label{{{re.sub('[^A-Za-z0-9:_-]', '-', label)}}}" if label else caption
 
 
 def _block_parts(block: Sequence[Column], rows: Sequence[slice], is_spaced: bool) -> tuple[str, list[str]]:
@@ -158,4 +183,4 @@ def rows(columns: Sequence[Column]) -> list[str]:
 def table(caption: str, columns: Sequence[Column], body: Iterable[str]) -> str:
     cells = list(zip(*(line.removesuffix(r" \\").split(" & ") for line in body), strict=True))
     filled = [Column(c.heading, cells[i] if cells else [], c.is_text) for i, c in enumerate(columns)]
-    return floats(caption, filled)
+    return floats([caption], filled)

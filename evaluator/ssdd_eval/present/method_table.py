@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any
 
+from ..datasets.model import SSDD
 from ..errors import SSDDError
 from ..tasks import Task
 from . import captions, latex
-from .methods import Method, labels, quoted, warnings_about
+from .methods import Method, Run, labels, quoted, warnings_about
 from .notation import LATEX, MARKDOWN, TERMINAL, TEXT, TOO_FEW_IMAGES, Notation
 from .table_cells import Cell, column_cells, has_unlike_hardware
 from .table_columns import PRIME, CostColumn, MetricColumn, TableColumn, choose_columns
@@ -96,7 +97,7 @@ class Table:
         }
 
     def text(self, width: int | None = None, bold: bool = False) -> str:
-        """Columns past `width` go into further blocks below. `bold` marks the best with a terminal's codes."""
+        """Columns past `width` go into further blocks below. `bold` marks the best, for a terminal."""
         written = self.written(TERMINAL, indent="  ")
         keys = [column.key.removeprefix("all.") for column in self.columns]
         names, runs, *scores = written.columns(["method", "runs", *keys])
@@ -119,8 +120,11 @@ class Table:
         records = [dict(self._csv_fields(row)) for row in self.rows]
         return BYTE_ORDER_MARK + "".join(map(csv_line, [records[0], *(each.values() for each in records)]))
 
-    def latex(self) -> str:
-        """A float that needs booktabs and graphicx, or several for a table longer than a page."""
+    def latex(self, width: float = latex.TEXT_WIDTH, label: str = "") -> str:
+        """A float that needs booktabs and graphicx, or several for a table longer than a page.
+
+        `width` is that of the paper's text, in points. `label` is for LaTeX's references.
+        """
         written = self.written(LATEX, indent=r"\quad ")
         for row, lines in zip(self.rows, written.rows, strict=True):
             lines[0][0] = latex.name_cell(row.name)
@@ -128,7 +132,7 @@ class Table:
             latex.stacked(lines, "b", "r") if len(lines) > 1 else lines[0] for lines in written.headings
         ]
         return latex.floats(
-            LATEX.escape(" ".join(self.notes(LATEX))), written.columns(headings), written.row_starts
+            self.notes(LATEX), written.columns(headings), written.row_starts, width=width, label=label
         )
 
     def written(self, notation: Notation, indent: str = "") -> Written:
@@ -140,7 +144,7 @@ class Table:
         """The caption, as sentences of plain text. It explains only what this table shows."""
         cells = [cell for row in self.rows for cell in row.cells]
         metric_columns = [column for column in self.columns if isinstance(column, MetricColumn)]
-        notes = [f"{self.title}.", *captions.units(column.metric for column in metric_columns)]
+        notes = [f"{self.title.rstrip('.')}.", *captions.units(column.metric for column in metric_columns)]
         if any(cell.sd is not None for cell in cells):
             notes.append(captions.SPREAD)
         if notation is not TERMINAL and any(cell.is_best for cell in cells):
@@ -148,8 +152,8 @@ class Table:
         if not notation.shows_keys and any(column.is_primed for column in metric_columns):
             notes.append(f"A prime ({PRIME}) marks the dataset’s own size bins, in place of COCO’s.")
         notes += self._notes_on_differences(cells)
-        if any(isinstance(column, CostColumn) for column in self.columns):
-            notes.append("Costs are as stated by the authors.")
+        if any(run.details.get(column.key) for column in self.columns for run in self._runs):
+            notes.append("Costs are as the authors state them.")
         if "fps" in (column.key for column in self.columns) and has_unlike_hardware(self._methods):
             notes.append("The speeds were measured on different hardware.")
         thresholds = {report.get("threshold") for report in self._reports}
@@ -164,8 +168,12 @@ class Table:
         return [row.method for row in self.rows]
 
     @property
+    def _runs(self) -> list[Run]:
+        return [run for method in self._methods for run in method.runs]
+
+    @property
     def _reports(self) -> list[Any]:
-        return [run.report for method in self._methods for run in method.runs]
+        return [run.report for run in self._runs]
 
     def _provenance(self) -> dict[str, Any]:
         return {key: self._reports[0][key] for key in ("dataset", "task", "labels", "protocol")}
@@ -248,7 +256,8 @@ def make_table(
     index = find_row(methods, against) if isinstance(against, str) else against
     cells = zip(*(column_cells(column, methods, index) for column in chosen), strict=True)
     rows = [Row(*parts) for parts in zip(names, methods, cells, strict=True)]
-    title = title or f"{task.shapes.capitalize()} on the test split of {report['dataset']}"
+    dataset = SSDD.upper() if report["dataset"] == SSDD else report["dataset"]
+    title = title or f"{task.shapes.capitalize()} on the test split of {dataset}"
     return Table(task, chosen, rows, None if index is None else rows[index], title, warnings_about(methods))
 
 

@@ -22,6 +22,7 @@ def table(
     columns: str | Sequence[str] | None = None,
     against: str | None = None,
     costs: Mapping[str, Mapping[str, float]] | None = None,
+    title: str | None = None,
     box_format: str | None = None,
     angle: str | None = None,
     id_map: File | None = None,
@@ -40,6 +41,7 @@ def table(
         columns: Such as ["all.AP", "inshore.AP50", "fps"]. The default is the task's usual table.
         against: The name of the row from which the others' differences are taken and tested.
         costs: By a row's name, any of its "parameters" in millions, "gflops" and "fps".
+        title: The first sentence of the caption.
 
     Raises:
         Refusal: If some predictions cannot be scored. It says which.
@@ -61,7 +63,7 @@ def table(
     methods = score_methods(rows, dataset, task, **reading)
     check_comparable(chosen, methods)
     state_costs(methods, costs or {})
-    return make_table(chosen, methods, columns, against)
+    return make_table(chosen, methods, columns, against, title)
 
 
 def state_costs(methods: Sequence[Method], costs: Mapping[str, Mapping[str, float]]) -> None:
