@@ -11,6 +11,7 @@ from .datasets import Dataset, load_dataset
 from .errors import DatasetError, Refusal, SSDDError, TooLarge
 from .evaluation import compare, evaluate, read_predictions, to_file
 from .predictions import Predictions, Reading
+from .present.figures import Figure, draw, plot
 from .present.paper_table import table
 from .report import Comparison, Report
 from .tasks import TASKS
@@ -20,6 +21,7 @@ __all__ = [
     "Comparison",
     "Dataset",
     "DatasetError",
+    "Figure",
     "Predictions",
     "Reading",
     "Refusal",
@@ -27,8 +29,10 @@ __all__ = [
     "SSDDError",
     "TooLarge",
     "compare",
+    "draw",
     "evaluate",
     "load_dataset",
+    "plot",
     "read_predictions",
     "table",
     "to_file",

@@ -7,11 +7,12 @@ from .boards import leaderboard
 from .compare import compare
 from .entries import delete, list_entries, publish, show, unpublish
 from .exits import run
+from .figures import draw, plot
 from .offline import export, score
 from .submitting import submit
 from .table import table
 
-OFFLINE = [score, compare, table, export]
+OFFLINE = [score, compare, table, plot, draw, export]
 ONLINE = [login, logout, submit, list_entries, show, publish, unpublish, delete, leaderboard]
 
 

@@ -70,6 +70,7 @@ class Series:
     y: ArrayLike
     colour: Colour = "first"
     form: Form = "line"
+    spread: tuple[ArrayLike, ArrayLike] | None = None  # the lowest and highest y, where y is a mean
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def compare_images(request: HttpRequest) -> HttpResponse:
     task, dataset = task_of(board), display.labels(request.user, board, a.version)
     drawing = drawing_for(task)
     reports = [pictures.report_to_draw(request, evaluation) for evaluation in (a, b)]
-    with_thresholds = [(report, drawing.default_threshold(report, subset)) for report in reports]
+    with_thresholds = [(report, drawing.default_threshold(report)) for report in reports]
     tallies_a, tallies_b = (report.tallies(threshold) for report, threshold in with_thresholds)
     errors = [count for count in task.counts if count.is_error]
     images = most_different_first(tallies_a, tallies_b, errors, dataset.subsets[subset])

@@ -38,7 +38,7 @@ def explorer(request: HttpRequest, id: str) -> HttpResponse:
     part = choice(request, "part", ["", "totals", "lower"])
     report, in_subset = pictures.report_to_draw(request, evaluation), dataset.subsets[subset]
 
-    default = drawing.default_threshold(report, subset)
+    default = drawing.default_threshold(report)
     sorted_at = _score(request, "score", report.score_range[0] if default is None else default)
     lowest = _score(request, "lowest", sorted_at)
     if part == "totals":

@@ -4,10 +4,21 @@ from ...tasks import Task
 from .detections import DetectionDrawing
 from .drawing import Drawing, ImageToDraw
 from .pixels import PixelDrawing
-from .shapes import COLOURS, Overlay, Shape
+from .shapes import COLOURS, Outline, Overlay, Shape, Window, ships_on
 from .svg import SvgOverlay
 
-__all__ = ["COLOURS", "Drawing", "ImageToDraw", "Overlay", "Shape", "SvgOverlay", "drawing_for"]
+__all__ = [
+    "COLOURS",
+    "Drawing",
+    "ImageToDraw",
+    "Outline",
+    "Overlay",
+    "Shape",
+    "SvgOverlay",
+    "Window",
+    "drawing_for",
+    "ships_on",
+]
 
 DRAWINGS = (DetectionDrawing(), PixelDrawing())
 

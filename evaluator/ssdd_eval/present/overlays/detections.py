@@ -2,15 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from ...arrays import Floats
 from ...datasets.model import Labels
 from ...report import Report
 from ...scoring.detection_report import DetectionReport
 from ...tasks.detection import F1_THRESHOLD, DetectionTask
 from .drawing import Drawing, ImageToDraw
-from .shapes import Overlay, Shape, ships_on
-from .svg import DETECTION_BYTES, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
+from .shapes import Outline, Overlay, Shape, Window, ships_on
+from .svg import DETECTION_BYTES, PAGE_WORK, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
 
 # From a detection's outcome to the key under which a report counts it.
 KINDS = {
@@ -25,17 +28,40 @@ class DetectionDrawing(Drawing):
     task_class = DetectionTask
     has_scores = True
     default_threshold_name = "the best F1"
-    counting = "at IoU 0.5 and the best-F1 score"
+    counting = "at IoU 0.5 and one score threshold for all subsets"
     viewer_hint = "A found ship’s label is dotted white."
+    summary_meaning = "TP counts the hits at IoU 0.5, FP the other detections, and FN the missed ships."
 
-    def default_threshold(self, report: Report, subset: str) -> float | None:
-        return report.subsets[subset][F1_THRESHOLD.key]
+    def default_threshold(self, report: Report) -> float | None:
+        return report.subsets["all"][F1_THRESHOLD.key]
 
     def label_shape(self, labels: Labels, row: int) -> Shape:
         return Shape("label", labels.shapes, row, polygon=labels.polygons[row] if labels.polygons else None)
 
     def overlay(self, wanted: ImageToDraw, labels: Labels) -> Overlay:
         return _overlay(wanted, labels)[0]
+
+    def outlines(self, wanted: ImageToDraw, labels: Labels, window: Window, share: float) -> list[Outline]:
+        overlay = self.overlay(wanted, labels)
+        ships = [self.label_shape(labels, ship.row)._replace(kind=ship.kind) for ship in overlay.ships]
+        return _outlines_in(window, ships + overlay.predictions[::-1], share)
+
+    def label_outlines(
+        self, wanted: ImageToDraw, labels: Labels, window: Window, share: float
+    ) -> list[Outline]:
+        return _outlines_in(
+            window, [self.label_shape(labels, row) for row in ships_on(labels, wanted.image)], share
+        )
+
+    def marks(self, wanted: ImageToDraw, labels: Labels) -> tuple[Floats, Floats]:
+        overlay = self.overlay(wanted, labels)
+        shapes = overlay.ships + overlay.predictions
+        is_error = [shape.kind not in ("hits", "found") for shape in shapes]
+        return np.array([shape.bounds for shape in shapes]).reshape(-1, 4).T, np.array(is_error, float)
+
+    def summary(self, counts: Mapping[str, int]) -> dict[str, str]:
+        wrong = sum(counts[kind] for kind in KINDS.values() if kind != "hits")
+        return {"TP": f"{counts['hits']:,}", "FP": f"{wrong:,}", "FN": f"{counts['missed']:,}"}
 
     def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
         """The budget goes to the ships, and then to the detections in order of score.
@@ -61,6 +87,13 @@ class DetectionDrawing(Drawing):
         for shape, svg in sorted(detections, key=lambda pair: pair[0].score or 0, reverse=True):
             svg.predictions.append(budget.draw(shape))
         return drawn
+
+
+def _outlines_in(window: Window, shapes: Sequence[Shape], share: float) -> list[Outline]:
+    """The last shapes are drawn on top, and have the first claim on the budget."""
+    # A page's budget would leave a panel of a large figure too little for a harbour full of ships.
+    budget = Budget(int(4 * share * PAGE_WORK), bytes=0)
+    return [budget.outline(shape) for shape in reversed(shapes) if window.meets(shape.bounds)][::-1]
 
 
 def _overlay(wanted: ImageToDraw, labels: Labels, most_ships: int | None = None) -> tuple[Overlay, int]:

@@ -1,13 +1,14 @@
 """What the drawing of each kind of prediction offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from ...arrays import Floats
 from ...datasets.model import Labels
 from ...report import Report
 from ...tasks import Task
-from .shapes import Overlay, Shape, ships_on
+from .shapes import Outline, Overlay, Shape, Window, ships_on
 from .svg import SHIP_BYTES, Budget, SvgOverlay, ships_for_each
 
 
@@ -24,9 +25,10 @@ class Drawing(ABC):
     default_threshold_name: str = ""
     counting: str  # how errors are counted, to follow the words "Errors are counted"
     viewer_hint: str = ""  # what only an enlarged image shows
+    summary_meaning: str  # a sentence on what `summary` gives
 
-    def default_threshold(self, report: Report, subset: str) -> float | None:
-        """The one at which `report.errors()` counts that subset."""
+    def default_threshold(self, report: Report) -> float | None:
+        """The one at which `report.errors()` counts."""
         return None
 
     @abstractmethod
@@ -36,6 +38,24 @@ class Drawing(ABC):
     @abstractmethod
     def svg_overlays(self, wanted: Sequence[ImageToDraw], labels: Labels) -> list[SvgOverlay]:
         """The overlays of one page, simplified as far as the page's budget needs. Counts stay exact."""
+
+    @abstractmethod
+    def outlines(self, wanted: ImageToDraw, labels: Labels, window: Window, share: float) -> list[Outline]:
+        """What a figure shows in the window, bottom first. It may cost this share of a page's budget."""
+
+    @abstractmethod
+    def label_outlines(
+        self, wanted: ImageToDraw, labels: Labels, window: Window, share: float
+    ) -> list[Outline]:
+        """The same, of the labels alone."""
+
+    @abstractmethod
+    def marks(self, wanted: ImageToDraw, labels: Labels) -> tuple[Floats, Floats]:
+        """Where something is drawn, as rows of left, top, right and bottom; and the errors in each box."""
+
+    @abstractmethod
+    def summary(self, counts: Mapping[str, int]) -> dict[str, str]:
+        """One image's counts in a few characters, by their short names."""
 
     @abstractmethod
     def label_shape(self, labels: Labels, row: int) -> Shape:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...arrays import Bools, Floats
 from ...datasets.model import Labels
 from ...geometry import Shapes
 
@@ -41,6 +42,11 @@ class Shape(NamedTuple):
         """The outline. A mask's may take long, and has holes: fill it by the even-odd rule."""
         return self.polygon or self.shapes.outline(self.row)
 
+    @property
+    def bounds(self) -> Floats:
+        """Left, top, right and bottom."""
+        return self.shapes.bounds[:, self.row]
+
 
 @dataclass(frozen=True)
 class Overlay:
@@ -48,6 +54,37 @@ class Overlay:
     ships: list[Shape]  # fewer than `ship_count` if the caller set a limit
     predictions: list[Shape]  # the most important first
     counts: dict[str, int]  # by the keys of the task's counts
+
+
+class Window(NamedTuple):
+    """A part of an image, in whole pixels."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.right - self.left, self.bottom - self.top
+
+    def meets(self, bounds: Floats) -> Bools:
+        """For each column of left, top, right and bottom."""
+        left, top, right, bottom = bounds
+        return (left <= self.right) & (right >= self.left) & (top <= self.bottom) & (bottom >= self.top)
+
+
+class Outline(NamedTuple):
+    """A shape as plain numbers, for a figure."""
+
+    kind: str
+    rings: Rings
+    exact: bool = True
+
+
+def box_rings(shape: Shape) -> Rings:
+    left, top, right, bottom = shape.bounds.tolist()
+    return [[left, top, right, top, right, bottom, left, bottom]]
 
 
 def ships_on(labels: Labels, image: int) -> range:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...geometry import Masks
 from ..notation import detection_score
-from .shapes import Rings, Shape
+from .shapes import Outline, Rings, Shape, box_rings
 
 # What all the shapes of a page may cost, those that its slider fetches included.
 PAGE_WORK, PAGE_BYTES, PAGE_SHIPS = 1_500_000, 830_000, 2_400
@@ -88,17 +88,28 @@ class Budget:
         """A mask that the budget cannot pay for is drawn as its box."""
         if (path := self._pay_for_path(shape)) is not None:
             return SvgShape(shape.kind, path, True, shape.score, shape.iou)
-        left, top, right, bottom = shape.shapes.bounds[:, shape.row].tolist()
-        box = svg_path([[left, top, right, top, right, bottom, left, bottom]])
-        return SvgShape(shape.kind, box, False, shape.score, shape.iou)
+        return SvgShape(shape.kind, svg_path(box_rings(shape)), False, shape.score, shape.iou)
+
+    def outline(self, shape: Shape) -> Outline:
+        """The same for a figure, which counts only the work."""
+        if self._pay_for_work(shape):
+            return Outline(shape.kind, shape.rings())
+        return Outline(shape.kind, box_rings(shape), exact=False)
+
+    def _pay_for_work(self, shape: Shape) -> bool:
+        if not isinstance(shape.shapes, Masks):
+            return True
+        characters = sum(map(len, shape.polygon)) if shape.polygon else len(shape.shapes.counts[shape.row])
+        work = WORK_A_SHAPE + characters
+        if work > min(self.work, MOST_WORK_A_SHAPE):
+            return False
+        self.work -= work
+        return True
 
     def _pay_for_path(self, shape: Shape) -> str | None:
         if not isinstance(shape.shapes, Masks):
             return svg_path(shape.rings())
-        characters = sum(map(len, shape.polygon)) if shape.polygon else len(shape.shapes.counts[shape.row])
-        work = WORK_A_SHAPE + characters
-        if work <= min(self.work, MOST_WORK_A_SHAPE):
-            self.work -= work
+        if self._pay_for_work(shape):
             path = svg_path(shape.rings())
             if len(path) <= self.bytes:
                 self.bytes -= len(path)
