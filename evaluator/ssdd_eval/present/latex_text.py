@@ -42,11 +42,12 @@ SIGNS = {
     ),
     **_pairs("ßæÆœŒøØłŁı", "ss ae AE oe OE o O l L i", r"\%s{}"),
     **_pairs(
-        "–—‘’“”…¡¿©®™",
-        "endash emdash quoteleft quoteright quotedblleft quotedblright ellipsis exclamdown questiondown "
+        "–—‘“”…¡¿©®™",
+        "endash emdash quoteleft quotedblleft quotedblright ellipsis exclamdown questiondown "
         "copyright registered trademark",
         r"\text%s{}",
     ),
+    "’": "'",
     "‐": "-",
     "‑": "-",
     "−": "$-$",

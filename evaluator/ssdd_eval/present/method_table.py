@@ -111,7 +111,7 @@ class Table:
 
     def markdown(self) -> str:
         """A pipe table, and its caption as a paragraph."""
-        written = self.written(MARKDOWN)
+        written = self.written(MARKDOWN, indent="\N{EM SPACE}")
         lines = markdown_lines(written.columns([" ".join(heading) for heading in written.headings]))
         return "\n".join([*lines, "", printable(MARKDOWN.escape(" ".join(self.notes(MARKDOWN)))), ""])
 
