@@ -55,7 +55,7 @@ def every_sign():
 
 
 def test_tables_of_every_shape_fit_the_page_in_legible_type(tmp_path):
-    usual = ["YOLOX", "Faster R-CNN", "Ours"]
+    usual = ["YOLOX", "Faster R-CNN with FPN", "Ours"]
     rbox = TASKS["rbox"]
     tables = [
         *(make_table(task, seeded(usual, task.name)).latex() for task in TASKS.values()),
@@ -81,8 +81,10 @@ def test_tables_of_every_shape_fit_the_page_in_legible_type(tmp_path):
         assert min(sizes) >= 6.5
 
 
-def test_the_usual_table_is_one_block():
-    assert make_table(BBOX, seeded(["Faster R-CNN", "Ours"])).latex().count("Method &") == 1
+def test_names_are_wrapped_to_keep_a_usual_table_in_one_block():
+    names = ["Faster R-CNN with FPN", "Small-ship YOLOX (nano)", "Ours"]
+    assert make_table(BBOX, seeded(names)).latex().count("Method &") == board(names).count("Method &") == 1
+    assert names[0] in make_table(BBOX, seeded(names)).latex(width=516)
 
 
 def test_a_long_table_loses_no_row_and_has_one_caption():

@@ -11,6 +11,7 @@ from .notation import LATEX
 from .tables import Column, Values
 
 LEVEL_MARK = r"$^\dagger$"
+NAME_LINE_LENGTH = 16  # with longer lines, a usual board would not fit the page in one block
 Cells = tuple[str, ...]
 
 
@@ -32,7 +33,7 @@ def board_cells(metrics: Sequence[Metric], rows: Sequence[BoardRow]) -> list[Cel
     written = []
     for name, row in zip(names, rows, strict=True):
         ranking, *others = (LATEX.mean(m, row.means.get(m.key), row.sd.get(m.key)) for m in metrics)
-        method = latex.name_cell(name, LEVEL_MARK if row.is_level else "")
+        method = latex.name_cell(name, LEVEL_MARK if row.is_level else "", NAME_LINE_LENGTH)
         interval = LATEX.interval(metrics[0], row.interval)
         written.append((str(row.rank or LATEX.missing), method, str(row.runs), ranking, interval, *others))
     return written
@@ -57,7 +58,14 @@ def board_latex(
         absent_leader: The leader's name and score, if it is not among the rows.
     """
     ranking, *others = map(LATEX.heading, metrics)
-    headings = ["Rank", "Method", "Runs", ranking, LATEX.interval_heading, *others]
+    headings = [
+        "Rank",
+        "Method",
+        "Runs",
+        ranking,
+        latex.heading_cell(LATEX.interval_heading.split()),
+        *others,
+    ]
     cells = list(zip(*rows, strict=True)) or [()] * len(headings)
     columns = [Column(h, own, is_text=h == "Method") for h, own in zip(headings, cells, strict=True)]
 

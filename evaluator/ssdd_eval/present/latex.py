@@ -7,7 +7,6 @@ estimated here: long names are wrapped, and columns that would not fit go into f
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 from .latex_text import IF_UNICODE, escape
@@ -15,7 +14,8 @@ from .tables import Column, display_width, in_blocks
 
 PACKAGES = r"% Needs \usepackage{booktabs,graphicx}."
 UNICODE_ADVICE = (
-    r"% pdflatex prints ? for letters that it lacks. For Chinese, add \usepackage{ctex} and run XeLaTeX."
+    r"% pdflatex prints ? for letters that it lacks. "
+    r"For Chinese, run XeLaTeX with \usepackage[scheme=plain]{ctex}."
 )
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
@@ -30,28 +30,45 @@ LETTER_WIDTHS = {
 }
 USUAL_WIDTH = 0.52
 NAME_LINE_LENGTH = 24  # in letters
+NARROW_NAME_LINE_LENGTH = 13
 CAPTION_LINE_LENGTH = 55  # the letters of a caption that take as much height as a line of the table
 # With its caption, this fits the page of `article` at 10, 11 or 12 pt.
 LINES_ON_A_PAGE = 36
 FLOATS_IN_WAITING = 10  # LaTeX stops with an error when too many floats wait for a page
 
 
-def name_cell(name: str, mark: str = "") -> str:
+def name_cell(name: str, mark: str = "", length: int = NAME_LINE_LENGTH) -> str:
     """Any text as a cell, on several lines if it is long. The mark is LaTeX already."""
-    if display_width(name) <= NAME_LINE_LENGTH:
+    if display_width(name) <= length:
         return escape(name) + mark
-    length = NAME_LINE_LENGTH * len(name) // display_width(name)
-    return stacked([escape(line) for line in textwrap.wrap(name, length)], "t", "l", mark)
+    letters_per_width = len(name) / display_width(name)
+    lines = textwrap.wrap(name, int(length * letters_per_width), break_long_words=False)
+    lines = [
+        part for line in lines for part in textwrap.wrap(line, int(NAME_LINE_LENGTH * letters_per_width))
+    ]
+    *first, last = map(escape, lines or [""])
+    return _stacked([*first, last + mark], "t", "l")
 
 
-def stacked(lines: Sequence[str], baseline: str, alignment: str, mark: str = "") -> str:
+def heading_cell(lines: Sequence[str]) -> str:
+    return _stacked(lines, "b", "r")
+
+
+def _stacked(lines: Sequence[str], baseline: str, alignment: str) -> str:
     """Lines in one cell. Its top ("t") or bottom ("b") line is level with the rest of the row."""
-    text = r"\\".join(lines) + mark
+    text = r"\\".join(lines)
+    if len(lines) < 2:
+        return text
     return rf"\begin{{tabular}}[{baseline}]{{@{{}}{alignment}@{{}}}}{text}\end{{tabular}}"
 
 
 def row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
+
+
+def blocks_within(width: float, columns: Sequence[Column]) -> list[list[Column]]:
+    ems = {id(column): _column_width(column) for column in columns}
+    return in_blocks(columns, lambda block: sum(ems[id(column)] for column in block) <= width / SMALLEST_TYPE)
 
 
 def floats(
@@ -67,10 +84,7 @@ def floats(
     The notes are the caption, as plain text. The cells must be LaTeX already.
     If a row has several lines of cells, `row_starts` gives the first of each, and they stay together.
     """
-    widths = {id(column): _column_width(column) for column in columns}
-    blocks = in_blocks(
-        columns, lambda block: sum(widths[id(column)] for column in block) <= width / SMALLEST_TYPE
-    )
+    blocks = blocks_within(width, columns)
     lines = len(columns[0].cells)
     starts = range(lines) if row_starts is None else row_starts
     rows = [slice(start, stop) for start, stop in pairwise([*starts, lines])]
@@ -153,6 +167,8 @@ def _closed(page: list[str]) -> list[str]:
 
 def _height(text: str) -> int:
     """In lines of type."""
+    if "{tabular}" not in text:
+        return text.count(r"\\")
     return sum(
         1 + max(cell.count(r"\\") for cell in line.removesuffix(r"\\").split(" & "))
         for line in text.split("\n")
@@ -161,10 +177,10 @@ def _height(text: str) -> int:
 
 
 def _column_width(column: Column) -> float:
-    return COLUMN_GAP + max(map(_cell_width, {column.heading, *column.cells}))
+    longest = sorted(column.cells, key=len)[-200:]  # measuring all of a large board would be slow
+    return COLUMN_GAP + max(map(_cell_width, {column.heading, *longest}))
 
 
-@lru_cache(maxsize=4096)
 def _cell_width(cell: str) -> float:
     """An estimate, from the letters that are left without the markup."""
     text = re.sub(r"\\begin\{tabular\}\[.\]\{@\{\}.@\{\}\}|\\end\{tabular\}|\\else .*?\\fi\}", "", cell)

@@ -126,14 +126,17 @@ class Table:
         `width` is that of the paper's text, in points. `label` is for LaTeX's references.
         """
         written = self.written(LATEX, indent=r"\quad ")
-        for row, lines in zip(self.rows, written.rows, strict=True):
-            lines[0][0] = latex.name_cell(row.name)
-        headings = [
-            latex.stacked(lines, "b", "r") if len(lines) > 1 else lines[0] for lines in written.headings
-        ]
-        return latex.floats(
-            self.notes(LATEX), written.columns(headings), written.row_starts, width=width, label=label
-        )
+        headings = [latex.heading_cell(lines) for lines in written.headings]
+
+        def with_names_wrapped(length: int) -> list[Column]:
+            for row, lines in zip(self.rows, written.rows, strict=True):
+                lines[0][0] = latex.name_cell(row.name, length=length)
+            return written.columns(headings)
+
+        # Names get shorter lines where that keeps more columns together.
+        layouts = map(with_names_wrapped, (latex.NAME_LINE_LENGTH, latex.NARROW_NAME_LINE_LENGTH))
+        columns = min(layouts, key=lambda layout: len(latex.blocks_within(width, layout)))
+        return latex.floats(self.notes(LATEX), columns, written.row_starts, width=width, label=label)
 
     def written(self, notation: Notation, indent: str = "") -> Written:
         """`indent` goes before the title of each line under a row's scores."""
