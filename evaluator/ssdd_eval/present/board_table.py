@@ -11,7 +11,6 @@ from .notation import LATEX
 from .tables import Column, Values
 
 LEVEL_MARK = r"$^\dagger$"
-NAME_LINE_LENGTH = 16  # with longer lines, a usual board would not fit the page in one block
 Cells = tuple[str, ...]
 
 
@@ -33,7 +32,7 @@ def board_cells(metrics: Sequence[Metric], rows: Sequence[BoardRow]) -> list[Cel
     written = []
     for name, row in zip(names, rows, strict=True):
         ranking, *others = (LATEX.mean(m, row.means.get(m.key), row.sd.get(m.key)) for m in metrics)
-        method = latex.name_cell(name, LEVEL_MARK if row.is_level else "", NAME_LINE_LENGTH)
+        method = latex.name_cell(name, LEVEL_MARK if row.is_level else "", latex.NARROW_NAME_LINE_LENGTH)
         interval = LATEX.interval(metrics[0], row.interval)
         written.append((str(row.rank or LATEX.missing), method, str(row.runs), ranking, interval, *others))
     return written

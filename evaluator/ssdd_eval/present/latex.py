@@ -20,9 +20,9 @@ UNICODE_ADVICE = (
 SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 
 TEXT_WIDTH = 345  # in points: that of `article`, which is narrower than most journals' pages
-SMALLEST_TYPE = 7  # in points, about
+USUAL_TYPE, SMALLEST_TYPE = 8, 6.8  # in points
 # These widths are in ems.
-COLUMN_GAP = 0.7
+COLUMN_GAP, WIDEST_COLUMN_GAP = 0.7, 1.4
 LETTER_WIDTHS = {
     **dict.fromkeys(" .,:;'!()[]fijlrtI-", 0.33),
     **dict.fromkeys("ABCDEFGHKLNOPQRTUVXYZ+±w", 0.77),
@@ -85,6 +85,8 @@ def floats(
     If a row has several lines of cells, `row_starts` gives the first of each, and they stay together.
     """
     blocks = blocks_within(width, columns)
+    spare = min((width / USUAL_TYPE - sum(map(_column_width, block))) / len(block) for block in blocks)
+    gap = min(COLUMN_GAP + max(spare, 0), WIDEST_COLUMN_GAP)
     lines = len(columns[0].cells)
     starts = range(lines) if row_starts is None else row_starts
     rows = [slice(start, stop) for start, stop in pairwise([*starts, lines])]
@@ -103,7 +105,7 @@ def floats(
             r"\centering",
             title,
             r"\smallskip\footnotesize",
-            rf"\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2:g}em}}",
+            rf"\setlength{{\tabcolsep}}{{{gap / 2:.2f}em}}",
             SHRINK_TO_FIT,
             rf"\begin{{tabular}}{{@{{}}{''.join('l' if c.is_text else 'r' for c in blocks[0])}@{{}}}}",
             r"\toprule",
