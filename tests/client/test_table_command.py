@@ -92,6 +92,7 @@ def test_a_refused_file_is_named_and_an_earlier_table_is_kept(table, tmp_path):
         (["--fps", "50"], "NAME=NUMBER"),
         (["--fps", "B=50"], 'No single row is named "B"'),
         (["--out", "table.docx"], "end it with"),
+        (["--json", "--out", "0.json"], "one of the prediction files"),
         (["B=absent.json"], "'absent.json'"),
     ],
 )

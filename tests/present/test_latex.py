@@ -72,7 +72,7 @@ def test_tables_of_every_shape_fit_the_page_in_legible_type(tmp_path):
         board([f"Net {number}" for number in range(2000)], METRICS[:1]),
     ]
     rows = [entry_row("BBox-SSDD", name, METRICS[:1], {"AP": 0.654}) for name in NAMES]
-    own_table = "\n".join([r"\noindent\tiny\begin{tabular}{lr}", *rows, r"\end{tabular}\normalsize"])
+    own_table = "\n".join([r"\noindent\tiny\begin{tabular}{lr}", *rows, r"\end{tabular}\par\normalsize"])
     for pdf in compile_tables([MEASURE_TYPE, *tables, own_table, every_sign()], tmp_path).values():
         log = pdf.with_suffix(".log").read_text(errors="replace")
         measured = [map(float, found) for found in re.findall(r"type (\S+),(\S+)pt,(\S+)pt", log)]

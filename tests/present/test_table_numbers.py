@@ -115,6 +115,14 @@ def test_a_mistake_is_named(demo, seeds, options, message):
         ssdd_eval.table(**{"rows": {"A": seeds[0]}, "dataset": demo, **options})
 
 
+def test_a_saved_report_gives_means_but_no_test(demo, seeds):
+    rows = {"A": json.loads(json.dumps(evaluate(seeds[0], demo).to_dict())), "B": seeds[0]}
+    table = ssdd_eval.table(rows, demo)
+    assert cells(table, 0) == cells(table, 1)
+    with pytest.raises(SSDDError, match="holds only scores"):
+        ssdd_eval.table(rows, demo, against="B")
+
+
 def test_a_refusal_says_which_run(demo, seeds):
     with pytest.raises(Refusal, match=r'^"A, run 2": '):
         ssdd_eval.table({"A": [seeds[0], b"{"]}, demo)

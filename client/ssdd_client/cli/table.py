@@ -81,6 +81,8 @@ def table(
             stated.setdefault(name, {})[key] = value
 
     methods, _ = load_rows(task=task, **given)
+    if out and any(out.resolve() == Path(run.source).resolve() for method in methods for run in method.runs):
+        raise click.BadParameter("it is one of the prediction files.", param_hint="--out")
     state_costs(methods, stated)
     made = make_table(TASKS[task], methods, columns, against, title)
     for warning in made.warnings:

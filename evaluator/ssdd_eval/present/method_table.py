@@ -160,10 +160,12 @@ class Table:
         if "fps" in (column.key for column in self.columns) and has_unlike_hardware(self._methods):
             notes.append("The speeds were measured on different hardware.")
         thresholds = {report.get("threshold") for report in self._reports}
-        if len(thresholds) == 1 and None not in thresholds:
-            notes.append(f"The score threshold is {thresholds.pop():g}.")
-        elif len(thresholds) > 1:
+        if len(thresholds) > 1:
             notes.append("The runs state different score thresholds.")
+        elif None not in thresholds:
+            notes.append(f"The score threshold is {thresholds.pop():g}.")
+        if any(cell.mean is None for cell in cells):
+            notes.append("A dash means that there is no value.")
         return [*notes, captions.provenance(self._reports)]
 
     @property

@@ -37,6 +37,17 @@ class Run:
     def from_report(cls, source: str, report: Report) -> "Run":
         return cls(source, report.to_dict(), report.estimate, scored=report)
 
+    @classmethod
+    def from_dict(cls, source: str, report: Mapping[str, Any]) -> "Run":
+        """From `Report.to_dict()`, which is enough for means and curves."""
+
+        def refuse(subset: str, metric_key: str) -> Estimate:
+            raise SSDDError(
+                f"{quoted(source)} holds only scores. A test needs its predictions or its Report."
+            )
+
+        return cls(source, report, refuse)
+
     @property
     def digest(self) -> str | None:
         """Equal for the same predictions. A score of protocol 1 has none."""
@@ -136,6 +147,8 @@ def score_run(
 
     `name` is what messages call a source that is not a path. A test resamples whatever `bootstrap` is.
     """
+    if isinstance(source, Mapping) and {"subsets", "protocol"} <= source.keys():
+        source = Run.from_dict(name, source)
     if isinstance(source, Report | Run):
         run = source if isinstance(source, Run) else Run.from_report(name, source)
         _check_threshold(run, reading.get("threshold"))
