@@ -33,6 +33,8 @@ def test_a_row_has_lines_for_its_difference_and_says_where_there_is_no_verdict(t
 def test_the_caption_explains_only_what_the_table_shows(table):
     explained = ("±", "bold", "from Base", "asterisk", "too few images", "Labels 01234567, protocol 2")
     assert [words for words in explained if words not in " ".join(table.notes())] == []
+    assert "assumed" not in table.text()
+    assert "assumed" in make_table(BBOX, [method("A", 0.7), method("B", 0.6)], against="B").text()
     plain = " ".join(make_table(BBOX, [method("A", 0.7)]).notes())
     assert [words for words in explained if words in plain] == [explained[-1]]
 

@@ -193,6 +193,8 @@ class Table:
                 "Its interval and p-value come from a paired bootstrap over images, and count the spread "
                 "between seeds. They are not corrected for the number of comparisons."
             )
+            if any(len(method.runs) == 1 for method in self._methods):
+                yield "For a single run, the spread is assumed."
         if any(difference.significant for difference in differences):
             yield "An asterisk marks p < 0.05."
         if any(cell.has_too_few_images for cell in cells):
