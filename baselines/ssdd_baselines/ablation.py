@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import norm, t
 
 from ssdd_eval import Report
 from ssdd_eval.arrays import Floats
+from ssdd_eval.statistics.differences import paired_difference
+from ssdd_eval.statistics.estimates import mean_of_runs
 
 
 class Row(NamedTuple):
@@ -41,15 +42,12 @@ def table(reports: dict[str, list[Report]]) -> str:
     for name, own in reports.items():
         row, difference = ROWS[name], ["", ""]
         if row.against in reports:
-            difference = [row.against, _difference(own, reports[row.against], reports)]
+            difference = [row.against, _difference(own, reports[row.against])]
         aps = _scores(own)
         scores = [_figure(aps.mean()), ", ".join(map(_figure, aps)), _figure(_scores(own, "APS").mean())]
         lines.append(f"| {' | '.join([name, row.title, *scores, *difference, _figure(row.paper_ap)])} |")
     if {"yolox", "gain"} <= set(reports):
-        lines += [
-            "",
-            f"All four changes together: {_difference(reports['gain'], reports['yolox'], reports)}.",
-        ]
+        lines += ["", f"All four changes together: {_difference(reports['gain'], reports['yolox'])}."]
     return "\n".join(lines) + "\n"
 
 
@@ -57,19 +55,13 @@ def _scores(reports: list[Report], metric: str = "AP") -> Floats:
     return np.array([report.subsets["all"][metric] for report in reports], float)
 
 
-def _difference(own: list[Report], other: list[Report], reports: dict[str, list[Report]]) -> str:
-    """The interval covers the choice of test images and, if there are several seeds, the choice of seed."""
-    gap = _scores(own).mean() - _scores(other).mean()
-    own_resampled, other_resampled = (
-        np.mean([each.resampled["all"] for each in row], 0) for row in (own, other)
-    )
-    reach = norm.ppf(0.975) * np.nanstd(own_resampled - other_resampled)
-    if len(own) > 1:
-        # A few seeds say little of one row's spread, so all rows that learned anything share one.
-        spreads = [_scores(row).var(ddof=1) for row in reports.values() if _scores(row).any()] or [0.0]
-        error = np.sqrt(2 * np.mean(spreads) / len(own))
-        reach = np.hypot(reach, t.ppf(0.975, len(spreads) * (len(own) - 1)) * error)
-    return f"{gap:+.3f} [{gap - reach:+.3f}, {gap + reach:+.3f}]"
+def _difference(own: list[Report], other: list[Report]) -> str:
+    """The interval covers the choice of test images and of seeds."""
+    gap = paired_difference(*(mean_of_runs(run.estimate("all") for run in runs) for runs in (own, other)))
+    if gap.value is None:
+        return ""
+    interval = "[{:+.3f}, {:+.3f}]".format(*gap.interval) if gap.interval else "[too few images]"
+    return f"{gap.value:+.3f} {interval}"
 
 
 def _figure(value: float | None) -> str:

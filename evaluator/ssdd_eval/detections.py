@@ -43,6 +43,8 @@ class Detections(Predictions):
 
     def at_threshold(self, threshold: float) -> "Detections":
         """No detection is left out, since AP needs them all. The report cuts them where it counts."""
+        if threshold == self.reading.threshold:
+            return self
         return replace(self, reading=replace(self.reading, threshold=float(threshold)))
 
     def _contents(self) -> Iterator[bytes]:

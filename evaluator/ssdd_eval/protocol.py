@@ -13,4 +13,4 @@ HIT_IOU = 0.5  # the lowest of IOU_THRESHOLDS
 BADLY_PLACED_IOU = 0.1
 RESAMPLES = 1000
 FEWEST_IMAGES = 4  # for an interval or a verdict, as `effective_images` counts them
-SEED_SD = 0.005  # between the APs of runs that differ only in their seed; see docs/statistics.md
+SEED_SD = 0.007  # the least spread of AP between seeds that a test assumes; see docs/statistics.md

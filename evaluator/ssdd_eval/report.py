@@ -1,5 +1,6 @@
 """The scores of one set of predictions, as every task gives them, and the comparison of two."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -79,7 +80,12 @@ class Report(ABC):
         if seed_sd is None:
             return Estimate(values)
         resampled = self._resample(subset, key, self._resamples or RESAMPLES)
-        return Estimate(values, resampled, effective_images(self._image_weights(subset, key)), seed_sd)
+        images = effective_images(self._image_weights(subset, key))
+        # A model learns a rare kind of ship from few examples, so its seeds differ more on that kind.
+        rarity = self._image_weights("all", self.ranking_metric.key).sum() / max(
+            self._image_weights("all", key).sum(), 1
+        )
+        return Estimate(values, resampled, images, seed_sd * math.sqrt(rarity))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON, as `ssdd score --json` prints it."""

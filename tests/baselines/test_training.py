@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx
-from scipy.stats import ttest_ind
 
 from ssdd_baselines.ablation import ROWS, table
 from ssdd_baselines.detector import Detector
@@ -23,6 +22,8 @@ from ssdd_baselines.training.run import Run
 from ssdd_baselines.weights import load_weights
 from ssdd_eval import Comparison, evaluate
 from ssdd_eval.datasets import sample_predictions
+from ssdd_eval.statistics.differences import paired_difference
+from ssdd_eval.statistics.estimates import mean_of_runs
 from tests.baselines.tiny import CPU, OPTIONS, tiny
 
 KILLED_AT_STEP_4 = """
@@ -164,15 +165,11 @@ def test_the_ablation_intervals_cover_test_images_and_seeds(demo):
     a, b, c, d = (evaluate(sample_predictions(demo, "bbox", seed), demo) for seed in range(4))
     paired = Comparison(b, a).to_dict()["subsets"]["all"]
     one_seed = interval_in(table({"yolox": [a], "backbone": [b]}).splitlines()[3])
-    assert one_seed == approx([paired["difference"], *paired["difference_ci"]], abs=0.006)
-    assert interval_in(table({"yolox": [a, a], "backbone": [b, b]}).splitlines()[3]) == one_seed
+    assert one_seed == approx([paired["difference"], *paired["difference_ci"]], abs=0.0005)
 
-    # Equal rows differ in no resample of the images, which leaves Student's interval over the seeds.
-    aps = [report.subsets["all"]["AP"] for report in (a, c, d)]
-    student = [0, *ttest_ind(aps, aps).confidence_interval()]
-    assert interval_in(table({"yolox": [a, c, d], "backbone": [d, c, a]}).splitlines()[3]) == approx(
-        student, abs=0.001
-    )
+    gap = paired_difference(*(mean_of_runs(run.estimate("all") for run in runs) for runs in ([b, d], [a, c])))
+    two_seeds = interval_in(table({"yolox": [a, c], "backbone": [b, d]}).splitlines()[3])
+    assert two_seeds == approx([gap.value, *gap.interval], abs=0.0005)
 
 
 @pytest.mark.parametrize(("labels", "tasks"), [("rbox", ("bbox", "rbox")), ("segm", ("bbox", "segm"))])

@@ -38,6 +38,12 @@ class DetectionReport(Report):
         curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
         given = detections.reading.threshold
         self._threshold = curves["all"].best_threshold() if given is None else given
+        if len(detections) and not detections.count_at(given):
+            highest = detections.score[0]
+            self.warnings = [
+                *self.warnings,
+                f"No detection reaches the threshold of {given:g}. The highest score is {highest:g}.",
+            ]
         coco = CocoCurves(self._matches)
         for name, curve in curves.items():
             scores = coco.scores(dataset.subsets[name])

@@ -79,10 +79,12 @@ class Estimate:
 
     def seed_variance(self) -> Variance:
         """Of one run's score on all images alike: what the runs show, but no less than is assumed."""
-        assumed, shown = self.assumed_sd**2, (self.sd or 0.0) ** 2 - self.luck
-        if shown <= assumed:
+        assumed, shown = self.assumed_sd**2, (self.sd or 0.0) ** 2
+        excess = shown - self.luck - assumed
+        if excess <= 0:
             return Variance(assumed)
-        return Variance(assumed) + Variance.measured(shown - assumed, self.runs - 1)
+        # The excess is what is left after a subtraction, so it is known less well than the whole.
+        return Variance(assumed) + Variance.measured(excess, (self.runs - 1) * excess / shown)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data for JSON."""

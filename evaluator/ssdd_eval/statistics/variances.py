@@ -29,7 +29,7 @@ class Variance:
     @property
     def degrees(self) -> float:
         """Of freedom, by the formula of Welch and Satterthwaite."""
-        return min(self.value**2 / self.doubt, MOST_DEGREES) if self.doubt else MOST_DEGREES
+        return min(max(self.value**2 / self.doubt, 1), MOST_DEGREES) if self.doubt else MOST_DEGREES
 
 
 def effective_images(weights: Ints) -> float:
