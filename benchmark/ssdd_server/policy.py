@@ -32,6 +32,11 @@ def can_see_labels(user: Visitor, board: Board) -> bool:
     return True
 
 
+def can_see_resamples(user: Visitor, board: Board) -> bool:
+    """A metric in each resample. Anyone can tell which images a resample draws, so these give labels away."""
+    return can_see_labels(user, board)
+
+
 def can_see_images(user: Visitor, dataset: Dataset) -> bool:
     """The pixels of the test images."""
     return True

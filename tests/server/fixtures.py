@@ -1,14 +1,20 @@
 """The server inside the test process, on SQLite. Import what you need into a conftest.py."""
 
+import json
+
 import pytest
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.cache import caches
 from django.core.files.base import ContentFile
 
 from ssdd_eval import TASKS
+from ssdd_eval.statistics.estimates import Estimate
 from ssdd_server.jobs import executor, leases
-from ssdd_server.services import boards, labels, loading, scoring
+from ssdd_server.models import Board, BoardMethod, LabelVersion, Resamples, Result, StoredEstimate
+from ssdd_server.services import boards, labels, loading, scoring, upgrading
 from ssdd_server.services.submit import submit
+
+NEW_IN_PROTOCOL_2 = ("predictions", "version", "threshold")
 
 
 @pytest.fixture
@@ -64,3 +70,19 @@ def enter(owner, board, data=None, *, seed=0, public=True, scored=True, referenc
         score_all()
     submission.refresh_from_db()
     return submission
+
+
+def go_back_to_protocol_1():
+    """Leaves every board and score as the migrations leave those of protocol 1."""
+    LabelVersion.objects.update(protocol=1)
+    for stored in StoredEstimate.objects.filter(metric="AP"):
+        values = Estimate.from_bytes(stored.data).resampled.astype(Resamples.VALUE_TYPE).tobytes()
+        Resamples.objects.create(evaluation_id=stored.evaluation_id, subset=stored.subset, values=values)
+    StoredEstimate.objects.all().delete()
+    for result in Result.objects.all():
+        kept = {key: value for key, value in result.report.items() if key not in NEW_IN_PROTOCOL_2}
+        result.report_json = json.dumps(kept | {"protocol": 1})
+        result.save()
+    BoardMethod.objects.all().delete()
+    Board.objects.update(metric_keys=[])
+    upgrading.repack_rows()

@@ -110,7 +110,7 @@ def test_an_export_holds_the_owners_files_and_scores_and_nobody_elses(client, bo
         assert archive.namelist() == names
         account, entry, upload = map(archive.read, names)
     assert (json.loads(account)["username"], upload) == ("alice", sample)
-    assert json.loads(entry)["evaluations"][0]["report"] == mine.evaluation.result.report
+    assert json.loads(entry)["evaluations"][0]["report"] == mine.evaluation.result.full_report
 
 
 @pytest.mark.django_db(transaction=True)

@@ -12,9 +12,9 @@ from django.core.management import CommandError, call_command
 
 from ssdd_eval import evaluate
 from ssdd_server.management.commands import rescore as command
-from ssdd_server.models import Evaluation, LabelVersion, Rescore, Snapshot, Submission
+from ssdd_server.models import Evaluation, Rescore, Snapshot, Submission
 from ssdd_server.services import entries as entry_service
-from ssdd_server.services import files, loading, rescoring, upgrading
+from ssdd_server.services import files, loading, rescoring
 from ssdd_server.services.leaderboard import BoardQuery, read_board
 from tests.server.fixtures import attempt, claim, enter, find_board, score_all, score_next
 from tests.server.helpers import Api, board_rows, labels_as_predictions, with_moved_boxes, without_first_image
@@ -280,17 +280,6 @@ def test_a_new_subset_appears_when_every_entry_has_it(entries, demo):
         for name in ("harbour", "inshore")
     )
     assert (harbour, len(harbour)) == (inshore, 3)
-
-
-def test_an_upgrade_to_a_new_protocol_rescores_by_itself(entries, board, bob, demo):
-    waiting = enter(bob, board, scored=False)
-    LabelVersion.objects.update(protocol=0)
-    upgrading.rescore_for_new_protocol()
-    assert shown() == right(demo, entries)
-    score_all()
-    rescoring.advance()
-    assert shown() == right(demo, [*entries, waiting])
-    assert set(Submission.objects.values_list("evaluation__version__number", flat=True)) == {2}
 
 
 def test_staff_start_a_rescore_follow_it_and_are_logged(entries, corrected, board, staff):

@@ -45,6 +45,9 @@ ENTRY = {
     **dict.fromkeys(["edit_submission", "delete_submission"], ((302, 404, 200, 404),) * 2),
     "publish_submission": ((302, 404, 302, 404),) * 2,
     "download_submission": ((302, 404, 200, 200),) * 2,
+    **dict.fromkeys(["api:list_runs", "api:get_estimates"], VISIBLE),
+    "api:download_file": ((401, 404, 200, 200),) * 2,
+    "api:download_id_map": ((401, 404, 404, 404),) * 2,  # these entries have none
     "api:change_submission": ((401, 404, 200, 404),) * 2,
     "api:delete_submission": ((401, 404, 204, 404),) * 2,
 }
@@ -158,7 +161,7 @@ def test_the_policy_alone_can_hide_the_labels_and_the_images(site, monkeypatch):
         monkeypatch.setattr(policy, rule, lambda user, _: user.is_staff)
     after = {page: visit(site, "stranger", *page)[0] for page in pages}
     changed = {name: after[name, entry] for name, entry in pages if after[name, entry] != before[name, entry]}
-    forbidden = ["sample", "dataset", "browse", "explorer", "compare_images"]
+    forbidden = ["sample", "dataset", "browse", "explorer", "compare_images", "api:get_estimates"]
     assert changed == {"image": 404} | dict.fromkeys(forbidden, 403)
     assert {visit(site, "staff", name, entry)[0] for name, entry in pages if name in changed} == {200}
 

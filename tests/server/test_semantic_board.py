@@ -41,7 +41,7 @@ def test_an_idempotency_key_is_tied_to_its_threshold(semantic, api, demo):
     assert statuses == [202, 202, 422, 422]
 
 
-@pytest.mark.parametrize(("task", "threshold"), [("segm", 0.5), ("semantic", "nan"), ("semantic", "high")])
+@pytest.mark.parametrize(("task", "threshold"), [("segm", "inf"), ("semantic", "nan"), ("semantic", "high")])
 def test_a_threshold_that_cannot_be_used_is_refused(semantic, api, demo, task, threshold):
     answer = api.upload(sample_predictions(demo, "segm"), task=task, threshold=threshold)
     assert (answer.status_code, "threshold" in answer.json()["detail"]) == (422, True)

@@ -32,7 +32,8 @@ def test_an_upload_gets_the_evaluators_report_and_a_row_on_its_board(api, demo, 
     expected = evaluate(data, demo, task).to_dict()
     scored = api.get(f"/api/v1/submissions/{accepted['id']}").json()
     assert scored["status"] == "scored"
-    assert json.dumps(scored["report"]) == json.dumps(expected)
+    assert scored["report"] == expected
+    assert json.dumps(scored["report"]["subsets"]) == json.dumps(expected["subsets"])  # in the same order
     for subset, metrics in expected["subsets"].items():
         [row] = board_rows(task, subset=subset)
         assert (row["id"], row["metrics"]) == (accepted["id"], metrics)

@@ -23,12 +23,12 @@ class BoardView(schemas.Paging):
     pretrained: bool | None = None
     extra_data: bool | None = None
     tta: bool | None = None
-    code: bool | None = Field(None, description="Whether the entry links to its code")
+    code: bool | None = Field(None, description="Whether the method links to its code")
 
 
 @router.get("/leaderboards/{dataset}/{task}", response={200: schemas.Leaderboard, **problems(404, 422)})
 def get_leaderboard(request: HttpRequest, dataset: str, task: str, view: Query[BoardView]) -> HttpResponse:
-    """One row for each method: its best public run. Ranks are by the ranking metric, whatever the order."""
+    """One row for each method: the mean of its public runs. Ranks do not depend on the order."""
     board = boards.find(boards.visible_boards(AnonymousUser()), dataset, task)
     query = BoardQuery(**view.model_dump(exclude={"page", "page_size"}))
     found = read_board(board, query, view.page, view.page_size)

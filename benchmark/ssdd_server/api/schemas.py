@@ -47,6 +47,7 @@ class Details(Schema):
     backbone: str = ""
     input_size: str = ""
     parameters: Number = Field(None, description="In millions")
+    gflops: Number = Field(None, description="For one image")
     fps: Number = None
     hardware: str = ""
     pretrained: Flag = None
@@ -61,7 +62,9 @@ class Upload(Details):
     dataset: str = Field("", description="By default the site's first: a real one before the demo")
     box_format: str = Field("", description="xywh, xyxy or cxcywh, if the file's boxes are not COCO's")
     angle: str = Field("", description="rad-cw, rad-ccw, deg-cw or deg-ccw")
-    threshold: Number = Field(None, description="For semantic: the score that an instance mask must reach")
+    threshold: Number = Field(
+        None, description="The score at which precision, recall and F1 are taken, or semantic's masks are cut"
+    )
 
 
 class Changes(Details):
@@ -92,6 +95,9 @@ class Entry(Schema):
     hold_reason: str | None = Field(description="Why it is off the public board, if it is held or rejected")
     review_note: str | None = Field(description="Why staff released or rejected it; for its owner and staff")
     details: Details
+    file_name: str | None = Field(description="For its owner and staff, as are the next two")
+    has_id_map: bool | None
+    reading: dict[str, Any] | None = Field(description="How its file is read")
 
 
 class EntryWithReport(Entry):
@@ -105,6 +111,12 @@ class Entries(Schema):
     page_size: int
 
 
+class Estimates(Schema):
+    id: str
+    version: str = Field(description="A hash of the labels and subsets, as in its report")
+    estimates: dict[str, dict[str, Any]] = Field(description="By column, such as all.AP")
+
+
 class Row(Schema):
     rank: int | None
     id: str
@@ -112,11 +124,14 @@ class Row(Schema):
     owner: str
     reference: bool
     runs: int
+    run_ids: list[str] = Field(description="The newest first")
     created_at: datetime
+    verdict: Literal["leader", "level", "behind", "untested"]
     tied_with_leader: bool
     ranking_value: float | None
     interval: list[float] | None
-    metrics: dict[str, float | list[float] | None]
+    metrics: dict[str, float | list[float] | None] = Field(description="The means over its runs")
+    sd: dict[str, float | None] = Field(description="The standard deviations between its runs")
     details: dict[str, Any]
 
 

@@ -1,20 +1,23 @@
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest
 from ninja import File, Form, Header, Query, Router, Status, UploadedFile
 
 from .. import policy
 from ..errors import Invalid, NotFound
 from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..models import Status as JobStatus
-from ..services import boards, entries, quota
+from ..services import boards, display, entries, methods, quota
 from ..services.submit import submit
 from . import schemas
 from .auth import caller, token_optional
 from .schemas import problems
 
 router = Router(tags=["submissions"])
+BINARY = "application/octet-stream"
+DOWNLOAD = {"responses": {200: {"description": "As it was uploaded", "content": {BINARY: {}}}}}
 
 
 @router.post(
@@ -55,12 +58,7 @@ def create_submission(
 @router.get("/submissions", response={200: schemas.Entries, **problems(401, 422)})
 def list_my_submissions(request: HttpRequest, paging: Query[schemas.Paging]) -> dict[str, Any]:
     """Newest first."""
-    page, page_size = paging.page, paging.page_size
-    mine = policy.editable_entries(caller(request)).select_related(*entries.RELATED).order_by("-created_at")
-    shown = list(mine[(page - 1) * page_size : page * page_size])
-    failed_rescores = entries.failed_rescores(shown)
-    described = [describe(request, entry, failed_rescores.get(entry.pk)) for entry in shown]
-    return {"submissions": described, "total": mine.count(), "page": page, "page_size": page_size}
+    return describe_page(request, policy.editable_entries(caller(request)), paging)
 
 
 @router.get(
@@ -69,6 +67,49 @@ def list_my_submissions(request: HttpRequest, paging: Query[schemas.Paging]) -> 
 def get_submission(request: HttpRequest, id: str) -> dict[str, Any]:
     """Its status, and its report once scored. A public one needs no token."""
     return describe_fully(request, entries.find(policy.visible_entries(caller(request)), id))
+
+
+@router.get(
+    "/submissions/{id}/runs", auth=token_optional, response={200: schemas.Entries, **problems(401, 404, 422)}
+)
+def list_runs(request: HttpRequest, id: str, paging: Query[schemas.Paging]) -> dict[str, Any]:
+    """The runs of the board's row that it counts in, newest first. An entry in no row stands alone."""
+    visible = policy.visible_entries(caller(request))
+    return describe_page(request, visible.filter(pk__in=methods.run_ids(entries.find(visible, id))), paging)
+
+
+@router.get(
+    "/submissions/{id}/estimates",
+    auth=token_optional,
+    response={200: schemas.Estimates, **problems(401, 403, 404, 422)},
+)
+def get_estimates(request: HttpRequest, id: str, columns: str = "") -> dict[str, Any]:
+    """What a paired test needs, for columns such as `all.AP,inshore.AP50`. By default, a table's."""
+    entry = entries.find(policy.visible_entries(caller(request)), id)
+    found = methods.estimates_of(caller(request), entry, columns.split(",") if columns else [])
+    return {
+        "id": entry.pk,
+        "version": methods.scored(entry).version.content_hash,
+        "estimates": {name: estimate.to_dict() for name, estimate in found.items()},
+    }
+
+
+@router.get("/submissions/{id}/file", response={200: None, **problems(401, 404, 422)}, openapi_extra=DOWNLOAD)
+def download_file(request: HttpRequest, id: str) -> FileResponse:
+    """The prediction file of one of yours."""
+    entry = entries.find(policy.downloadable_entries(caller(request)), id)
+    file = display.open_upload(caller(request), entry, "file")
+    return FileResponse(file, as_attachment=True, filename=entry.file_name, content_type=BINARY)
+
+
+@router.get(
+    "/submissions/{id}/id-map", response={200: None, **problems(401, 404, 422)}, openapi_extra=DOWNLOAD
+)
+def download_id_map(request: HttpRequest, id: str) -> FileResponse:
+    """The id map of one of yours, if it was sent with one."""
+    entry = entries.find(policy.downloadable_entries(caller(request)), id)
+    file = display.open_upload(caller(request), entry, "id_map")
+    return FileResponse(file, as_attachment=True, filename="id-map.json", content_type=BINARY)
 
 
 @router.patch("/submissions/{id}", response={200: schemas.EntryWithReport, **problems(400, 401, 404, 422)})
@@ -95,10 +136,22 @@ def who_am_i(request: HttpRequest) -> dict[str, Any]:
     }
 
 
+def describe_page(
+    request: HttpRequest, listed: QuerySet[Submission], paging: schemas.Paging
+) -> dict[str, Any]:
+    page, page_size = paging.page, paging.page_size
+    newest_first = listed.select_related(*entries.RELATED).order_by("-created_at")
+    shown = list(newest_first[(page - 1) * page_size : page * page_size])
+    failed_rescores = entries.failed_rescores(shown)
+    described = [describe(request, entry, failed_rescores.get(entry.pk)) for entry in shown]
+    return {"submissions": described, "total": listed.count(), "page": page, "page_size": page_size}
+
+
 def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation | None) -> dict[str, Any]:
     user, evaluation = caller(request), entry.evaluation
     metric, value = entry.board.ranking_metric.key, evaluation.ranking_value if evaluation else None
     is_kept_off = entry.hold in (Hold.HELD, Hold.REJECTED)
+    upload = {"file_name": entry.file_name, "has_id_map": bool(entry.id_map), "reading": entry.reading}
     rescore_error = None
     if failed_rescore and policy.can_see_rescore_error(user, entry):
         rescore_error = describe_failed_rescore(entry, failed_rescore)
@@ -122,6 +175,7 @@ def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation
         "hold_reason": f"{entry.hold_reason} {entry.review_note}".strip() if is_kept_off else None,
         "review_note": (entry.review_note or None) if policy.can_see_review_note(user, entry) else None,
         "details": {name: getattr(entry, name) for name in DETAIL_FIELDS},
+        **(upload if policy.can_download(user, entry) else dict.fromkeys(upload)),
     }
 
 
@@ -134,5 +188,5 @@ def describe_failed_rescore(entry: Submission, failed: Evaluation) -> str:
 
 def describe_fully(request: HttpRequest, entry: Submission) -> dict[str, Any]:
     evaluation = entry.evaluation
-    report = evaluation.result.report if evaluation and evaluation.status == JobStatus.SCORED else None
+    report = evaluation.result.full_report if evaluation and evaluation.status == JobStatus.SCORED else None
     return describe(request, entry, entries.failed_rescore(entry)) | {"report": report}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ssdd_eval import Dataset, Reading, Report, evaluate, read_predictions
 from ssdd_eval.predictions import Predictions
+from ssdd_eval.statistics.estimates import Estimate
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class PredictionFile:
 
     def score(self, bootstrap: int) -> Report:
         return evaluate(self.read(), self.dataset, self.task, bootstrap=bootstrap)
+
+    def estimates(self, columns: list[tuple[str, str]]) -> dict[tuple[str, str], Estimate]:
+        """By subset and metric."""
+        report = self.score(bootstrap=0)
+        return {column: report.estimate(*column) for column in columns}
 
     def score_for_drawing(self) -> Report:
         report = self.score(bootstrap=0)

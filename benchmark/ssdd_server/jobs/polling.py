@@ -18,9 +18,8 @@ log = logging.getLogger(__name__)
 WAKE_UP_LOST_AFTER = timedelta(seconds=5)
 
 
-def work(*queues: Queue, pause: float) -> None:
-    """A job of a later queue runs only while the earlier queues are empty."""
-    poll(lambda: any(run_next(queue) for queue in queues), pause)
+def work(queue: Queue, pause: float) -> None:
+    poll(lambda: run_next(queue), pause)
 
 
 def run_forgotten_job(queue: Queue) -> bool:

@@ -5,6 +5,8 @@ PostgreSQL cannot alter a table in the transaction that filled it, so the data m
 
 from typing import Any
 
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import migrations, models
 
 
@@ -12,11 +14,10 @@ def new_id() -> models.BigAutoField:
     return models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")
 
 
-def link(to: str, on_delete: Any = models.CASCADE, db_index: bool = False) -> models.ForeignKey:
-    return models.ForeignKey(to, on_delete, related_name="+", db_index=db_index)
-
-
-STATUSES = [("queued", "Queued"), ("running", "Running"), ("scored", "Scored"), ("failed", "Failed")]
+def link(
+    to: str, on_delete: Any = models.CASCADE, db_index: bool = False, related_name: str = "+", **options: Any
+) -> models.ForeignKey:
+    return models.ForeignKey(to, on_delete, related_name=related_name, db_index=db_index, **options)
 
 
 class Migration(migrations.Migration):
@@ -35,6 +36,21 @@ class Migration(migrations.Migration):
         migrations.AlterField("labelversion", "task", models.CharField(max_length=10)),
         migrations.AddField("board", "metric_keys", models.JSONField(default=list, editable=False)),
         migrations.AddField("reportedresult", "metrics", models.JSONField(default=dict, editable=False)),
+        migrations.AddField(
+            "board",
+            "later_version",
+            link("ssdd.labelversion", models.RESTRICT, db_index=True, null=True, blank=True),
+        ),
+        migrations.AddField(
+            "evaluation", "digest", models.CharField(blank=True, db_index=True, max_length=64)
+        ),
+        migrations.AddField(
+            "submission",
+            "gflops",
+            models.FloatField(
+                "GFLOPs", blank=True, null=True, validators=[MinValueValidator(0), MaxValueValidator(1e6)]
+            ),
+        ),
         # Filling a new table is much quicker than rewriting the old one, whose name it takes in the end.
         migrations.CreateModel(
             name="NewScore",
@@ -51,19 +67,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BoardMethod",
+            fields=[
+                ("id", new_id()),
+                ("version", link("ssdd.labelversion", models.RESTRICT)),
+                ("owner", link(settings.AUTH_USER_MODEL, db_index=True)),
+                ("name", models.CharField(max_length=100)),
+                ("submission", link("ssdd.submission", db_index=True)),
+                ("run_ids", models.JSONField()),
+                ("evaluation_ids", models.JSONField()),
+                ("details", models.JSONField()),
+                ("searched", models.TextField()),
+                ("pretrained", models.BooleanField(null=True)),
+                ("extra_data", models.BooleanField(null=True)),
+                ("tta", models.BooleanField(null=True)),
+                ("has_code", models.BooleanField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("version", "owner", "name"), name="one_method_a_name")
+                ]
+            },
+        ),
+        migrations.CreateModel(
             name="BoardRow",
             fields=[
                 ("id", new_id()),
                 ("version", link("ssdd.labelversion", models.RESTRICT)),
                 ("subset", models.CharField(max_length=100)),
+                ("method", link("ssdd.boardmethod", db_index=True)),
                 ("runs", models.PositiveIntegerField()),
                 ("submission", link("ssdd.submission")),
-                ("evaluation", link("ssdd.evaluation", db_index=True)),
                 ("submitted_at", models.DateTimeField()),
                 ("ranking_value", models.FloatField(null=True)),
                 ("interval_low", models.FloatField(null=True)),
                 ("interval_high", models.FloatField(null=True)),
                 ("packed_metrics", models.BinaryField()),
+                ("packed_sd", models.BinaryField()),
             ],
             options={
                 "indexes": [
@@ -80,16 +120,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="MetricUpdate",
+            name="RunTotals",
             fields=[
                 ("id", new_id()),
-                ("status", models.CharField(choices=STATUSES, default="queued", max_length=10)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("lease_until", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("finished_at", models.DateTimeField(blank=True, null=True)),
-                ("error", models.TextField(blank=True)),
-                ("evaluation", models.OneToOneField("ssdd.evaluation", models.CASCADE, related_name="+")),
+                ("method", link("ssdd.boardmethod", related_name="totals")),
+                ("subset", models.CharField(max_length=100)),
+                ("metrics", models.BinaryField()),
+                ("estimate", models.BinaryField()),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("method", "subset"), name="one_total_a_subset")
+                ]
+            },
+        ),
+        migrations.CreateModel(
+            name="StoredEstimate",
+            fields=[
+                ("id", new_id()),
+                ("evaluation", link("ssdd.evaluation", related_name="estimates")),
+                ("subset", models.CharField(max_length=100)),
+                ("metric", models.CharField(max_length=50)),
+                ("data", models.BinaryField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("evaluation", "subset", "metric"), name="one_estimate_a_column"
+                    )
+                ]
+            },
         ),
     ]

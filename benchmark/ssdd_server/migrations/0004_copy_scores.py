@@ -1,9 +1,9 @@
-"""The second step: each score's columns become its metrics, and those that stood on a board become rows."""
+"""The second step: each score's columns become its metrics. `serve` makes the boards' rows from those."""
 
+import hashlib
 from itertools import islice
 from typing import Any
 
-import numpy as np
 from django.db import migrations
 
 METRICS = [
@@ -15,14 +15,11 @@ SCORES_AT_ONCE = 1000
 
 
 def copy_scores(apps: Any, _: Any) -> None:
-    Score, NewScore, BoardRow = (apps.get_model("ssdd", name) for name in ("Score", "NewScore", "BoardRow"))
-    apps.get_model("ssdd", "Board").objects.update(metric_keys=METRICS)
-    columns = ["submission", "submission__created_at", "version", "evaluation", "subset", "runs"]
-    scores = Score.objects.order_by("pk").values(*columns, *METRICS, "AP_low", "AP_high")
+    Score, NewScore = (apps.get_model("ssdd", name) for name in ("Score", "NewScore"))
+    scores = Score.objects.order_by("pk").values("evaluation", "subset", *METRICS, "AP_low", "AP_high")
     remaining = scores.iterator(SCORES_AT_ONCE)
     while batch := list(islice(remaining, SCORES_AT_ONCE)):
         NewScore.objects.bulk_create(NewScore(**score_fields(old)) for old in batch)
-        BoardRow.objects.bulk_create(BoardRow(**row_fields(old)) for old in batch if old["runs"])
 
 
 def score_fields(old: dict[str, Any]) -> dict[str, Any]:
@@ -31,25 +28,15 @@ def score_fields(old: dict[str, Any]) -> dict[str, Any]:
     return {"evaluation_id": old["evaluation"], "subset": old["subset"], "metrics": metrics}
 
 
-def row_fields(old: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "version_id": old["version"],
-        "subset": old["subset"],
-        "runs": old["runs"],
-        "submission_id": old["submission"],
-        "evaluation_id": old["evaluation"],
-        "submitted_at": old["submission__created_at"],
-        "ranking_value": old["AP"],
-        "interval_low": old["AP_low"],
-        "interval_high": old["AP_high"],
-        "packed_metrics": pack([old[key] for key in METRICS]),
-    }
-
-
-def pack(values: list[float | None]) -> bytes:
-    """A copy of `models.rows.pack`, because a migration must go on writing the format of its day."""
-    bits, sign_bit = np.array(values, dtype=np.float64).view(np.uint64), np.uint64(1 << 63)
-    return np.where(bits & sign_bit, ~bits, bits ^ sign_bit).astype(">u8").tobytes()
+def add_digests(apps: Any, _: Any) -> None:
+    """The same predictions have the same AP in every resample, so no file needs to be read."""
+    Evaluation, Resamples = (apps.get_model("ssdd", name) for name in ("Evaluation", "Resamples"))
+    stored = Resamples.objects.filter(subset="all").values_list("evaluation", "values")
+    digests = [
+        Evaluation(pk=pk, digest=hashlib.sha256(values).hexdigest())
+        for pk, values in stored.iterator(SCORES_AT_ONCE)
+    ]
+    Evaluation.objects.bulk_update(digests, ["digest"], batch_size=200)
 
 
 def copy_reported_results(apps: Any, _: Any) -> None:
@@ -64,5 +51,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(copy_scores, migrations.RunPython.noop),
+        migrations.RunPython(add_digests, migrations.RunPython.noop),
         migrations.RunPython(copy_reported_results, migrations.RunPython.noop),
     ]

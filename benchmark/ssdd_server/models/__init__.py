@@ -1,10 +1,10 @@
 from .accounts import Token, Usage
 from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, Snapshot
-from .evaluations import Evaluation, MetricUpdate, Resamples, Result, Score
+from .evaluations import Evaluation, Resamples, Result, Score, StoredEstimate
 from .jobs import UNFINISHED, Status
 from .reported import ReportedResult
 from .rescores import Change, Rescore
-from .rows import BoardRow
+from .rows import BoardMethod, BoardRow, RunTotals
 from .submissions import DETAIL_FIELDS, LISTED, HeldSubmission, Hold, ReferenceDetector, Submission
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "LISTED",
     "UNFINISHED",
     "Board",
+    "BoardMethod",
     "BoardRow",
     "Change",
     "Dataset",
@@ -21,15 +22,16 @@ __all__ = [
     "Image",
     "LabelVersion",
     "LooseFile",
-    "MetricUpdate",
     "ReferenceDetector",
     "ReportedResult",
     "Resamples",
     "Rescore",
     "Result",
+    "RunTotals",
     "Score",
     "Snapshot",
     "Status",
+    "StoredEstimate",
     "Submission",
     "Token",
     "Usage",

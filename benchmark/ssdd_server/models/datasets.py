@@ -67,6 +67,8 @@ class Board(models.Model):
     task = models.CharField(max_length=10)
     version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+")
     next_version = models.ForeignKey(LabelVersion, models.RESTRICT, null=True, blank=True, related_name="+")
+    # Labels that were loaded, and that wait until the board has moved to a new protocol.
+    later_version = models.ForeignKey(LabelVersion, models.RESTRICT, null=True, blank=True, related_name="+")
     revision = models.PositiveBigIntegerField(default=0)  # rises whenever what the public sees may change
     metric_keys = models.JSONField(default=list, editable=False)  # of the metrics that its rows pack
 
@@ -82,7 +84,12 @@ class Board(models.Model):
 
     @property
     def newest_version(self) -> LabelVersion:
+        """The newest that its entries are scored on."""
         return self.next_version or self.version
+
+    @property
+    def last_loaded_version(self) -> LabelVersion:
+        return self.later_version or self.newest_version
 
     @property
     def ranking_metric(self) -> Metric:

@@ -17,6 +17,8 @@ class Evaluation(Job):
         "Rescore", models.RESTRICT, null=True, blank=True, related_name="evaluations", db_index=False
     )
     ranking_value = models.FloatField(null=True, blank=True)  # the task's ranking metric, on all images
+    # Equal for the same predictions, which are one run. For a score of protocol 1, it is of its resamples.
+    digest = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
         indexes = [
@@ -29,21 +31,12 @@ class Evaluation(Job):
         return f"evaluation {self.pk} of {self.submission_id}"
 
 
-class MetricUpdate(Job):
-    """Adds to a scored evaluation the metrics that its task has gained since."""
-
-    evaluation = models.OneToOneField(Evaluation, models.CASCADE, related_name="+")
-
-    def __str__(self) -> str:
-        return f"metric update of evaluation {self.evaluation_id}"
-
-
 class Result(models.Model):
     """The large outputs of a scored evaluation. They are kept apart, so that lists need not read them."""
 
     evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True, related_name="result")
     # JSON as text, because PostgreSQL's jsonb would reorder subsets and metrics.
-    report_json = models.TextField()
+    report_json = models.TextField()  # without the curves, which few pages need
     curves_json = models.TextField()
 
     def __str__(self) -> str:
@@ -56,6 +49,18 @@ class Result(models.Model):
     @cached_property
     def curves(self) -> dict[str, dict[str, list[float]]]:
         return json.loads(self.curves_json)
+
+    @property
+    def full_report(self) -> dict[str, Any]:
+        """With every key of `Report.to_dict()`, even if protocol 1 gave the score."""
+        evaluation = self.evaluation
+        added = {
+            "version": evaluation.version.content_hash,
+            "threshold": None,
+            "predictions": evaluation.digest,
+        }
+        missing = {key: value for key, value in added.items() if key not in self.report}
+        return self.report | missing | {"curves": self.curves}
 
 
 class Score(models.Model):
@@ -72,8 +77,25 @@ class Score(models.Model):
         return f"score of {self.subset} in evaluation {self.evaluation_id}"
 
 
+class StoredEstimate(models.Model):
+    """All that a paired test needs of an evaluation, for one metric on one subset."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="estimates", db_index=False)
+    subset = models.CharField(max_length=100)
+    metric = models.CharField(max_length=50)
+    data = models.BinaryField()  # from `Estimate.to_bytes`
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["evaluation", "subset", "metric"], name="one_estimate_a_column")
+        ]
+
+    def __str__(self) -> str:
+        return f"estimate of {self.subset}.{self.metric} in evaluation {self.evaluation_id}"
+
+
 class Resamples(models.Model):
-    """The ranking metric on each resample of one subset, which is all that a paired test needs."""
+    """What protocol 1 stored in place of an estimate: AP in each resample of one subset."""
 
     VALUE_TYPE = "<f8"
 

@@ -21,7 +21,7 @@ class Rescore(models.Model):
 
 
 class Change(models.Model):
-    """An entry before and after a re-score. A rank is null where the entry is not a row of its board."""
+    """An entry before and after a re-score. A rank is null where the entry is in no row of its board."""
 
     rescore = models.ForeignKey(Rescore, models.CASCADE, related_name="changes")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")

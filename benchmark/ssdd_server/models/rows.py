@@ -9,12 +9,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Func, Value
 from django.db.models.functions import NullIf, Substr
 
 from .datasets import Board, LabelVersion
-from .evaluations import Evaluation
 from .submissions import Submission
 
 BYTES_PER_METRIC = 8
@@ -40,26 +40,71 @@ def packed_metric(board: Board, key: str) -> Func:
     return NullIf(own_bytes, Value(pack([None])))
 
 
+class BoardMethod(models.Model):
+    """A method that has listed runs on a label version, and what those runs say about it."""
+
+    version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+", db_index=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=100)
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")  # its newest run
+    run_ids = models.JSONField()  # of the entries, the newest first
+    evaluation_ids = models.JSONField()  # in the same order
+    details = models.JSONField()
+
+    # Those of the details that the database filters by.
+    searched = models.TextField()
+    pretrained = models.BooleanField(null=True)
+    extra_data = models.BooleanField(null=True)
+    tta = models.BooleanField(null=True)
+    has_code = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "owner", "name"], name="one_method_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RunTotals(models.Model):
+    """The scores of a method with several runs, on one subset. A new run is added to these."""
+
+    VALUE_TYPE = "<f8"
+
+    method = models.ForeignKey(BoardMethod, models.CASCADE, related_name="totals", db_index=False)
+    subset = models.CharField(max_length=100)
+    metrics = (
+        models.BinaryField()
+    )  # a table, with a line for each run and a column for each of the metric keys
+    estimate = models.BinaryField()  # of the ranking metric, from `Estimate.to_bytes`
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["method", "subset"], name="one_total_a_subset")]
+
+    def __str__(self) -> str:
+        return f"totals of method {self.method_id} on {self.subset}"
+
+
 class BoardRowQuerySet(models.QuerySet["BoardRow"]):
     def on_board(self, board: Board, subset: str) -> "BoardRowQuerySet":
         return self.filter(version=board.version_id, subset=subset)
 
 
 class BoardRow(models.Model):
-    """A method's line on a board, on one subset of one label version."""
+    """A method's line on a board: the mean of its runs, on one subset of one label version."""
 
     version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+", db_index=False)
     subset = models.CharField(max_length=100)
-    runs = models.PositiveIntegerField()  # how many listed entries the method has
-    # The run that stands for the method.
+    method = models.ForeignKey(BoardMethod, models.CASCADE, related_name="+")
+    runs = models.PositiveIntegerField()
+    # The newest run, whose id is the row's.
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+", db_index=False)
-    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="+")
     submitted_at = models.DateTimeField()
 
     ranking_value = models.FloatField(null=True)
     interval_low = models.FloatField(null=True)
     interval_high = models.FloatField(null=True)
     packed_metrics = models.BinaryField()
+    packed_sd = models.BinaryField()  # empty for one run
 
     objects = BoardRowQuerySet.as_manager()
 

@@ -13,7 +13,7 @@ from .jobs import Status
 # What the owner says about an entry, and may edit.
 DETAIL_FIELDS = (
     "method", "authors", "affiliation", "description", "paper_url", "code_url", "backbone", "input_size",
-    "parameters", "fps", "hardware", "pretrained", "extra_data", "tta",
+    "parameters", "gflops", "fps", "hardware", "pretrained", "extra_data", "tta",
 )  # fmt: skip
 
 
@@ -71,6 +71,9 @@ class Submission(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(0), MaxValueValidator(1e6)],
+    )
+    gflops = models.FloatField(
+        "GFLOPs", null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1e6)]
     )
     fps = models.FloatField(
         "FPS", null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(1e6)]

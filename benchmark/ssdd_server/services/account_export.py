@@ -70,7 +70,7 @@ def describe_entry(entry: Submission) -> dict[str, Any]:
             "status": evaluation.status,
             "finished_at": evaluation.finished_at,
             "error": evaluation.error,
-            "report": evaluation.result.report if evaluation.status == Status.SCORED else None,
+            "report": evaluation.result.full_report if evaluation.status == Status.SCORED else None,
         }
         for evaluation in entry.evaluations.select_related("version", "result").order_by("id")
     ]

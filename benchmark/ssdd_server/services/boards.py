@@ -43,6 +43,18 @@ def live_versions(board: Board) -> list[LabelVersion]:
     return [version for version in versions if version and version.protocol == PROTOCOL_VERSION]
 
 
+def is_upgrading(board: Board) -> bool:
+    """Whether it still shows an older protocol. Uploads are scored meanwhile, and join it when it moves."""
+    return board.version.protocol < PROTOCOL_VERSION
+
+
+def has_begun_upgrade(board: Board) -> bool:
+    """Whether its next version has the labels that it shows, under this release's protocol."""
+    upcoming = board.newest_version
+    has_same_labels = upcoming.snapshot_id == board.version.snapshot_id
+    return is_upgrading(board) and has_same_labels and upcoming.protocol == PROTOCOL_VERSION
+
+
 def lock(board_id: int) -> Board:
     """The board as it now stands, locked until the transaction ends. Lock a user before it, never after."""
     return Board.objects.select_for_update(no_key=True).get(pk=board_id)

@@ -15,16 +15,20 @@ from . import boards, files, rows
 from .validation import validate
 
 DELETED = "This submission has been deleted."
+NOT_FOUND = "There is no such submission, or it is not yours."
 RELATED = ("owner", "board__dataset", "board__version", "evaluation__version__snapshot")
 
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
     """`allowed` comes from the policy. An entry outside it looks like one that does not exist."""
-    is_possible_id = id.isalnum()  # PostgreSQL raises on a NUL
-    entry = allowed.select_related(*RELATED).filter(pk=id).first() if is_possible_id else None
+    entry = allowed.select_related(*RELATED).filter(pk=id).first() if is_possible_id(id) else None
     if entry is None:
-        raise NotFound("There is no such submission, or it is not yours.")
+        raise NotFound(NOT_FOUND)
     return entry
+
+
+def is_possible_id(id: str) -> bool:
+    return id.isalnum()  # PostgreSQL raises on a NUL
 
 
 def failed_rescore(entry: Submission) -> Evaluation | None:
@@ -57,8 +61,7 @@ def locked(entry: Submission) -> Iterator[Submission]:
         former_method, was_public = current.method, current.public
         yield current
         if was_public or current.public:
-            for method in {former_method, current.method}:
-                rows.refresh_method(board, current.owner_id, method)
+            rows.refresh_methods(board, current.owner_id, former_method, current.method)
 
 
 @contextmanager
@@ -71,11 +74,12 @@ def all_locked(entries: QuerySet[Submission], shown_at: datetime | None) -> Iter
             raise Invalid(
                 f"{changed} has changed since you opened the page, so nothing was done. Look again."
             )
-        public = set(current.filter(public=True).values_list("board", "owner"))
+        public = set(current.filter(public=True).values_list("board", "owner", "method"))
         yield current
         for board in locked_boards:
-            if owners := [owner for board_id, owner in public if board_id == board.pk]:
-                rows.refresh(board, board.submissions.filter(owner__in=owners))
+            if methods := [(owner, name) for board_id, owner, name in public if board_id == board.pk]:
+                owners, names = map(set, zip(*methods, strict=True))
+                rows.refresh(board, board.submissions.filter(owner__in=owners, method__in=names))
             elif board.next_version_id:  # a re-score may have lost its last entry here
                 boards.mark_changed(board)
 

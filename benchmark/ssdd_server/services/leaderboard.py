@@ -1,31 +1,34 @@
-"""Reads a board for its page, its exports and the API, and tests whether two scores differ."""
+"""Reads a board for its page, its exports and the API, and tests whether two rows differ."""
 
 import sys
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
 from django.db.models import F, OrderBy, Q, QuerySet
 
 from ssdd_eval import TASKS
-from ssdd_eval.arrays import Floats
-from ssdd_eval.statistics.differences import Difference, Estimate, paired_difference
+from ssdd_eval.statistics.differences import Difference, paired_difference
+from ssdd_eval.statistics.estimates import Estimate
 
 from ..errors import Invalid
-from ..models import DETAIL_FIELDS, Board, BoardRow, Evaluation, Resamples, Score, Submission
+from ..models import Board, BoardMethod, BoardRow, Evaluation, RunTotals, Status, Submission
 from ..models.rows import packed_metric, unpack
+from . import estimates, protocols, runs
+from .batches import in_batches
 from .caching import cached
-from .rows import in_batches, rank
+from .rows import rank
+from .runs import DETAILS, FLAGS
 from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
 OTHER_SORTS = ("method", "runs", "date")  # besides the metrics
-SEARCHED = ("method", "authors", "affiliation", "backbone", "owner__username")
-FLAGS = ("pretrained", "extra_data", "tta")
-DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
+CHANGED = Difference(None, why_untested="The board has just changed.")
 
-StoredRow = dict[str, Any]  # a BoardRow's fields, with some of its entry's
+StoredRow = dict[str, Any]  # a BoardRow's fields, with some of its method's
+# Against the leader: "level" if the paired test cannot tell them apart, "untested" if it gives no verdict.
+Verdict = Literal["leader", "level", "behind", "untested"]
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,19 @@ class BoardQuery:
 @dataclass(frozen=True)
 class Row:
     rank: int | None  # on the whole board, whatever the search and order; None if the subset has no ship
-    id: str
+    id: str  # of its newest run
     method: str
     owner: str
     reference: bool
     runs: int
-    created_at: datetime
-    tied_with_leader: bool  # the paired test cannot tell them apart; False for the leader itself
+    run_ids: list[str]  # the newest first
+    created_at: datetime  # of its newest run
+    verdict: Verdict
+    tied_with_leader: bool  # whether the verdict is "level"
     ranking_value: float | None
     interval: list[float] | None
-    metrics: dict[str, Any]
+    metrics: dict[str, Any]  # the means over its runs
+    sd: dict[str, float | None]  # between its runs
     details: dict[str, Any]
 
 
@@ -66,6 +72,15 @@ class BoardPage:
     rows: list[Row]
     total: int  # rows that match the query, on all pages
     leader: Row | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entry's row, or the entry alone if it is in none, against the best row of another method."""
+
+    row: Row | None
+    rival: Row
+    difference: Difference
 
 
 def read_board(board: Board, query: BoardQuery, page: int = 1, page_size: int = PAGE_SIZE) -> BoardPage:
@@ -98,11 +113,57 @@ def matching_ids(board: Board, query: BoardQuery) -> QuerySet[BoardRow, str] | l
     if not words and query.sort != "method":
         return ids
     # The method comes first in each text, so that it decides their order.
-    searched = ids.values_list("submission", *(f"submission__{name}" for name in SEARCHED))
-    texts = having_words({row[0]: fold("\n".join(row[1:])) for row in searched}, words)
+    searched = ids.values_list("submission", "method__searched", "method__owner__username")
+    texts = having_words({id: f"{text}\n{fold(owner)}" for id, text, owner in searched}, words)
     if query.sort == "method":
         return sorted(texts, key=lambda id: texts[id], reverse=query.is_descending(board))
     return list(texts)
+
+
+def rows_of(entries: Iterable[Submission]) -> dict[str, Row]:
+    """By entry id, on all images: the row that each of these entries counts in, if there is one."""
+    entries = list(entries)
+    found: dict[str, Row] = {}
+    for board in {entry.board for entry in entries}:
+        listed = runs.on_board(board, board.submissions.filter(pk__in=[entry.pk for entry in entries]))
+        keys = {pk: (owner, name) for pk, owner, name in listed.values_list("pk", "owner", "method")}
+        methods = BoardMethod.objects.filter(
+            version=board.version_id,
+            owner__in={owner for owner, _ in keys.values()},
+            name__in={name for _, name in keys.values()},
+        )
+        row_ids = {
+            (owner, name): id for owner, name, id in methods.values_list("owner", "name", "submission")
+        }
+        rows = {row.id: row for row in _with_leader(board, "all", list(row_ids.values()))[0]}
+        found |= {pk: rows[id] for pk, key in keys.items() if (id := row_ids.get(key)) in rows}
+    return found
+
+
+def standing(entry: Submission) -> Standing | None:
+    """None if the entry has no score that can stand on its board, or the board has no other method."""
+    board, evaluation = entry.board, entry.evaluation
+    if evaluation is None or evaluation.status != Status.SCORED:
+        return None
+    if not protocols.comparable_versions(board.version).filter(pk=evaluation.version_id).exists():
+        return None
+    best_two = read_board(board, BoardQuery(), page_size=2).rows
+    rival = next(
+        (row for row in best_two if (row.owner, row.method) != (entry.owner.username, entry.method)), None
+    )
+    if rival is None:
+        return None
+    if row := rows_of([entry]).get(entry.pk):
+        return Standing(row, rival, row_difference(board, row, rival, "all"))
+    own = estimates.stored([evaluation.pk], ["all"], board.ranking_metric.key).get((evaluation.pk, "all"))
+    theirs = _estimates(board, "all", _fetch(board, "all", [rival.id]).values()).get(rival.id)
+    return Standing(None, rival, paired_difference(own, theirs) if own and theirs else CHANGED)
+
+
+def row_difference(board: Board, a: Row, b: Row, subset: str) -> Difference:
+    """A's ranking metric minus B's."""
+    found = _estimates(board, subset, _fetch(board, subset, [a.id, b.id]).values())
+    return paired_difference(found[a.id], found[b.id]) if {a.id, b.id} <= found.keys() else CHANGED
 
 
 def best_rival(entry: Submission) -> Submission | None:
@@ -118,22 +179,19 @@ def best_rival(entry: Submission) -> Submission | None:
 def difference(a: Evaluation, b: Evaluation, subset: str) -> Difference:
     """A's ranking metric minus B's. Both must be scored, on the same label version."""
     key = TASKS[a.version.task].ranking_metric.key
-    scores = Score.objects.filter(evaluation__in=[a, b], subset=subset)
-    values = {pk: metrics[key] for pk, metrics in scores.values_list("evaluation", "metrics")}
-    resampled = _resampled([a.pk, b.pk], subset)
-    if not {a.pk, b.pk} <= values.keys() & resampled.keys():  # an entry has just been deleted
-        return Difference(None, None)
-    return paired_difference(Estimate(values[a.pk], resampled[a.pk]), Estimate(values[b.pk], resampled[b.pk]))
+    found = estimates.stored([a.pk, b.pk], [subset], key)
+    if not {(a.pk, subset), (b.pk, subset)} <= found.keys():
+        return CHANGED
+    return paired_difference(found[a.pk, subset], found[b.pk, subset])
 
 
 def _filters(query: BoardQuery) -> Q:
     filters = Q()
     for flag in FLAGS:
         if (wanted := getattr(query, flag)) is not None:
-            filters &= Q(**{f"submission__{flag}": wanted})
+            filters &= Q(**{f"method__{flag}": wanted})
     if query.code is not None:
-        without_code = Q(submission__code_url="")
-        filters &= ~without_code if query.code else without_code
+        filters &= Q(method__has_code=query.code)
     return filters
 
 
@@ -159,70 +217,88 @@ def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
         return BoardPage([], total, None)
     # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
     ids = list(matching[start : min(start + count, total)])
-    leader_ids = list(matching_ids(board, BoardQuery(query.subset))[:1])
-    stored = _fetch(board, query.subset, leader_ids + ids)
+    rows, leader = _with_leader(board, query.subset, ids)
+    return BoardPage(rows, total if leader else 0, leader)
+
+
+def _with_leader(board: Board, subset: str, ids: list[str]) -> tuple[list[Row], Row | None]:
+    """The rows with these ids, and the leader's."""
+    leader_ids = list(matching_ids(board, BoardQuery(subset))[:1]) if ids else []
+    stored = _fetch(board, subset, leader_ids + ids)
     if not leader_ids or leader_ids[0] not in stored:  # the board changed between two queries
-        return BoardPage([], 0, None)
+        return [], None
     leader, shown = stored[leader_ids[0]], [stored[id] for id in ids if id in stored]
 
-    leader_rank, *ranks = rank(board, query.subset, [row["ranking_value"] for row in (leader, *shown)])
-    tied = _tied_with(leader, shown, query.subset)
+    leader_rank, *ranks = rank(board, subset, [row["ranking_value"] for row in (leader, *shown)])
+    verdicts = _verdicts(board, subset, leader, shown)
     rows = [
-        _as_row(board, row, row_rank, row["submission"] in tied)
+        _as_row(board, row, row_rank, verdicts[row["submission"]])
         for row, row_rank in zip(shown, ranks, strict=True)
     ]
-    return BoardPage(rows, total, _as_row(board, leader, leader_rank, False))
+    return rows, _as_row(board, leader, leader_rank, "leader")
 
 
 def _fetch(board: Board, subset: str, ids: list[str]) -> dict[str, StoredRow]:
     rows = BoardRow.objects.on_board(board, subset).values(
-        *("submission", "evaluation", "runs", "submitted_at"),
-        *("ranking_value", "interval_low", "interval_high", "packed_metrics"),
-        owner=F("submission__owner__username"),
-        **{name: F(f"submission__{name}") for name in ("method", "reference", *DETAILS)},
+        *("submission", "method", "runs", "submitted_at"),
+        *("ranking_value", "interval_low", "interval_high", "packed_metrics", "packed_sd"),
+        owner=F("method__owner__username"),
+        reference=F("submission__reference"),
+        **{name: F(f"method__{name}") for name in ("name", "run_ids", "evaluation_ids", "details")},
     )
     return {row["submission"]: row for batch in in_batches(ids) for row in rows.filter(submission__in=batch)}
 
 
-def _tied_with(leader: StoredRow, rows: list[StoredRow], subset: str) -> set[str]:
-    """The entry ids of the other rows that the paired test cannot tell from the leader."""
-    tied = set()
+def _verdicts(board: Board, subset: str, leader: StoredRow, rows: list[StoredRow]) -> dict[str, Verdict]:
+    verdicts: dict[str, Verdict] = {leader["submission"]: "leader"}
     for batch in in_batches([row for row in rows if row is not leader]):
-        resampled = _resampled([row["evaluation"] for row in (leader, *batch)], subset)
-        if leader["evaluation"] not in resampled:
-            break
-        best = Estimate(leader["ranking_value"], resampled[leader["evaluation"]])
+        found = _estimates(board, subset, [leader, *batch])
+        best = found.get(leader["submission"])
         for row in batch:
-            if row["evaluation"] in resampled:
-                gap = paired_difference(best, Estimate(row["ranking_value"], resampled[row["evaluation"]]))
-                if gap.interval and not gap.significant:
-                    tied.add(row["submission"])
-    return tied
+            own = found.get(row["submission"])
+            significant = paired_difference(best, own).significant if best and own else None
+            verdicts[row["submission"]] = (
+                "untested" if significant is None else "behind" if significant else "level"
+            )
+    return verdicts
 
 
-def _resampled(evaluation_ids: list[int], subset: str) -> dict[int, Floats]:
-    stored = Resamples.objects.filter(evaluation__in=evaluation_ids, subset=subset)
+def _estimates(board: Board, subset: str, rows: Collection[StoredRow]) -> dict[str, Estimate]:
+    """Of the ranking metric, by the row's id. A row that has just changed has none."""
+    single = {row["evaluation_ids"][0]: row["submission"] for row in rows if row["runs"] == 1}
+    several = {row["method"]: row["submission"] for row in rows if row["runs"] > 1}
+    of_runs = estimates.stored(list(single), [subset], board.ranking_metric.key)
+    totals = RunTotals.objects.filter(method__in=several, subset=subset).values_list("method", "estimate")
     return {
-        pk: np.frombuffer(values, Resamples.VALUE_TYPE)
-        for pk, values in stored.values_list("evaluation", "values")
+        **{single[pk]: estimate for (pk, _), estimate in of_runs.items()},
+        **{several[pk]: Estimate.from_bytes(data) for pk, data in totals},
     }
 
 
-def _as_row(board: Board, stored: StoredRow, rank: int | None, tied: bool) -> Row:
+def _as_row(board: Board, stored: StoredRow, rank: int | None, verdict: Verdict) -> Row:
     interval = None if stored["interval_low"] is None else [stored["interval_low"], stored["interval_high"]]
-    metrics: dict[str, Any] = dict(zip(board.metric_keys, unpack(stored["packed_metrics"]), strict=True))
+    keys = board.metric_keys
+    metrics: dict[str, Any] = dict(zip(keys, unpack(stored["packed_metrics"]), strict=True))
     metrics[board.ranking_metric.interval_key] = interval
+    sd = (
+        dict(zip(keys, unpack(stored["packed_sd"]), strict=True))
+        if stored["runs"] > 1
+        else dict.fromkeys(keys)
+    )
     return Row(
         rank=rank,
         id=stored["submission"],
-        method=stored["method"],
+        method=stored["name"],
         owner=stored["owner"],
         reference=stored["reference"],
         runs=stored["runs"],
+        run_ids=stored["run_ids"],
         created_at=stored["submitted_at"],
-        tied_with_leader=tied,
+        verdict=verdict,
+        tied_with_leader=verdict == "level",
         ranking_value=stored["ranking_value"],
         interval=interval,
         metrics=metrics,
-        details={name: stored[name] for name in DETAILS},
+        sd=sd,
+        details={name: stored["details"][name] for name in (*DETAILS, "threshold")},
     )

@@ -94,12 +94,14 @@ def undone_by(dataset: Dataset, former: ssdd_eval.Dataset | None, source: ssdd_e
     """What the operator loaded earlier and would lose, each as the end of "This load would"."""
     boards = dataset.boards.filter(task__in=tasks_of(source))
     changed = [
-        board for board in boards if board.newest_version.content_hash != TASKS[board.task].version(source)
+        board
+        for board in boards
+        if board.last_loaded_version.content_hash != TASKS[board.task].version(source)
     ]
     undone = []
     if dropped := sorted(dropped_subsets(changed, former, source)):
         undone.append(f"drop the subsets {some(dropped)}")
-    corrections = [text for board in changed if (text := board.newest_version.snapshot.correction)]
+    corrections = [text for board in changed if (text := board.last_loaded_version.snapshot.correction)]
     if corrections and not source.correction:
         undone.append(f"drop the correction “{corrections[0]}”")
     if not undone and any(goes_back(board, source) for board in changed):
@@ -112,7 +114,7 @@ def dropped_subsets(
 ) -> set[str]:
     """A subset counts as dropped too if the built-in rule would replace the operator's list."""
     dropped = {
-        name for board in boards for name in board.newest_version.subsets if name not in source.subsets
+        name for board in boards for name in board.last_loaded_version.subsets if name not in source.subsets
     }
     rules = former.subset_rules if former else {}
     given = [name for name in rules if rules[name] == GIVEN]
@@ -122,7 +124,7 @@ def dropped_subsets(
 def goes_back(board: Board, source: ssdd_eval.Dataset) -> bool:
     task = TASKS[board.task]
     versions = LabelVersion.objects.filter(snapshot__dataset=board.dataset_id, task=board.task)
-    replaced = versions.exclude(label_hash=board.newest_version.label_hash)
+    replaced = versions.exclude(label_hash=board.last_loaded_version.label_hash)
     return (
         versions.filter(content_hash=task.version(source)).exists()
         or replaced.filter(label_hash=task.label_hash(source)).exists()

@@ -114,7 +114,7 @@ def reword_correction(snapshot: Snapshot, text: str) -> None:
 
 def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
     known = {
-        board.task: board.newest_version.content_hash
+        board.task: board.last_loaded_version.content_hash
         for board in Board.objects.filter(dataset__name=source.name)
     }
     return [name for name, task in tasks_of(source).items() if known.get(name) != task.version(source)]
@@ -144,11 +144,10 @@ def replace_images(dataset: Dataset, images: list[Image]) -> None:
 
 
 def add_version(snapshot: Snapshot, source: ssdd_eval.Dataset, task: str) -> LabelVersion:
-    earlier = LabelVersion.objects.filter(snapshot__dataset=snapshot.dataset, task=task)
     version = LabelVersion.objects.create(
         snapshot=snapshot,
         task=task,
-        number=earlier.aggregate(last=Max("number", default=0))["last"] + 1,
+        number=next_number(snapshot, task),
         label_hash=TASKS[task].label_hash(source),
         content_hash=TASKS[task].version(source),
         protocol=PROTOCOL_VERSION,
@@ -162,3 +161,8 @@ def add_version(snapshot: Snapshot, source: ssdd_eval.Dataset, task: str) -> Lab
     if not created:
         version_changes.set_next_version(board.pk, version)
     return version
+
+
+def next_number(snapshot: Snapshot, task: str) -> int:
+    earlier = LabelVersion.objects.filter(snapshot__dataset=snapshot.dataset_id, task=task)
+    return earlier.aggregate(last=Max("number", default=0))["last"] + 1

@@ -1,35 +1,49 @@
 """Makes a board's rows from the scores of its listed entries, and ranks them."""
 
+import math
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
+import numpy as np
+from django.db.models import Case, OuterRef, QuerySet, Subquery, When
 
-from ..models import LISTED, Board, BoardRow, Evaluation, Score, Status, Submission
+from ssdd_eval.arrays import Floats
+from ssdd_eval.statistics.estimates import Estimate, mean_of_runs
+
+from ..models import Board, BoardMethod, BoardRow, Evaluation, RunTotals, Score, Status, Submission
 from ..models.rows import pack
-from . import boards
+from . import boards, estimates, protocols, runs
+from .batches import in_batches
+from .runs import ListedRun, MethodKey
+from .search import fold
 
-T = TypeVar("T")
-BATCH_SIZE = 500  # keeps memory flat, and each query within SQLite's limit on parameters
-
-
-class Run(NamedTuple):
-    entry_id: str
-    evaluation_id: int
-    submitted_at: datetime
+SEARCHED_DETAILS = ("authors", "affiliation", "backbone")
 
 
-def in_batches(items: list[T]) -> Iterator[list[T]]:
-    for start in range(0, len(items), BATCH_SIZE):
-        yield items[start : start + BATCH_SIZE]
+class Totals(NamedTuple):
+    """Of some runs, on one subset."""
+
+    metrics: Floats  # [run, metric], with NaN for no value
+    estimate: Estimate
+
+
+class Draft(NamedTuple):
+    """A method whose rows are being made."""
+
+    method: BoardMethod
+    runs: list[ListedRun]
+    kept: dict[str, Totals]  # by subset: of the runs that it had before, if it still has them all
+    added: list[ListedRun]  # the runs that are not in those totals
 
 
 def choose_shown_evaluations(board: Board, entries: QuerySet[Submission]) -> None:
-    """An entry shows its latest evaluation, but prefers one on the board's version, and one with a score."""
+    """An entry shows its latest score that can stand on the board.
+
+    One that has none shows its latest evaluation, but prefers the board's version, and then a score.
+    """
+    comparable = protocols.comparable_versions(board.version)
     preferred = Evaluation.objects.filter(submission=OuterRef("pk")).order_by(
+        Case(When(version__in=comparable, status=Status.SCORED, then=0), default=1),
         Case(When(version=board.version_id, then=0), default=1),
         Case(When(status=Status.SCORED, then=0), default=1),
         "-id",
@@ -37,47 +51,138 @@ def choose_shown_evaluations(board: Board, entries: QuerySet[Submission]) -> Non
     entries.update(evaluation=Subquery(preferred.values("pk")[:1]))
 
 
-def refresh_method(board: Board, owner_id: int, method: str) -> None:
-    refresh(board, board.submissions.filter(owner=owner_id, method=method))
+def refresh_methods(board: Board, owner_id: int, *names: str) -> None:
+    """As `refresh`, but a method that only gains runs does not have its other runs' scores read again."""
+    refresh(board, board.submissions.filter(owner=owner_id, method__in=names), keep_totals=True)
 
 
-def refresh(board: Board, entries: QuerySet[Submission]) -> None:
+def refresh(board: Board, entries: QuerySet[Submission], *, keep_totals: bool = False) -> None:
     """Makes the rows of these entries' methods again. They must include every run of each method."""
-    BoardRow.objects.filter(version=board.version_id, submission__in=entries).delete()
-    for methods in in_batches(runs_by_method(board, entries)):
-        BoardRow.objects.bulk_create(make_rows(board, methods))
+    former = BoardMethod.objects.filter(version=board.version_id, submission__in=entries)
+    methods = runs.by_method(board, entries)
+    former_by_key = {(one.owner_id, one.name): one for one in former} if keep_totals else {}
+    drafts = [draft(board, key, own, former_by_key.get(key)) for key, own in methods.items()]
+    former.delete()
+    for batch in in_batches(drafts):
+        BoardMethod.objects.bulk_create(one.method for one in batch)
+        save_rows(board, batch)
     boards.mark_changed(board)
 
 
-def runs_by_method(board: Board, entries: QuerySet[Submission]) -> list[list[Run]]:
-    """Each method's listed runs, the best first."""
-    listed = entries.filter(LISTED, evaluation__version=board.version_id)
-    best_first = listed.order_by(F("evaluation__ranking_value").desc(nulls_last=True), "created_at")
-    methods = defaultdict(list)
-    for owner, method, *run in best_first.values_list("owner", "method", "pk", "evaluation", "created_at"):
-        methods[owner, method].append(Run._make(run))
-    return list(methods.values())
+def remove_former(board: Board) -> None:
+    """The rows of the versions that the board no longer shows."""
+    BoardMethod.objects.filter(submission__board=board).exclude(version=board.version_id).delete()
 
 
-def make_rows(board: Board, methods: list[list[Run]]) -> Iterator[BoardRow]:
-    """A method has a row on each subset, with the metrics of its best run."""
-    runs_of = {runs[0].evaluation_id: runs for runs in methods}
-    scores = Score.objects.filter(evaluation__in=runs_of).values_list("evaluation", "subset", "metrics")
-    for evaluation_id, subset, metrics in scores:
-        runs = runs_of[evaluation_id]
-        low, high = metrics[board.ranking_metric.interval_key] or (None, None)
-        yield BoardRow(
-            version_id=board.version_id,
-            subset=subset,
-            runs=len(runs),
-            submission_id=runs[0].entry_id,
-            evaluation_id=evaluation_id,
-            submitted_at=runs[0].submitted_at,
-            ranking_value=metrics[board.ranking_metric.key],
-            interval_low=low,
-            interval_high=high,
-            packed_metrics=pack([metrics.get(key) for key in board.metric_keys]),
-        )
+def draft(board: Board, key: MethodKey, own: list[ListedRun], former: BoardMethod | None) -> Draft:
+    details = runs.joint_details(own)
+    method = BoardMethod(
+        version_id=board.version_id,
+        owner_id=key[0],
+        name=key[1],
+        submission_id=own[0].entry_id,
+        run_ids=[run.entry_id for run in own],
+        evaluation_ids=[run.evaluation_id for run in own],
+        details=details,
+        searched=fold("\n".join([key[1], *(details[name] for name in SEARCHED_DETAILS)])),
+        has_code=bool(details["code_url"]),
+        **{flag: details[flag] for flag in runs.FLAGS},
+    )
+    if (
+        former
+        and len(former.run_ids) > 1
+        and (known := set(former.evaluation_ids)) <= set(method.evaluation_ids)
+    ):
+        kept = {
+            stored.subset: Totals(
+                np.frombuffer(stored.metrics, RunTotals.VALUE_TYPE).reshape(len(known), -1),
+                Estimate.from_bytes(stored.estimate),
+            )
+            for stored in former.totals.all()
+        }
+        return Draft(method, own, kept, [run for run in own if run.evaluation_id not in known])
+    return Draft(method, own, {}, own)
+
+
+def save_rows(board: Board, drafts: list[Draft]) -> None:
+    scores = read_scores(board, [run for one in drafts for run in one.added])
+    # A single run's row needs no estimate, as its score has its interval.
+    grouped = [run.evaluation_id for one in drafts if len(one.runs) > 1 for run in one.added]
+    ranking = estimates.stored(grouped, board.version.subsets, board.ranking_metric.key)
+    rows, totals = [], []
+    for one in drafts:
+        for subset in board.version.subsets:
+            added = [
+                (scores[run.evaluation_id, subset], ranking.get((run.evaluation_id, subset)))
+                for run in one.added
+            ]
+            if len(one.runs) == 1:
+                rows.append(row_of_one_run(board, one, subset, added[0][0]))
+                continue
+            joined = join(board, one.kept.get(subset), added)
+            rows.append(row_of_several_runs(board, one, subset, joined))
+            metrics = joined.metrics.astype(RunTotals.VALUE_TYPE).tobytes()
+            totals.append(
+                RunTotals(
+                    method=one.method, subset=subset, metrics=metrics, estimate=joined.estimate.to_bytes()
+                )
+            )
+    BoardRow.objects.bulk_create(rows)
+    RunTotals.objects.bulk_create(totals)
+
+
+def read_scores(board: Board, listed: list[ListedRun]) -> dict[tuple[int, str], dict]:
+    """By evaluation and subset."""
+    protocol_of = {run.evaluation_id: run.protocol for run in listed}
+    scores = {}
+    for batch in in_batches(list(protocol_of)):
+        stored = Score.objects.filter(evaluation__in=batch).values_list("evaluation", "subset", "metrics")
+        for pk, subset, metrics in stored:
+            is_older = protocol_of[pk] < board.version.protocol
+            scores[pk, subset] = (
+                protocols.without_changed(metrics, subset, protocol_of[pk]) if is_older else metrics
+            )
+    return scores
+
+
+def join(board: Board, kept: Totals | None, added: list[tuple[dict, Estimate | None]]) -> Totals:
+    parts = [kept] if kept else []
+    for metrics, estimate in added:
+        line = np.array([[metrics.get(key) for key in board.metric_keys]], dtype=float)
+        parts.append(Totals(line, estimate or Estimate((metrics[board.ranking_metric.key],))))
+    own = [part.estimate for part in parts]
+    if not all(len(estimate.resampled) for estimate in own):  # an old score, whose labels are lost
+        own = [Estimate(tuple(value for estimate in own for value in estimate.values))]
+    return Totals(np.concatenate([part.metrics for part in parts]), mean_of_runs(own))
+
+
+def row_of_one_run(board: Board, draft: Draft, subset: str, metrics: dict) -> BoardRow:
+    row = empty_row(draft, subset)
+    row.ranking_value = metrics[board.ranking_metric.key]
+    row.interval_low, row.interval_high = metrics[board.ranking_metric.interval_key] or (None, None)
+    row.packed_metrics = pack([metrics.get(key) for key in board.metric_keys])
+    return row
+
+
+def row_of_several_runs(board: Board, draft: Draft, subset: str, totals: Totals) -> BoardRow:
+    """A metric has no value unless every run has one. The order of the runs changes no digit."""
+    row = empty_row(draft, subset)
+    row.ranking_value = totals.estimate.mean
+    row.interval_low, row.interval_high = totals.estimate.interval or (None, None)
+    row.packed_metrics = pack([math.fsum(values) / row.runs for values in totals.metrics.T.tolist()])
+    row.packed_sd = pack(np.sort(totals.metrics, axis=0).std(axis=0, ddof=1).tolist())
+    return row
+
+
+def empty_row(draft: Draft, subset: str) -> BoardRow:
+    return BoardRow(
+        version_id=draft.method.version_id,
+        subset=subset,
+        method=draft.method,
+        runs=len(draft.runs),
+        submission_id=draft.runs[0].entry_id,
+        submitted_at=draft.runs[0].submitted_at,
+    )
 
 
 def rank(board: Board, subset: str, values: list[float | None]) -> list[int | None]:
@@ -91,6 +196,7 @@ def rank(board: Board, subset: str, values: list[float | None]) -> list[int | No
 
 
 def ranks_by_entry(board: Board) -> dict[str, int | None]:
-    """On all images, for the entries that stand for a row."""
-    values = dict(BoardRow.objects.on_board(board, "all").values_list("submission", "ranking_value"))
-    return dict(zip(values, rank(board, "all", list(values.values())), strict=True))
+    """On all images. Each run has the rank of its row."""
+    found = list(BoardRow.objects.on_board(board, "all").values_list("method__run_ids", "ranking_value"))
+    ranks = rank(board, "all", [value for _, value in found])
+    return {id: own for (run_ids, _), own in zip(found, ranks, strict=True) for id in run_ids}

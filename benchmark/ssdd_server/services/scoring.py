@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
+from ssdd_eval import TASKS
 from ssdd_eval.protocol import PROTOCOL_VERSION, RESAMPLES
+from ssdd_eval.statistics.estimates import Estimate
 
 from ..jobs import leases
 from ..jobs.executor import Queue
-from ..models import Board, Evaluation, Hold, Resamples, Result, Score, Status, Submission
-from . import boards, quota, reports, rows
+from ..models import Board, Evaluation, Hold, Result, Score, Status, Submission
+from . import boards, estimates, quota, reports, rows
+from .estimates import Column
 from .validation import storable
 
 log = logging.getLogger(__name__)
@@ -27,7 +30,8 @@ class Outcome:
     subsets: dict[str, dict]
     report_json: str
     curves_json: str
-    resampled: dict[str, bytes]
+    estimates: dict[Column, Estimate]
+    digest: str
     hold_reason: str | None
 
 
@@ -46,15 +50,17 @@ class Evaluations(Queue[Evaluation, Outcome]):
 
     def work(self, job: Evaluation) -> Outcome:
         report = reports.stored_file(job).score(RESAMPLES)
-        resampled = {
-            subset: values.astype(Resamples.VALUE_TYPE).tobytes()
-            for subset, values in report.resampled.items()
-        }
+        task, plain = TASKS[report.task], report.to_dict()
+        curves = plain.pop("curves")
+        # What every board and every default table needs. Other estimates are made when they are asked for.
+        ranking = [(subset, task.ranking_metric.key) for subset in report.subsets]
+        columns = [*ranking, *estimates.default_columns(job.version)]
         return Outcome(
             subsets=report.subsets,
-            report_json=json.dumps(report.to_dict()),
-            curves_json=json.dumps(report.curves()),
-            resampled=resampled,
+            report_json=json.dumps(plain),
+            curves_json=json.dumps(curves),
+            estimates={column: report.estimate(*column) for column in columns},
+            digest=report.digest,
             hold_reason=report.hold_reason(),
         )
 
@@ -62,13 +68,16 @@ class Evaluations(Queue[Evaluation, Outcome]):
     def complete(self, job: Evaluation, outcome: Outcome) -> bool:
         board = boards.lock(job.submission.board_id)
         ranking_value = outcome.subsets["all"][board.ranking_metric.key]
-        if not leases.finish(job, Status.SCORED, ranking_value=ranking_value):
+        if not leases.finish(job, Status.SCORED, ranking_value=ranking_value, digest=outcome.digest):
             return False
         save_outcome(job, outcome)
-        if outcome.hold_reason:
-            never_reviewed = Submission.objects.filter(pk=job.submission_id, hold=Hold.NONE)
-            never_reviewed.update(hold=Hold.HELD, hold_reason=outcome.hold_reason)
-        update_entry(board, job.submission_id)
+        never_reviewed = Submission.objects.filter(pk=job.submission_id, hold=Hold.NONE)
+        newly_held = bool(
+            outcome.hold_reason and never_reviewed.update(hold=Hold.HELD, hold_reason=outcome.hold_reason)
+        )
+        if newly_held:
+            log.warning("held for review", extra=self.log_fields(job))
+        update_entry(board, job, newly_held=newly_held)
         return True
 
     @transaction.atomic
@@ -77,7 +86,7 @@ class Evaluations(Queue[Evaluation, Outcome]):
         board = boards.lock(job.submission.board_id)
         if not leases.finish(job, Status.FAILED, error):
             return
-        update_entry(board, job.submission_id)
+        update_entry(board, job, newly_held=False)
         if not job.submission.evaluations.exclude(status=Status.FAILED).exists():
             quota.refund(job.submission)
         log.error("failed", extra=self.log_fields(job) | {"error": error})
@@ -100,15 +109,13 @@ def save_outcome(evaluation: Evaluation, outcome: Outcome) -> None:
         Score(evaluation=evaluation, subset=subset, metrics=metrics)
         for subset, metrics in outcome.subsets.items()
     )
-    Resamples.objects.bulk_create(
-        Resamples(evaluation=evaluation, subset=subset, values=values)
-        for subset, values in outcome.resampled.items()
-    )
+    estimates.save(evaluation, outcome.estimates)
 
 
-def update_entry(board: Board, entry_id: str) -> None:
+def update_entry(board: Board, finished: Evaluation, *, newly_held: bool) -> None:
     """Brings what the entry shows, and its method's rows, in line with its evaluations."""
-    entry = Submission.objects.filter(pk=entry_id)
+    entry = Submission.objects.filter(pk=finished.submission_id)
     rows.choose_shown_evaluations(board, entry)
-    for owner_id, method in entry.filter(public=True).values_list("owner", "method"):
-        rows.refresh_method(board, owner_id, method)
+    for owner_id, method, shown in entry.filter(public=True).values_list("owner", "method", "evaluation"):
+        if newly_held or shown == finished.pk:  # a score on the next version changes no row yet
+            rows.refresh_methods(board, owner_id, method)

@@ -9,18 +9,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from ..errors import Invalid
-from ..models import (
-    UNFINISHED,
-    Board,
-    BoardRow,
-    Change,
-    Evaluation,
-    LabelVersion,
-    Rescore,
-    Status,
-    Submission,
-)
-from . import boards, rows
+from ..models import UNFINISHED, Board, Change, Evaluation, LabelVersion, Rescore, Status, Submission
+from . import boards, protocols, rows
 
 HAS_A_SCORE = Q(evaluation__status=Status.SCORED)
 
@@ -33,8 +23,11 @@ class Standing(NamedTuple):
 
 def set_next_version(board_id: int, version: LabelVersion) -> None:
     board = boards.lock(board_id)
-    board.next_version = version
-    board.save(update_fields=["next_version"])
+    if boards.has_begun_upgrade(board):
+        board.later_version = version
+    else:
+        board.next_version = version
+    board.save(update_fields=["next_version", "later_version"])
     boards.mark_changed(board)
     apply_if_ready(board_id)
 
@@ -55,11 +48,12 @@ def awaited_entries(board: Board) -> QuerySet[Submission]:
 
 
 def lost_entries(board: Board) -> QuerySet[Submission]:
-    """Those that have a score, and failed on the next version. Each has the `reason`."""
+    """Those that failed on the next version, and whose score cannot stand on it. Each has the `reason`."""
     evaluations = next_evaluations(board)
     all_failed = Exists(evaluations) & ~Exists(evaluations.exclude(status=Status.FAILED))
     reason = Subquery(evaluations.order_by("-id").values("error")[:1])
     lost = board.submissions.filter(HAS_A_SCORE, all_failed).annotate(reason=reason)
+    lost = lost.exclude(evaluation__version__in=protocols.comparable_versions(board.newest_version))
     return lost.select_related("owner", "board__dataset").order_by("created_at")
 
 
@@ -99,9 +93,9 @@ def apply(board: Board, user: User | None = None) -> None:
     """Shows the next version, all at once. The caller has the board's lock."""
     before = standings(board)
     # The outgoing rows stay until the next change, because a request that is under way still reads them.
-    BoardRow.objects.filter(submission__board=board).exclude(version=board.version_id).delete()
-    board.version, board.next_version = board.newest_version, None
-    board.save(update_fields=["version", "next_version"])
+    rows.remove_former(board)
+    board.version, board.next_version, board.later_version = board.newest_version, board.later_version, None
+    board.save(update_fields=["version", "next_version", "later_version"])
     rows.choose_shown_evaluations(board, board.submissions.all())
     rows.refresh(board, board.submissions.all())
     record_changes(board, before, user)

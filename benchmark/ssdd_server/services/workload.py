@@ -29,7 +29,7 @@ BUSY = "The server is busy with large files. Try again in a few seconds."
 
 # A request that waits blocks a thread, so these are half of the threads that each kind of request has.
 POST_SLOTS, VIEW_SLOTS = threading.Semaphore(3), threading.Semaphore(6)
-READER_SLOT = threading.Semaphore()
+READER_SLOT, RESAMPLER_SLOT = threading.Semaphore(), threading.Semaphore()
 
 
 def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
@@ -52,10 +52,16 @@ def slot(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
         slots.release()
 
 
-def read_costly(load: Callable[[], Callable[[], T]]) -> T:
+def resample(load: Callable[[], Callable[[], T]], *, costly: bool) -> T:
+    """Anyone can ask this of many files, so even ordinary ones are read one at a time, at a low priority."""
+    with slot(VIEW_SLOTS):
+        return read_costly(load, READER_SLOT if costly else RESAMPLER_SLOT)
+
+
+def read_costly(load: Callable[[], Callable[[], T]], reader: threading.Semaphore = READER_SLOT) -> T:
     """`load` is called only when the reader is free, so that the files that wait take no memory."""
     seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
-    with slot(READER_SLOT, MAX_WAIT_SECONDS):
+    with slot(reader, MAX_WAIT_SECONDS):
         try:
             return call(load(), Limits(seconds, megabytes, COSTLY_NICENESS))
         except OverLimit:

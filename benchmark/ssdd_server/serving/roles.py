@@ -11,7 +11,7 @@ from gunicorn.app.base import BaseApplication
 
 from ..isolation.calls import forker
 from ..jobs import celery_worker, polling
-from ..services import metric_updates, scoring, workload
+from ..services import scoring, workload
 from . import sweep
 from .bodies import SILENCE_SECONDS
 from .handler import Handler
@@ -74,7 +74,7 @@ def workers() -> dict[str, Role]:
 
 def work_at_low_priority() -> None:
     os.nice(workload.COSTLY_NICENESS)
-    polling.work(scoring.COSTLY_FILES, metric_updates.QUEUE, pause=0.5)
+    polling.work(scoring.COSTLY_FILES, pause=0.5)
 
 
 def sweeper() -> dict[str, Role]:

@@ -18,7 +18,7 @@ from ssdd_eval.options import with_flags
 
 from ..locks import site_lock
 from ..models import Board, Dataset
-from ..services import labels, loading, metric_updates, references, upgrading
+from ..services import labels, loading, references, upgrading
 
 log = logging.getLogger(__name__)
 
@@ -37,9 +37,9 @@ def migrate() -> None:
 
 def prepare_boards() -> None:
     """Upgrades what an earlier release left, loads the data, and enters the reference detectors."""
+    upgrading.repack_rows()
     upgrading.rescore_for_new_protocol()
     upgrading.add_boards_of_new_tasks()
-    metric_updates.start()
     load_data()
     for dataset in Dataset.objects.all():
         enter_references(dataset)

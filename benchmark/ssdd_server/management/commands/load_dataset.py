@@ -52,5 +52,6 @@ class Command(SiteCommand):
         for note in source.notes:
             self.stdout.write(note)
         for board in dataset.boards.all():
-            stale = f"; `ssdd-server rescore` moves it to {board.next_version}" if board.next_version else ""
+            loaded = board.last_loaded_version
+            stale = f"; `ssdd-server rescore` moves it to {loaded}" if board.next_version else ""
             self.stdout.write(f"{board} shows {board.version}{stale}")

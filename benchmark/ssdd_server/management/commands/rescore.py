@@ -38,6 +38,7 @@ class Command(SiteCommand):
             return self.cancel()
         earlier = list(Rescore.objects.exclude(finished_at=None).values_list("pk", flat=True))
         rescores = Rescore.objects.exclude(pk__in=earlier).order_by("pk")
+        upgrading.repack_rows()
         upgrading.adopt_protocol()
         chosen, description = choose(options["ids"], options["all"])
         if chosen.exists():

@@ -1,0 +1,128 @@
+"""Turns entries into the methods that tables and figures are made of."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db.models import QuerySet
+
+from ssdd_eval.present.methods import Method, Run
+from ssdd_eval.protocol import PROTOCOL_VERSION
+from ssdd_eval.statistics.estimates import Estimate
+
+from .. import policy
+from ..errors import Forbidden, Invalid, NotFound
+from ..models import BoardMethod, Evaluation, Status, Submission
+from . import estimates, protocols, runs
+from .entries import NOT_FOUND, RELATED, is_possible_id
+from .estimates import Column, Estimator
+
+MAX_ENTRIES = 100
+MAX_COLUMNS = 50
+
+
+def chosen_entries(
+    user: policy.Visitor, rows: Sequence[str] = (), entries: Sequence[str] = ()
+) -> list[Submission]:
+    """Each id in `rows` stands for all the runs of its row. An id in `entries` stands for itself."""
+    check_number(len({*rows, *entries}))
+    visible = policy.visible_entries(user).select_related(*RELATED)
+    found = find_all(visible, [*rows, *entries])
+    ids = [id for row in dict.fromkeys(rows) for id in run_ids(found[row])]
+    ids = list(dict.fromkeys([*ids, *entries]))
+    check_number(len(ids))
+    found |= find_all(visible, [id for id in ids if id not in found])
+    return [found[id] for id in ids]
+
+
+def run_ids(entry: Submission) -> list[str]:
+    """The runs of the row that the entry counts in, the newest first. An entry in no row stands alone."""
+    board = entry.board
+    row = BoardMethod.objects.filter(version=board.version_id, owner=entry.owner_id, name=entry.method)
+    counts = runs.on_board(board, board.submissions.filter(pk=entry.pk)).exists()
+    return (counts and row.values_list("run_ids", flat=True).first()) or [entry.pk]
+
+
+def methods(
+    user: policy.Visitor, entries: Sequence[Submission], columns: Iterable[Column] = ()
+) -> list[Method]:
+    """Grouped by owner and name, in the order given. `columns` are those that will be tested."""
+    check_number(len(entries))
+    visible = policy.visible_entries(user).select_related(*RELATED, "evaluation__result")
+    current = find_all(visible, [entry.pk for entry in entries])
+    evaluations = {pk: scored(entry) for pk, entry in current.items()}
+    if not evaluations:
+        return []
+    version = max((one.version for one in evaluations.values()), key=lambda one: one.protocol)
+    if len({entry.board_id for entry in current.values()}) > 1:
+        raise Invalid("These entries are on different boards, so their scores cannot be compared.")
+    comparable = set(protocols.comparable_versions(version))
+    if any(one.version not in comparable for one in evaluations.values()):
+        raise Invalid("These entries were scored on different versions of the labels or the protocol.")
+
+    tested = [column for column in columns if estimates.can_test(version, column)]
+    estimator = Estimator(evaluations.values(), tested or estimates.default_columns(version))
+    groups: dict[tuple[str, str], list[Submission]] = defaultdict(list)
+    for entry in entries:
+        groups[current[entry.pk].owner.username, current[entry.pk].method].append(current[entry.pk])
+    return [
+        Method(name, [as_run(entry, estimator) for entry in newest_first(group)], owner)
+        for (owner, name), group in groups.items()
+    ]
+
+
+def estimates_of(user: policy.Visitor, entry: Submission, names: Sequence[str]) -> dict[str, Estimate]:
+    """By the column's name, such as "all.AP". With no names, for the columns of a default table."""
+    if not policy.can_see_resamples(user, entry.board):
+        raise Forbidden(f"The test labels of {entry.board} are hidden, and resamples would give them away.")
+    if len(names) > MAX_COLUMNS:
+        raise Invalid(f"Ask for at most {MAX_COLUMNS} columns at once.")
+    evaluation = scored(entry)
+    columns = [estimates.split(name) for name in names] or estimates.default_columns(evaluation.version)
+    for column in columns:
+        estimates.check(evaluation.version, column)
+    estimator = Estimator([evaluation], columns)
+    return {".".join(column): estimator.estimate(evaluation, *column) for column in columns}
+
+
+def check_number(entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise Invalid(
+            f"That is {entries:,} entries, with all the runs of each row. Choose at most {MAX_ENTRIES}."
+        )
+
+
+def find_all(visible: QuerySet[Submission], ids: list[str]) -> dict[str, Submission]:
+    found = visible.in_bulk(list(filter(is_possible_id, ids)))
+    if not found.keys() >= set(ids):
+        raise NotFound(NOT_FOUND)
+    return found
+
+
+def scored(entry: Submission) -> Evaluation:
+    if entry.evaluation is None or entry.status != Status.SCORED:
+        raise Invalid(f"The entry {entry.pk} has no score: it is {entry.status}.")
+    entry.evaluation.submission = entry  # which saves a query
+    return entry.evaluation
+
+
+def newest_first(entries: list[Submission]) -> list[Submission]:
+    """Of entries with the same predictions, a method keeps the first, and a board's row keeps the newest."""
+    return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
+
+
+def as_run(entry: Submission, estimator: Estimator) -> Run:
+    evaluation = scored(entry)
+    details = {name: getattr(entry, name) for name in runs.DETAILS}
+    return Run(entry.pk, comparable_report(evaluation), partial(estimator.estimate, evaluation), details)
+
+
+def comparable_report(evaluation: Evaluation) -> dict[str, Any]:
+    report, protocol = evaluation.result.full_report, evaluation.version.protocol
+    if protocol == PROTOCOL_VERSION:
+        return report
+    subsets = {
+        name: protocols.without_changed(own, name, protocol) for name, own in report["subsets"].items()
+    }
+    return report | {"subsets": subsets}

@@ -1,0 +1,67 @@
+"""Which listed entries are the runs of each method, and what a method states when its runs differ."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from ..models import DETAIL_FIELDS, LISTED, Board, Submission
+from . import protocols
+
+FLAGS = ("pretrained", "extra_data", "tta")
+DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
+
+Details = dict[str, Any]
+MethodKey = tuple[int, str]  # the owner's id, and the name
+
+
+class ListedRun(NamedTuple):
+    entry_id: str
+    evaluation_id: int
+    protocol: int
+    submitted_at: datetime
+    details: Details
+
+
+def on_board(board: Board, entries: QuerySet[Submission]) -> QuerySet[Submission]:
+    """Those of these entries that count in a row, the newest first."""
+    counted = entries.filter(LISTED, evaluation__version__in=protocols.comparable_versions(board.version))
+    return counted.order_by("-created_at", "pk")
+
+
+def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, list[ListedRun]]:
+    """Each method's runs, the newest first. Of entries with the same predictions, the newest is the run."""
+    columns = on_board(board, entries).values_list(
+        *("owner", "method", "evaluation__digest"),
+        *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
+        *("reading", *DETAILS),
+    )
+    methods: dict[MethodKey, dict[str, ListedRun]] = defaultdict(dict)
+    for owner, name, digest, pk, evaluation, protocol, created_at, reading, *stated in columns:
+        details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
+        runs = methods[owner, name]
+        if newer := runs.get(digest):
+            newer.details.update(
+                newest_stated([newer.details, details]), threshold=newer.details["threshold"]
+            )
+        else:
+            runs[digest] = ListedRun(pk, evaluation, protocol, created_at, details)
+    return {key: list(runs.values()) for key, runs in methods.items()}
+
+
+def joint_details(runs: Sequence[ListedRun]) -> Details:
+    """One run's extra data is in the mean, so a flag is true if any run says so, and false only if all do."""
+    details = newest_stated([run.details for run in runs])
+    for flag in FLAGS:
+        answers = {run.details[flag] for run in runs}
+        details[flag] = True if True in answers else None if None in answers else False
+    return details
+
+
+def newest_stated(newest_first: Sequence[Details]) -> Details:
+    return {
+        name: next((one[name] for one in newest_first if one[name] not in (None, "")), newest)
+        for name, newest in newest_first[0].items()
+    }
