@@ -50,9 +50,12 @@ class Detections(Predictions):
     def _contents(self) -> Iterator[bytes]:
         # Ties in one image are in the file's order, which must not matter here.
         tie = np.cumsum(first_of_each(self.score) | first_of_each(self.image))
+        order, tied = np.arange(len(self)), np.flatnonzero(np.bincount(tie)[tie] > 1)
+        shapes = self.shapes.take(tied)
+        order[tied] = tied[np.lexsort((*shapes.bounds, shapes.area, tie[tied]))]
         yield self.image.astype("<i8").tobytes()
         yield self.score.astype("<f8").tobytes()
-        yield self.shapes.take(np.lexsort((*self.shapes.bounds, self.shapes.area, tie))).to_bytes()
+        yield self.shapes.take(order).to_bytes()
 
 
 def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:

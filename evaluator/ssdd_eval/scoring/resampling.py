@@ -62,7 +62,8 @@ def _weighted_ap(
     # Whatever the weights, precision peaks only at a hit whose next detection is no hit.
     peaks = [np.flatnonzero(np.append(rows[1:], -1) != rows + 1) for rows in hits]
     # So the detections need to be counted only up to each peak.
-    stops = np.unique(np.concatenate([rows[peak] for rows, peak in zip(hits, peaks, strict=True)])) + 1
+    at_peaks = np.concatenate([rows[peak] for rows, peak in zip(hits, peaks, strict=True)])
+    stops = np.flatnonzero(np.bincount(at_peaks)) + 1
     counted = np.empty((len(stops), weights.shape[1]), weights.dtype)
     for total, (start, stop) in zip(counted, pairwise([0, *stops.tolist()]), strict=True):
         np.add.reduce(weights.take(image[start:stop], axis=0), axis=0, dtype=weights.dtype, out=total)
@@ -71,6 +72,9 @@ def _weighted_ap(
     all_ships = np.einsum("i,ir->r", ships, weights)
     points_reached, table_start = _recall_tables(all_ships)
     precision_sums = np.empty((len(hits), weights.shape[1]))
+    # The thresholds share these, since fresh memory costs more than the arithmetic on it.
+    shape = max(map(len, peaks)), weights.shape[1]
+    precisions, places = np.empty(shape), np.empty(shape, np.intp)
     for precision_sum, rows, peak, left_out in zip(precision_sums, hits, peaks, ignored, strict=True):
         found = accumulate_rows(np.add, weights.take(image[rows], axis=0))[peak]
         so_far = counted[np.searchsorted(stops, rows[peak] + 1)]
@@ -78,10 +82,10 @@ def _weighted_ap(
             taken_back = np.zeros((len(left_out) + 1, weights.shape[1]), weights.dtype)
             taken_back[1:] = weights.take(image[left_out], axis=0)
             so_far -= accumulate_rows(np.add, taken_back)[np.searchsorted(left_out, rows[peak])]
-        precision = found / np.maximum(so_far, 1, out=so_far)
+        precision = np.divide(found, np.maximum(so_far, 1, out=so_far), out=precisions[: len(peak)])
         accumulate_rows(np.maximum, precision[::-1])  # the best at each peak or after it
         # Each peak's precision stands for the recall points that it is the first to reach.
-        new_points = points_reached.take(found + table_start)
+        new_points = points_reached.take(np.add(found, table_start, out=places[: len(peak)]))
         new_points[1:] -= new_points[:-1].copy()
         precision_sum[:] = np.einsum("pr,pr->r", precision, new_points)
     return np.where(all_ships > 0, precision_sums / len(RECALL_POINTS), np.nan)
