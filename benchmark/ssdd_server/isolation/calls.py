@@ -26,7 +26,8 @@ class Forker:
     multiprocessing's fork server would import our main module again for each call.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *preloaded: str) -> None:
+        self.preloaded = preloaded
         self.requests: socket.socket | None = None
         self.lock = threading.Lock()
 
@@ -35,7 +36,7 @@ class Forker:
         import_path = os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path)
         with theirs:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", f"{__package__}.forker"],
+                [sys.executable, "-m", f"{__package__}.forker", *self.preloaded],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 cwd="/",  # or a file in the operator's folder could be taken for a module
@@ -54,14 +55,16 @@ class Forker:
         return ours
 
 
-forker = Forker()
+forker = Forker(f"{__package__}.reading", "PIL.ImageDraw")
+# Apart, so that only a process that is asked for a figure pays for matplotlib.
+figure_forker = Forker("ssdd_eval.present.figures.rendering")
 
 
-def call(function: Callable[[], T], limits: Limits) -> T:
+def call(function: Callable[[], T], limits: Limits, parent: Forker = forker) -> T:
     """Returns or raises what the function did. Raises ChildProcessError if its process died early."""
     started = time.monotonic()
     try:
-        with forker.fork() as child, child.makefile("rwb") as stream:
+        with parent.fork() as child, child.makefile("rwb") as stream:
             pickle.dump(limits, stream)
             pickle.dump(function, stream)
             stream.flush()

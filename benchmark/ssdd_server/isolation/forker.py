@@ -1,18 +1,19 @@
-"""The program behind `calls.Forker`. For each socket that it is sent, a child serves one call."""
+"""The program behind `calls.Forker`. For each socket that it is sent, a child serves one call.
+
+Its arguments are the modules to import here once, and not in each child.
+"""
 
 import gc
 import os
 import pickle
 import signal
 import socket
+import sys
 import traceback
 from importlib import import_module
 from typing import NoReturn
 
 from ssdd_eval import SSDDError
-
-# Here once, and not in each child.
-PRELOADED = (f"{__package__}.reading", f"{__package__}.limits", "PIL.ImageDraw")
 
 
 def serve_call(connection: socket.socket) -> NoReturn:
@@ -35,7 +36,7 @@ def serve_call(connection: socket.socket) -> NoReturn:
 def main() -> None:
     os.setpgid(0, 0)  # out of Ctrl-C's reach, and so that it can end with all its children
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that children leave no zombies
-    for module in PRELOADED:
+    for module in (f"{__package__}.limits", *sys.argv[1:]):
         import_module(module)
     gc.disable()  # a child lives for one call
     requests = socket.socket(fileno=0)

@@ -42,12 +42,16 @@ def cached(board: Board, key: tuple, make: Callable[[], T]) -> T:
 
 def make_once(inputs: tuple, make: Callable[[], T]) -> T:
     """One thread makes the value, while the others that want it wait."""
-    key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+    key = cache_key(inputs)
     with lock_for(key):
         if (value := caches["process"].get(key)) is None:
             value = make()
             caches["process"].set(key, value, timeout=None)
     return value
+
+
+def cache_key(inputs: tuple) -> str:
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
 
 def lock_for(key: Hashable) -> AbstractContextManager:

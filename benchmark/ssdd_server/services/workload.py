@@ -42,10 +42,10 @@ def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
 
 
 @contextmanager
-def slot(slots: threading.Semaphore, timeout: float = 0) -> Iterator[None]:
+def slot(slots: threading.Semaphore, timeout: float = 0, busy: str = BUSY) -> Iterator[None]:
     """Takes one of the slots for the block, or says that the server is busy."""
     if not slots.acquire(timeout=timeout):
-        raise Unavailable(BUSY, 5)
+        raise Unavailable(busy, 5)
     try:
         yield
     finally:
