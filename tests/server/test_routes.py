@@ -41,7 +41,8 @@ SITE = {
 VISIBLE = (OPEN, (404, 404, 200, 200))
 ENTRY = {
     **dict.fromkeys(["submission", "submission_status", "badge", "explorer", "api:get_submission"], VISIBLE),
-    **dict.fromkeys(["compare", "compare_images"], VISIBLE),
+    **dict.fromkeys(["compare", "compare_images", "table", "table_export"], VISIBLE),
+    **dict.fromkeys(["table_figure", "table_figure_download"], VISIBLE),
     **dict.fromkeys(["edit_submission", "delete_submission"], ((302, 404, 200, 404),) * 2),
     "publish_submission": ((302, 404, 302, 404),) * 2,
     "download_submission": ((302, 404, 200, 200),) * 2,
@@ -85,6 +86,7 @@ def site(board, alice, bob, demo, sample):
         "task": "bbox",
         "format": "csv",
         "suffix": "json",
+        "figure": "curves",
         "sha256": Image.objects.first().sha256,
     }
     values |= {"id": alice.tokens.get().pk, "key": "wrong", "uidb36": "0"}
@@ -93,6 +95,8 @@ def site(board, alice, bob, demo, sample):
 
 def send(site, client, name, entry):
     values = site.values | ({"id": entry.pk} if entry else {})
+    if name == "table_figure_download":
+        values["format"] = "svg"
     path = reverse(name, kwargs={parameter: values[parameter] for parameter in ROUTES[name]})
     if name == "api:create_submission":
         return client.upload(site.sample)
@@ -102,6 +106,8 @@ def send(site, client, name, entry):
         return client.delete(path)
     if name in ("publish_submission", "revoke_token", "export_account"):
         return client.post(path, {"public": "yes"})
+    if name.startswith("table"):
+        return client.get(path, {"row": site.listed.pk, "entry": entry.pk})
     return client.get(path, {"a": site.listed.pk, "b": entry.pk} if name.startswith("compare") else {})
 
 

@@ -79,6 +79,10 @@ def percent(value):
     return "–" if value is None else f"{100 * value:.1f}"
 
 
+def points(difference):
+    return f"{100 * difference:+.1f}".replace("-", "−") if round(difference, 3) else "0.0"
+
+
 def painted(path, width, height):
     """The pixels inside a path of level and upright steps, by the even-odd rule."""
     flips = np.zeros((height + 1, width + 1), bool)

@@ -166,7 +166,7 @@ def test_the_page_and_each_export_give_the_evaluators_numbers(client, board, ali
     assert (row["subset"], row["synthetic"], row["labels"]) == ("inshore", "True", demo.label_hash("bbox"))
 
     table = client.get(BOARD + "export.tex", query).content.decode()
-    cells = ["1", "MyNet", percent(right["AP"]), f"{low}--{high}", *columns]
+    cells = ["1", "MyNet", "1", percent(right["AP"]), f"{low}--{high}", *columns]
     assert " & ".join(cells).replace("–", "--") + " \\\\\n" in table
     assert "(synthetic)" in table
 

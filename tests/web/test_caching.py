@@ -68,9 +68,9 @@ def test_visitors_who_ask_together_share_one_sample(store, samples_made):
 def test_exports_in_any_order_share_one_reading_of_the_board(client, board, alice, suffix):
     entry, path = enter(alice, board, method="First"), f"{BOARD}export.{suffix}"
     enter(alice, board, method="Other")
-    assert "ssdd_resamples" in tables_read(client, path)
+    assert "ssdd_storedestimate" in tables_read(client, path)
     for query in ({"junk": 1}, {"sort": "-APS"}, {"q": "fir"}, {"code": "no"}):
-        assert "ssdd_resamples" not in tables_read(client, path, **query)
+        assert "ssdd_storedestimate" not in tables_read(client, path, **query)
     entries.update(entry, {"method": "Second"})
     assert b"Second" in client.get(path).content
 

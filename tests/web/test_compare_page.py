@@ -1,13 +1,13 @@
 import json
 
-from ssdd_eval import compare
+import numpy as np
+
+from ssdd_eval import compare, evaluate
 from ssdd_eval.datasets import sample_predictions
+from ssdd_eval.present.notation import TEXT
+from ssdd_eval.statistics.shares import image_shares
 from tests.server.fixtures import enter, find_board, make_user
-from tests.web.pages import ERRORS, image_errors, percent, read
-
-
-def points(difference):
-    return f"{100 * difference:+.1f}".replace("-", "−") if round(difference, 3) else "0.0"
+from tests.web.pages import percent, points, read
 
 
 def test_the_differences_are_the_evaluators(client, board, alice, demo):
@@ -21,21 +21,42 @@ def test_the_differences_are_the_evaluators(client, board, alice, demo):
             percent(right["AP_a"]),
             percent(right["AP_b"]),
             points(right["difference"]),
-            ("A" if right["difference"] > 0 else "B") if right["significant"] else "Level",
-            " to ".join(map(points, right["difference_ci"])),
+            {True: "A" if right["difference"] > 0 else "B", False: "Level", None: "Too few images"}[
+                right["significant"]
+            ],
+            TEXT.p_value(right["p_value"]),
+            " to ".join(map(points, right["difference_ci"] or ())),
         ]
         for right in comparison.to_dict()["subsets"].values()
     ]
     assert page.one(id="verdict").text.startswith("Weak is behind Good: −")
     assert "This entry is ahead of Weak" in read(client, b.get_absolute_url()).text
 
-    errors_a, errors_b = image_errors(comparison.a, demo), image_errors(comparison.b, demo)
-    gaps = {
-        name: abs(sum(errors_a[name][kind] - errors_b[name][kind] for kind in ERRORS)) for name in errors_a
-    }
-    pairs = read(client, "/compare/images/", a=a.pk, b=b.pk).all("div", "pair")
-    shown = [gaps[pair.all("figure")[0].attrs["data-name"]] for pair in pairs]
-    assert shown == sorted(gaps.values(), reverse=True)[:6]
+
+def test_tighter_boxes_list_their_images_by_share(client, board, alice, demo):
+    tight = [sample_predictions(demo, "bbox", seed) for seed in range(2)]
+    rows = json.loads(tight[0])
+    loose = json.dumps(
+        [row | {"bbox": [*row["bbox"][:2], 1.1 * row["bbox"][2], row["bbox"][3]]} for row in rows]
+    ).encode()
+    (a, _), b = (enter(alice, board, data, method="Tight") for data in tight), enter(alice, board, loose)
+    *ours, theirs = (evaluate(data, demo, bootstrap=0) for data in (*tight, loose))
+    for runs, reports in (("mean", ours), ("single", ours[:1])):
+        shares = image_shares(reports, [theirs], "all")
+        page = read(client, "/compare/images/", a=a.pk, b=b.pk, runs=runs)
+        assert [
+            (pair.all("figure")[0].attrs["data-name"], pair.one("p").text) for pair in page.all("div", "pair")
+        ] == [
+            (
+                demo.test.names[image],
+                f"{100 * shares[image]:+.2f} AP in favour of {'A' if shares[image] > 0 else 'B'}".replace(
+                    "-", "−"
+                ),
+            )
+            for image in np.argsort(-abs(shares))[:6]
+        ]
+        gain = np.mean([report.subsets["all"]["AP"] for report in reports]) - theirs.subsets["all"]["AP"]
+        assert f"which is {points(gain)} AP" in page.text
 
 
 def test_the_verdict_is_on_the_chosen_subset(client, board, alice, demo):

@@ -14,6 +14,7 @@ def test_private_held_and_waiting_entries_leave_no_trace(client, board, alice, d
     shown = enter(alice, board)
     paths = [
         *("/", BOARD, BOARD + "?q=secret", *(f"{BOARD}export.{suffix}" for suffix in ("csv", "json", "tex"))),
+        *("/table/", "/table/?q=e", f"/table/?row={shown.pk}&q=e", f"/table/export.json?row={shown.pk}"),
         *("/compare/", "/compare/?q=e", shown.get_absolute_url(), shown.get_absolute_url() + "badge.svg"),
     ]
 
@@ -42,6 +43,7 @@ def test_no_page_gives_away_labels_that_the_policy_hides(owner, board, alice, mo
     for path in (
         result + "images/",
         "/compare/images/" + pair,
+        f"/table/drawing.png?row={a.pk}",
         "/datasets/demo/browse/",
         "/samples/demo/bbox.json",
     ):

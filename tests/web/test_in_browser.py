@@ -95,6 +95,56 @@ def test_sort_filter_and_export_without_javascript(browser, site, runs):
         assert len(download.value.path().read_text("utf-8-sig").splitlines()) == 2
 
 
+def test_a_table_and_a_figure_without_javascript(browser, site, runs):
+    with visit(browser, site, java_script_enabled=False) as page:
+        page.goto(BOARD)
+        page.get_by_label("Tick Run A").check()
+        page.get_by_role("button", name="Make a table").click()
+        page.get_by_text("Rows add or remove").click()
+        page.get_by_label("Run C ·").check()
+        page.get_by_text("Columns any metric").click()
+        page.get_by_label("inshore.AP50", exact=True).check()
+        page.get_by_label("Compare against").select_option(label="Run A")
+        page.get_by_role("button", name="Update").click()
+        expect(page.locator("#paper-table .method > a")).to_have_text(["Run A", "Run C"])
+        expect(page.locator("#paper-table")).to_contain_text(re.compile("InshoreAP50.*p-value", re.DOTALL))
+        page.get_by_role("link", name="Curves").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="PDF").click()
+        assert download.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_ticks_last_from_my_submissions_to_a_board(browser, site, runs, demo):
+    file = {
+        "name": "masks.json",
+        "mimeType": "application/json",
+        "buffer": sample_predictions(demo, "segm", 5),
+    }
+    with visit(browser, site) as page:
+        sign_up(page, "tove")
+        submit(page, file, "demo", "segm", "Private net")
+        page.goto("/submissions/")
+        page.get_by_label("Tick Private net").check()
+        page.goto(BOARD + "?q=run+b")
+        page.get_by_label("Tick Run B").check()
+        expect(page.locator("#ticks output")).to_have_text("2 ticked, 1 of them on other pages")
+        page.get_by_role("button", name="Make a table").click()
+        expect(page.locator("#paper-table .method > a")).to_have_text(["Run B", "Private net"])
+        page.get_by_text("Rows add or remove").click()
+        page.get_by_text("Columns any metric").click()
+        check_page(page)
+        page.get_by_label("Private net ·").uncheck()
+        page.get_by_role("button", name="Update").click()
+        expect(page.locator("#paper-table .method > a")).to_have_text(["Run B"])
+
+        page.goto(BOARD)
+        expect(page.get_by_label("Tick Run B")).to_be_checked()
+        expect(page.locator("#ticks output")).to_have_text("1 ticked")
+        page.get_by_role("button", name="Clear the ticks").click()
+        page.reload()
+        expect(page.get_by_label("Tick Run B")).not_to_be_checked()
+
+
 def test_explore_by_slider_and_keyboard(browser, site, runs, demo):
     report = evaluate(sample_predictions(demo, "segm"), demo, "segm", bootstrap=0)
     with visit(browser, site) as page:
@@ -141,10 +191,6 @@ def test_a_semantic_entry_from_the_form_to_the_enlarged_view(browser, site, demo
     tallies = evaluate(sample, demo, "semantic", bootstrap=0).tallies()
     with visit(browser, site, viewport={"width": 390, "height": 800}) as page:
         sign_up(page, "olaf")
-        page.goto("/submit/?dataset=demo")
-        expect(page.get_by_label("Score threshold")).to_be_hidden()
-        page.get_by_label("Ship pixels").check()
-        expect(page.get_by_label("Score threshold")).to_be_visible()
         file = {"name": "masks.zip", "mimeType": "application/zip", "buffer": sample}
         submit(page, file, "demo", "semantic", "U-Net")
 

@@ -37,7 +37,7 @@ def test_the_page_shows_every_metric_of_every_subset(client, board, alice, demo,
     for values, *rows in zip(report.subsets.values(), *tables, strict=True):
         ranking, interval, _drawn, *others = (cell for row in rows for cell in row[1:])
         assert [ranking, *others] == [HTML.value(metric, values[key]) for key, metric in task.metrics.items()]
-        assert interval == "–".join(map(percent, values[task.ranking_metric.interval_key]))
+        assert interval == "–".join(map(percent, values[task.ranking_metric.interval_key] or ()))
 
 
 def test_the_page_shows_errors_curves_and_how_the_file_was_read(client, board, alice, demo):
@@ -90,7 +90,7 @@ def test_a_detector_that_finds_nothing_has_every_page(client, board, alice, demo
     assert read(client, entry.get_absolute_url()).one(id="ranking-value").text == "0.0"
     assert sum(counts["false_alarms"] for counts in every_image(client, entry).values()) == 1
     assert ": 0.0 AP" in read(client, "/compare/", a=entry.pk, b=entry.pk).one(id="verdict").text
-    assert "same number" in read(client, "/compare/images/", a=entry.pk, b=entry.pk).text
+    assert "equally well" in read(client, "/compare/images/", a=entry.pk, b=entry.pk).text
 
 
 def test_a_held_or_waiting_entry_says_so_to_its_owner(owner, board, alice, demo):

@@ -8,6 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ssdd_eval import TASKS, compare, evaluate
+from ssdd_eval.statistics.shares import image_shares
 from ssdd_server.models import Submission
 from tests.server.fixtures import enter, find_board, score_all
 from tests.web.costly import COSTLY
@@ -45,7 +46,7 @@ def test_the_sample_goes_through_the_form_to_the_board_and_its_exports(owner, bo
     assert not page.all("nav", **{"aria-label": "Size standard"})
     (row,) = csv.DictReader(io.StringIO(owner.get(BOARD + "export.csv").content.decode("utf-8-sig")))
     assert [float(row[key]) for key in ("IoU", "IoU_low", "IoU_high")] == [right["IoU"], *right["IoU_ci"]]
-    assert r"Method & IoU & 95\% interval & mIoU" in owner.get(BOARD + "export.tex").text
+    assert "& mIoU & Dice & P & R" in owner.get(BOARD + "export.tex").text
 
     path = Submission.objects.get().get_absolute_url()
     result = read(owner, path)
@@ -58,18 +59,22 @@ def test_the_sample_goes_through_the_form_to_the_board_and_its_exports(owner, bo
         assert not re.search(r"\bAP\b|F1|etections|against recall", words), address
 
 
-def test_the_threshold_is_for_the_task_that_takes_one(owner, board, demo):
+def test_the_form_takes_a_threshold_for_every_task(owner, board, demo):
     def send(task, threshold):
         file = SimpleUploadedFile("masks.json", TASKS["segm"].sample(demo))
         return owner.post("/submit/", {"task": task, "method": task, "file": file, "threshold": threshold})
 
     assert "Enter a number" in parse(send("semantic", "high"), 422).text
-    assert [send(*fields).status_code for fields in (("semantic", "0.7"), ("segm", "high"))] == [302, 302]
+    assert [send(*fields).status_code for fields in (("semantic", "0.7"), ("segm", "0.7"))] == [302, 302]
     score_all()
     right = evaluate(TASKS["segm"].sample(demo), demo, "semantic", threshold=0.7, bootstrap=0)
     page = read(owner, Submission.objects.get(method="semantic").get_absolute_url())
     assert page.one(id="ranking-value").text == percent(right.subsets["all"]["IoU"])
     assert right.read_as in page.text
+    path = Submission.objects.get(method="segm").get_absolute_url()
+    assert {row[-1] for row in read(owner, path).all("table", "scores")[-1].rows()} == {"0.700"}
+    explorer = read(owner, path + "images/", subset="inshore")
+    assert explorer.one(id="threshold").one(type="range").attrs["value"] == "0.7"
 
 
 def test_a_tab_drops_the_sizes_and_the_sort_that_its_board_lacks(client, board):
@@ -77,11 +82,11 @@ def test_a_tab_drops_the_sizes_and_the_sort_that_its_board_lacks(client, board):
     assert page.one("nav", "tabs").all("a")[-1].attrs["href"] == BOARD + "?subset=inshore"
 
 
-def test_the_explorer_and_the_comparison_order_images_by_wrong_pixels(client, board, alice, demo):
+def test_the_explorer_orders_images_by_wrong_pixels_and_the_comparison_by_share(client, board, alice, demo):
     a, b = enter(alice, board, method="A"), enter(alice, board, seed=1, method="B")
     comparison = compare(SEMANTIC.sample(demo), SEMANTIC.sample(demo, 1), demo, "semantic")
     tallies = [report.tallies() for report in (comparison.a, comparison.b)]
-    wrong_a, wrong_b = (one["false_pixels"] + one["missed_pixels"] for one in tallies)
+    wrong_a = tallies[0]["false_pixels"] + tallies[0]["missed_pixels"]
 
     page = read(client, a.get_absolute_url() + "images/")
     assert not page.all("input", type="range")
@@ -96,10 +101,9 @@ def test_the_explorer_and_the_comparison_order_images_by_wrong_pixels(client, bo
     ]
     assert not page.all("svg", "chart")
     pairs = read(client, "/compare/images/", a=a.pk, b=b.pk).all("div", "pair")
-    gaps = [
-        abs(sum(counts(one)[1:]) - sum(counts(other)[1:])) for one, other in (p.all("figure") for p in pairs)
-    ]
-    assert gaps == sorted(abs(wrong_a - wrong_b), reverse=True)[:6]
+    shares = abs(image_shares([comparison.a], [comparison.b], "all"))
+    images = [demo.test.names.index(pair.all("figure")[0].attrs["data-name"]) for pair in pairs]
+    assert shares[images].tolist() == sorted(shares, reverse=True)[:6]
 
 
 def test_a_page_of_noise_is_light_and_says_that_it_is_simplified(client, board, alice, demo):

@@ -9,6 +9,14 @@ from ssdd_eval.tasks import TASKS, Task
 from ..models import Board
 from ..services import display, rescoring
 
+# A filter's name, and the words for its three answers.
+FILTERS = {
+    "pretrained": ("Pretraining", "Pretraining: any", "Pretrained", "From scratch"),
+    "extra_data": ("Extra data", "Extra data: any", "With extra data", "No extra data"),
+    "tta": ("Test-time augmentation", "TTA: any", "With TTA", "No TTA"),
+    "code": ("Code", "Code: any", "Code available", "No code"),
+}
+
 
 def task_of(board: Board) -> Task:
     return TASKS[board.task]

@@ -21,11 +21,15 @@ def editable_entry(request: HttpRequest, id: str) -> Submission:
 
 def scored_entry(request: HttpRequest, id: str) -> tuple[Submission, Evaluation]:
     entry = visible_entry(request, id)
+    return entry, score_of(entry)
+
+
+def score_of(entry: Submission) -> Evaluation:
     if entry.status == Status.FAILED:
         raise Invalid(f"“{entry.method}” has no score, because its scoring failed. Its result page says why.")
     if entry.evaluation is None or entry.status != Status.SCORED:
         raise Invalid(f"“{entry.method}” has no score yet.")
-    return entry, entry.evaluation
+    return entry.evaluation
 
 
 def entry_context(request: HttpRequest, entry: Submission) -> dict[str, Any]:

@@ -1,19 +1,20 @@
 """The forms for an entry, a token and deleting an account."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django import forms
 
 from ssdd_eval.options import with_labels
 from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
+from ssdd_eval.tasks import Task
 
 from ..forms import ChangesOnly, PlainText
 from ..models import DETAIL_FIELDS, Board, Submission, Token
-from ..services.leaderboard import FLAGS
-from .boards import task_of
+from ..services.runs import FLAGS
+from .boards import task_of, tasks_in_words
 
-READING_FIELDS = ("box_format", "angle", "id_map")
+READING_FIELDS = ("box_format", "angle", "id_map", "threshold")
 READING_WORDS = {
     "xywh": "left, top, width, height",
     "xyxy": "left, top, right, bottom",
@@ -34,6 +35,22 @@ def reading_choices(options: Iterable[str]) -> list[tuple[str, str]]:
     ]
 
 
+def _threshold_help(tasks: Collection[Task]) -> str:
+    sentences = []
+    if counted := [task for task in tasks if task.default_threshold is None]:
+        sentences.append(
+            f"For {tasks_in_words(counted)}, it sets only where precision, recall and errors are counted. "
+            "The default is the score with the best F1."
+        )
+    sentences += [
+        f"For {task.shapes}, predictions below this score are left out, if the file has scores. "
+        f"The default is {task.default_threshold}."
+        for task in tasks
+        if task not in counted
+    ]
+    return " ".join(sentences)
+
+
 class LinkField(forms.URLField):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(assume_scheme="https", **kwargs)
@@ -50,12 +67,15 @@ class DetailsForm(ChangesOnly):
             "fps": "FPS (self-reported)",
             "hardware": "Hardware for the FPS",
         }
-        help_texts = {"method": "Runs under one name share a row on the board, which shows the best."}
+        help_texts = {
+            "method": "Your public runs of one name, such as seeds, are averaged in one row on the board. "
+            "Give each variant a name of its own."
+        }
         widgets = {
             "description": forms.Textarea({"rows": 3}),
             # The site checks these. A browser's own check blocks the form unseen while Details is folded.
             **dict.fromkeys(["paper_url", "code_url"], forms.TextInput({"inputmode": "url"})),
-            **dict.fromkeys(["parameters", "fps"], forms.TextInput({"inputmode": "decimal"})),
+            **dict.fromkeys(["parameters", "gflops", "fps"], forms.TextInput({"inputmode": "decimal"})),
             **{
                 flag: forms.Select(choices=[("", "Not stated"), (True, "Yes"), (False, "No")])
                 for flag in FLAGS
@@ -97,20 +117,7 @@ class SubmitForm(DetailsForm):
         super().__init__(*args, **kwargs)
         self.tasks = {board.task: task_of(board) for board in boards}
         self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
-        self.fields["threshold"].help_text = " ".join(
-            f"Only for a file with scores: predictions below this score are left out of the {task.shapes}. "
-            f"The default is {task.default_threshold}."
-            for task in self.tasks.values()
-            if task.default_threshold is not None
-        )
-
-    def clean(self) -> dict[str, Any] | None:
-        task = self.tasks.get(self.cleaned_data.get("task", ""))
-        if task and task.default_threshold is None:
-            # The page hides the field for this task, so any text in it was typed for another.
-            self.errors.pop("threshold", None)
-            self.cleaned_data["threshold"] = None
-        return super().clean()
+        self.fields["threshold"].help_text = _threshold_help(self.tasks.values())
 
     def with_own_labels(self, error: Exception) -> str:
         """A refusal, with the options named as this form labels them."""

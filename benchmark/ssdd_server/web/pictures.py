@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.core.cache import caches
 from django.http import HttpRequest
 from django.urls import reverse
 
 from ssdd_eval import Dataset, Report, SSDDError
+from ssdd_eval.arrays import Floats
 from ssdd_eval.metrics import Count
 from ssdd_eval.options import with_labels
 from ssdd_eval.present.overlays import ImageToDraw, SvgOverlay, drawing_for
 
 from ..errors import Forbidden, NotFound, TryLater
-from ..models import Board, Evaluation
+from ..models import Board, Submission
 from ..services import display
+from ..services.caching import cache_key
 from .boards import task_of
+from .entries import score_of
 
 
 @dataclass(frozen=True)
@@ -65,14 +69,30 @@ def _pictures(
     return pictures
 
 
-def report_to_draw(request: HttpRequest, evaluation: Evaluation) -> Report:
+def report_to_draw(request: HttpRequest, entry: Submission) -> Report:
     """The entry's file, read again. Raises an SSDDError that says why if it cannot be."""
     try:
-        return display.report(request.user, evaluation)
+        return display.report(request.user, score_of(entry))
     except (Forbidden, NotFound, TryLater):
         raise
     except SSDDError as error:
         raise SSDDError(
-            f"The images of “{evaluation.submission.method}” cannot be drawn, because its stored file cannot "
+            f"The images of “{entry.method}” cannot be drawn, because its stored file cannot "
             f"be read again. Its scores are not affected. {with_labels(str(error))}"
         ) from error
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """An entry for `image_shares`. Only its losses are kept, so many runs need few files in memory."""
+
+    request: HttpRequest
+    entry: Submission
+
+    def image_losses(self, subset: str) -> Floats:
+        display.require_labels(self.request.user, self.entry.board)
+        kept, key = caches["process"], cache_key(("losses", self.entry.pk, self.entry.evaluation_id, subset))
+        if (losses := kept.get(key)) is None:
+            losses = report_to_draw(self.request, self.entry).image_losses(subset)
+            kept.set(key, losses, timeout=None)
+        return losses

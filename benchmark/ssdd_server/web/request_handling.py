@@ -5,8 +5,9 @@ from functools import wraps
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.utils.http import content_disposition_header
 
 from ssdd_eval import SSDDError
 
@@ -31,11 +32,27 @@ def choice(request: HttpRequest, name: str, options: Iterable[str]) -> str:
     return value
 
 
-def page_number(request: HttpRequest) -> int:
-    text = request.GET.get("page") or "1"
+def listed_in(request: HttpRequest, name: str) -> list[str]:
+    """A parameter that may be repeated, or hold commas. Each value is given once."""
+    values = (value.strip() for text in request.GET.getlist(name) for value in text.split(","))
+    return list(dict.fromkeys(filter(None, values)))
+
+
+def whole_number(request: HttpRequest, name: str) -> int | None:
+    if not (text := request.GET.get(name)):
+        return None
     if not (text.isdecimal() and len(text) < 10 and int(text) > 0):
-        raise Invalid("“page” must be a whole number from 1.")
+        raise Invalid(f"“{name}” must be a whole number from 1.")
     return int(text)
+
+
+def page_number(request: HttpRequest) -> int:
+    return whole_number(request, "page") or 1
+
+
+def attachment(contents: str | bytes, content_type: str, file_name: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, file_name)}
+    return HttpResponse(contents, content_type, headers=headers)
 
 
 def errors_as_pages(view: View) -> View:

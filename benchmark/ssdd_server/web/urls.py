@@ -12,6 +12,7 @@ from .views import (
     reported,
     result,
     submit,
+    table,
 )
 
 BOARD = "leaderboards/<slug:dataset>/<slug:task>/"
@@ -41,6 +42,10 @@ urlpatterns = [
     path(ENTRY + "delete/", owning.delete, name="delete_submission"),
     path("compare/", compare.compare, name="compare"),
     path("compare/images/", compare.compare_images, name="compare_images"),
+    path("table/", table.table, name="table"),
+    path("table/export.<slug:format>", table.export, name="table_export"),
+    path("table/<slug:figure>/", table.figure_page, name="table_figure"),
+    path("table/<slug:figure>.<slug:format>", table.figure_download, name="table_figure_download"),
     path("accounts/tokens/", account.token_list, name="tokens"),
     path("accounts/tokens/<int:id>/revoke/", account.revoke_token, name="revoke_token"),
     path("accounts/data/", account.account_data, name="account_data"),

@@ -40,11 +40,3 @@ def typical_run(task: Task, method: Method) -> Run:
     key = task.ranking_metric.key
     runs = sorted(method.runs, key=lambda run: (run.report["subsets"]["all"][key] or 0, run.digest or ""))
     return runs[(len(runs) - 1) // 2]
-
-
-def most_different_first(a: Tallies, b: Tallies, errors: Sequence[Count], among: Bools) -> list[int]:
-    """Those of the images `among` on which two reports differ in the number of any of these errors."""
-    gaps = np.array([a[error.key] - b[error.key] for error in errors])
-    in_total, kind_by_kind = np.abs(gaps.sum(axis=0)), np.abs(gaps).sum(axis=0)
-    images = np.flatnonzero(among & (kind_by_kind > 0))
-    return images[np.lexsort((-kind_by_kind[images], -in_total[images]))].tolist()

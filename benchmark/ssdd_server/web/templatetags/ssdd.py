@@ -1,15 +1,19 @@
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from django import template
-from django.utils.html import escape
+from django.urls import reverse
+from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
 from ssdd_eval.metrics import Metric, MetricTable
 from ssdd_eval.options import with_labels
 from ssdd_eval.present.charts import Axis
 from ssdd_eval.present.notation import HTML, detection_score, scaled, size_standard_title, subset_title
+from ssdd_eval.present.table_cells import Cell
+from ssdd_eval.present.worst_images import written_share
 from ssdd_eval.statistics.differences import Difference
 
 from ...models import Board
@@ -17,6 +21,8 @@ from ...services.leaderboard import Row
 from ..boards import board_title, task_of
 
 Values = Mapping[str, Any]  # one subset's metrics, by key
+
+IN_A_CELL = replace(HTML, spread_form='{} <small class="sd">± {}</small>')
 
 register = template.Library()
 register.filter(with_labels)
@@ -35,6 +41,18 @@ def task_title(board: Board) -> str:
 def with_code(text: str) -> str:
     """Sets what stands between `backticks` as code."""
     return mark_safe(re.sub("`([^`]*)`", r"<code>\1</code>", escape(text)))
+
+
+@register.filter
+def with_links_to(text: str, entry_ids: Collection[str]) -> str:
+    """Makes a link of each of these ids in the text."""
+    words = (
+        format_html('<a href="{}">{}</a>', reverse("submission", args=[word]), word)
+        if word in entry_ids
+        else escape(word)
+        for word in re.split(r"(\w+)", text)
+    )
+    return mark_safe("".join(words))
 
 
 @register.filter
@@ -83,14 +101,35 @@ def value_of(values: Values, metric: Metric) -> str:
 
 
 @register.filter
+def mean_of(row: Row, metric: Metric) -> str:
+    """With the spread of its runs, if it has several."""
+    return mark_safe(IN_A_CELL.mean(metric, row.metrics.get(metric.key), row.sd.get(metric.key)))
+
+
+@register.filter
+def with_spread(cell: Cell, metric: Metric) -> str:
+    return mark_safe(IN_A_CELL.mean(metric, cell.mean, cell.sd))
+
+
+@register.filter
 def interval_of(values: Values, metric: Metric) -> str:
     ends = values[metric.interval_key]
     return HTML.interval(metric, ends) if ends else ""
 
 
 @register.filter
+def as_share(share: float, metric: Metric) -> str:
+    return written_share(metric, share)
+
+
+@register.filter
+def as_p_value(p_value: float | None) -> str:
+    return mark_safe(HTML.p_value(p_value))
+
+
+@register.filter
 def winner(difference: Difference) -> str:
-    """A or B, or nothing where the choice of test images can explain the difference."""
+    """A or B, or nothing where the test gives no verdict, or cannot tell them apart."""
     if not (difference.significant and difference.interval):
         return ""
     return "A" if difference.interval[0] > 0 else "B"
@@ -126,7 +165,7 @@ def metric_cells(values: Values, metrics: Iterable[Metric]) -> str:
 @register.filter
 def board_cell(row: Row, column: Any) -> str:
     if column.metric:
-        return value_of(row.metrics, column.metric)
+        return mean_of(row, column.metric)
     return str(row.runs) if column.key == "runs" else row.created_at.date().isoformat()
 
 

@@ -1,45 +1,65 @@
-"""Two entries side by side."""
+"""Two methods side by side."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import Truncator
 from django.views.decorators.http import require_safe
 
 from ssdd_eval.present.charts import interval_axis
-from ssdd_eval.present.curves import charts_by_overlap
-from ssdd_eval.present.notation import TEXT
+from ssdd_eval.present.curves import charts_by_overlap, mean_curves
+from ssdd_eval.present.methods import Method
 from ssdd_eval.present.overlays import drawing_for
-from ssdd_eval.present.worst_images import most_different_first
+from ssdd_eval.present.table_cells import column_cells
+from ssdd_eval.present.table_columns import MetricColumn
+from ssdd_eval.present.worst_images import largest_shares_first, typical_run
+from ssdd_eval.statistics.shares import image_shares
 from ssdd_eval.tasks import Task
 
 from ... import policy
-from ...errors import Invalid
-from ...models import Board, Evaluation, Status, Submission
-from ...services import boards, display
-from ...services.leaderboard import PAGE_SIZE, BoardQuery, difference, read_board
-from ...services.search import fold, having_words, words_of
+from ...models import Submission
+from ...services import boards, display, methods
+from ...services.search import fold
 from .. import pictures
 from ..boards import board_context, task_of
 from ..entries import scored_entry
+from ..menus import menus
 from ..request_handling import choice, errors_as_pages, page_number
 
 PAIRS_A_PAGE = 6
-LONGEST_NAME = 70  # in a menu
-Options = list[tuple[str, str]]  # of a menu: each entry's id and label
+MOST_RUNS_READ = 10  # of a side, to rank the images: each one's file is read again
+
+
+@dataclass(frozen=True)
+class Side:
+    """An entry of the address, with the runs that it stands for."""
+
+    entry: Submission
+    title: str  # what a sentence calls it
+    runs: dict[str, Submission]  # by id, newest first
+    method: Method
+    public_runs: int  # of its row on the board, or 1 if it is on none
+
+    @property
+    def is_partial(self) -> bool:
+        return 1 < len(self.runs) < self.public_runs
+
+    @property
+    def typical(self) -> Submission:
+        return self.runs[typical_run(task_of(self.entry.board), self.method).source]
+
+    @property
+    def tick(self) -> str:
+        """In the address of a table."""
+        return f"{'row' if len(self.runs) > 1 else 'entry'}={self.entry.pk}"
 
 
 @require_safe
 @errors_as_pages
 def compare(request: HttpRequest) -> HttpResponse:
-    entries, evaluations = {}, {}
-    for side in "ab":
-        if id := request.GET.get(side):
-            entries[side], evaluations[side] = scored_entry(request, id)
+    entries = {side: scored_entry(request, id)[0] for side in "ab" if (id := request.GET.get(side))}
     board = next((entry.board for entry in entries.values()), None)
     dataset = board.dataset.name if board else request.GET.get("dataset")
     by_task = {one.task: one for one in boards.of_dataset(boards.visible_boards(request.user), dataset)}
@@ -48,16 +68,15 @@ def compare(request: HttpRequest) -> HttpResponse:
     board = board or by_task[choice(request, "task", by_task)]
     context = {
         **board_context(board),
-        **entries,
         "section": "compare",
         "boards": by_task.values(),
-        "sides": [(side, entries.get(side)) for side in "ab"],
-        "menus": _menus(request, board),
+        "chosen": {side: entries.get(side) for side in "ab"},
+        "menus": menus(request, board),
     }
     if len(entries) == 2:
-        a, b = evaluations.values()
-        context |= _comparison(task_of(board), a, b, _shared_subset(request, a, b))
-        context["titles"] = _titles(*entries.values())
+        a, b = _sides(request, entries["a"], entries["b"], methods.MAX_ENTRIES)
+        context |= _sides_context(request, a, b)
+        context |= _comparison(task_of(board), a.method, b.method, context["subsets"], context["subset"])
         context["can_see_labels"] = policy.can_see_labels(request.user, board)
     else:
         context["subset"] = choice(request, "subset", board.version.subsets)
@@ -67,31 +86,50 @@ def compare(request: HttpRequest) -> HttpResponse:
 @require_safe
 @errors_as_pages
 def compare_images(request: HttpRequest) -> HttpResponse:
-    """A page of its own, since drawing reads both files again. The comparison fetches its first page."""
-    (entry_a, a), (entry_b, b) = (scored_entry(request, request.GET.get(side, "")) for side in "ab")
-    subset, board = _shared_subset(request, a, b), entry_a.board
-    task, dataset = task_of(board), display.labels(request.user, board, a.version)
-    drawing = drawing_for(task)
-    reports = [pictures.report_to_draw(request, evaluation) for evaluation in (a, b)]
-    with_thresholds = [(report, drawing.default_threshold(report)) for report in reports]
-    tallies_a, tallies_b = (report.tallies(threshold) for report, threshold in with_thresholds)
-    errors = [count for count in task.counts if count.is_error]
-    images = most_different_first(tallies_a, tallies_b, errors, dataset.subsets[subset])
+    """A page of its own, since it reads the runs' files again. The comparison fetches its first page."""
+    (entry_a, evaluation), (entry_b, _) = (scored_entry(request, request.GET.get(side, "")) for side in "ab")
+    board, task = entry_a.board, task_of(entry_a.board)
+    a, b = sides = _sides(request, entry_a, entry_b, MOST_RUNS_READ)
+    context = board_context(board) | _sides_context(request, a, b)
+    dataset, subset = display.labels(request.user, board, evaluation.version), context["subset"]
+
+    runs_a, runs_b = ([pictures.StoredRun(request, run) for run in side.runs.values()] for side in sides)
+    shares = image_shares(runs_a, runs_b, subset)
+    images = largest_shares_first(shares, dataset.subsets[subset])
     page = Paginator(images, PAIRS_A_PAGE).get_page(page_number(request))
+
+    drawing = drawing_for(task)
+    reports = [pictures.report_to_draw(request, side.typical) for side in sides]
+    with_thresholds = [(report, drawing.default_threshold(report)) for report in reports]
     drawn = pictures.of_predictions(request, board, dataset, page, with_thresholds)
-    context = {
-        **board_context(board),
+    context |= {
         "section": "compare",
         "drawing": drawing,
-        "a": entry_a,
-        "b": entry_b,
-        "titles": _titles(entry_a, entry_b),
-        "subsets": a.version.subsets,
-        "subset": subset,
+        "most_runs": MOST_RUNS_READ,
+        "difference": float(shares.sum()),
         "page": page,
-        "pairs": list(zip(drawn[::2], drawn[1::2], strict=True)),
+        "pairs": list(zip(shares[list(page)].tolist(), drawn[::2], drawn[1::2], strict=True)),
     }
     return render(request, "web/compare_images.html", context)
+
+
+def _sides(request: HttpRequest, a: Submission, b: Submission, most_runs: int) -> tuple[Side, Side]:
+    """An entry on the board stands for its row, unless both are runs of that row or `runs` is "single"."""
+    methods.methods(request.user, [a, b])  # which refuses entries that cannot be compared
+    ids_a, ids_b = methods.run_ids(a), methods.run_ids(b)
+    if ids_a == ids_b:
+        ids_a, ids_b = [a.pk], [b.pk]
+    is_single = choice(request, "runs", ["mean", "single"]) == "single"
+
+    def side(entry: Submission, title: str, run_ids: list[str]) -> Side:
+        runs = [entry]
+        if len(run_ids) > 1 and not is_single:
+            runs = methods.chosen_entries(request.user, entries=run_ids[:most_runs])
+        (method,) = methods.methods(request.user, runs)
+        return Side(entry, title, {run.pk: run for run in runs}, method, len(run_ids))
+
+    title_a, title_b = _titles(a, b)
+    return side(a, title_a, ids_a), side(b, title_b, ids_b)
 
 
 def _titles(a: Submission, b: Submission) -> tuple[str, str]:
@@ -103,62 +141,36 @@ def _titles(a: Submission, b: Submission) -> tuple[str, str]:
     return f"{a.method} (A)", f"{b.method} (B)"
 
 
-def _shared_subset(request: HttpRequest, a: Evaluation, b: Evaluation) -> str:
-    if a.submission.board_id != b.submission.board_id:
-        raise Invalid("These entries are on different boards, so their scores cannot be compared.")
-    if a.version_id != b.version_id:
-        raise Invalid("These entries were scored on different versions of the labels or the protocol.")
-    return choice(request, "subset", a.version.subsets)
+def _sides_context(request: HttpRequest, a: Side, b: Side) -> dict[str, Any]:
+    subsets = list(a.method.runs[0].report["subsets"])
+    return {
+        "a": a,
+        "b": b,
+        "sides": {"A": a, "B": b},
+        "has_single_run": min(len(a.runs), len(b.runs)) == 1,
+        "has_means": max(a.public_runs, b.public_runs) > 1,
+        "subsets": subsets,
+        "subset": choice(request, "subset", subsets),
+    }
 
 
-def _comparison(task: Task, a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
-    differences = {name: difference(a, b, name) for name in a.version.subsets}
-    scores_a, scores_b = (evaluation.result.report["subsets"] for evaluation in (a, b))
-    curves_a, curves_b = (evaluation.result.curves.get(subset, {}) for evaluation in (a, b))
+def _comparison(task: Task, a: Method, b: Method, subsets: list[str], subset: str) -> dict[str, Any]:
+    metric = task.ranking_metric
+    cells = {name: column_cells(MetricColumn(name, metric), [a, b], against=1) for name in subsets}
+    intervals = [ours.difference.interval for ours, _ in cells.values() if ours.difference]
+    detail = {key: column_cells(MetricColumn(subset, one), [a, b], None) for key, one in task.metrics.items()}
     return {
         "drawing": drawing_for(task),
-        "subsets": list(differences),
-        "subset": subset,
-        "verdict": differences[subset],
-        "differences": [(name, scores_a[name], scores_b[name], one) for name, one in differences.items()],
-        "axis": interval_axis(task.ranking_metric, [(0, 0), *(one.interval for one in differences.values())]),
-        "scores": {"A": scores_a[subset], "B": scores_b[subset]},
-        "gaps": {key: _gap(key, scores_a[subset], scores_b[subset]) for key in task.metrics},
-        "charts": charts_by_overlap({"A": curves_a, "B": curves_b}),
+        "verdict": cells[subset][0].difference,
+        "differences": [(name, ours, theirs, ours.difference) for name, (ours, theirs) in cells.items()],
+        "axis": interval_axis(metric, [(0, 0), *intervals]),
+        "scores": {
+            letter: {key: pair[side].mean for key, pair in detail.items()} for side, letter in enumerate("AB")
+        },
+        "gaps": {key: _gap(ours.mean, theirs.mean) for key, (ours, theirs) in detail.items()},
+        "charts": charts_by_overlap({"A": mean_curves(a, subset), "B": mean_curves(b, subset)}),
     }
 
 
-def _gap(key: str, a: Mapping[str, Any], b: Mapping[str, Any]) -> float | None:
-    value_a, value_b = a.get(key), b.get(key)
-    return None if value_a is None or value_b is None else value_a - value_b
-
-
-def _menus(request: HttpRequest, board: Board) -> dict[str, Options]:
-    """What the two menus offer, in groups. A search reaches every entry that the visitor may see."""
-    search = request.GET.get("q", "").strip()
-    words = words_of(search)
-    scored = Q(board=board, evaluation__status=Status.SCORED)
-    rows = read_board(board, BoardQuery(search=search)).rows
-    groups = {
-        "Yours": _newest(board, policy.editable_entries(request.user).filter(scored), words),
-        "On the board": [(row.id, _label(board, row.method, row.ranking_value, row.owner)) for row in rows],
-    }
-    if words:
-        offered = [id for options in groups.values() for id, _ in options]
-        others = policy.visible_entries(request.user).filter(scored).exclude(pk__in=offered)
-        groups["Other runs"] = _newest(board, others, words)
-    return {title: options for title, options in groups.items() if options}
-
-
-def _newest(board: Board, entries: QuerySet[Submission], words: tuple[str, ...]) -> Options:
-    entries = entries.order_by("-created_at")
-    if words:
-        methods = {id: fold(method) for id, method in entries.values_list("id", "method")}
-        entries = entries.filter(pk__in=list(having_words(methods, words))[:PAGE_SIZE])
-    rows = entries.values_list("id", "method", "evaluation__ranking_value", "created_at")[:PAGE_SIZE]
-    return [(id, _label(board, method, value, f"{when:%Y-%m-%d %H:%M}")) for id, method, value, when in rows]
-
-
-def _label(board: Board, method: str, value: float | None, owner_or_date: str) -> str:
-    name = Truncator(method).chars(LONGEST_NAME)
-    return f"{name} · {TEXT.value(board.ranking_metric, value)} · {owner_or_date}"
+def _gap(a: float | None, b: float | None) -> float | None:
+    return None if a is None or b is None else a - b

@@ -36,7 +36,7 @@ def explorer(request: HttpRequest, id: str) -> HttpResponse:
     subset = choice(request, "subset", dataset.subsets)
     error = choice(request, "error", ["", *errors])
     part = choice(request, "part", ["", "totals", "lower"])
-    report, in_subset = pictures.report_to_draw(request, evaluation), dataset.subsets[subset]
+    report, in_subset = pictures.report_to_draw(request, entry), dataset.subsets[subset]
 
     default = drawing.default_threshold(report)
     sorted_at = _score(request, "score", report.score_range[0] if default is None else default)

@@ -7,7 +7,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.utils.http import content_disposition_header, urlencode
+from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
@@ -21,17 +21,10 @@ from ...services import boards, display
 from ...services.caching import cached
 from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from .. import exports
-from ..boards import board_context, board_per_dataset, label_notices, task_of
-from ..request_handling import choice, errors_as_pages, page_number
+from ..boards import FILTERS, board_context, board_per_dataset, label_notices, task_of
+from ..request_handling import attachment, choice, errors_as_pages, page_number
 
 ANSWERS = {"": None, "yes": True, "no": False}
-# A filter's name, and the words for its three answers.
-FILTERS = {
-    "pretrained": ("Pretraining", "Pretraining: any", "Pretrained", "From scratch"),
-    "extra_data": ("Extra data", "Extra data: any", "With extra data", "No extra data"),
-    "tta": ("Test-time augmentation", "TTA: any", "With TTA", "No TTA"),
-    "code": ("Code", "Code: any", "Code available", "No code"),
-}
 PARAMETERS = ("subset", "sizes", "sort", "q", *FILTERS, "page")
 # What the page calls each order of a column: the descending one first.
 ORDERS = {"method": ("Z to A", "A to Z"), "date": ("newest first", "oldest first")}
@@ -80,9 +73,8 @@ def export(request: HttpRequest, dataset: str, task: str, format: str) -> HttpRe
         raise Http404
     query, sizes = _query(request, board), choice(request, "sizes", task_of(board).board_columns)
     contents = exports.export(board, query, sizes, format)
-    disposition = content_disposition_header(True, f"{dataset}-{task}-{query.subset}.{format}")
-    headers = {"Content-Disposition": disposition}
-    return HttpResponse(contents, exports.FORMATS[format].content_type, headers=headers)
+    name = f"{dataset}-{task}-{query.subset}.{format}"
+    return attachment(contents, exports.FORMATS[format].content_type, name)
 
 
 def _query(request: HttpRequest, board: Board) -> BoardQuery:
@@ -120,6 +112,7 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "filters": [(name, request.GET.get(name, ""), *words) for name, words in FILTERS.items()],
         "narrowed": bool(query.search) or any(request.GET.get(name) for name in FILTERS),
         "page": page,
+        "has_too_few_images": page.leader and page.leader.rank and not page.leader.interval,
         "number": number,
         "pages": math.ceil(page.total / PAGE_SIZE),
         "method_column": method,

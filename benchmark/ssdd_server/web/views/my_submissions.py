@@ -17,7 +17,7 @@ from ssdd_eval.present.notation import TEXT, scaled
 from ... import policy
 from ...models import Board
 from ...services import boards, quota
-from ...services.leaderboard import PAGE_SIZE
+from ...services.leaderboard import PAGE_SIZE, rows_of
 from ..boards import board_title
 from ..request_handling import SignedIn
 
@@ -30,8 +30,10 @@ MARGIN = 2  # points above and below the scores, so that noise does not fill the
 def my_submissions(request: SignedIn) -> HttpResponse:
     entries = policy.editable_entries(request.user).select_related("board__dataset", "evaluation")
     page = Paginator(entries.order_by("-created_at"), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = rows_of(list(page))
     context = {
         "page": page,
+        "lines": [(entry, rows.get(entry.pk)) for entry in page],
         "synthetic": any(entry.board.dataset.synthetic for entry in page),
         "charts": _progress_charts(request),
         "quota_left": quota.remaining(request.user),

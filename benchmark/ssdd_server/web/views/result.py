@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -9,21 +10,25 @@ from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from ssdd_eval.present import latex
+from ssdd_eval.present.board_table import entry_row
 from ssdd_eval.present.charts import interval_axis
 from ssdd_eval.present.curves import charts_by_subset
-from ssdd_eval.present.notation import LATEX, TEXT
+from ssdd_eval.present.notation import TEXT, subset_title
 from ssdd_eval.present.overlays import drawing_for
-from ssdd_eval.present.tables import Column, display_width, metric_columns
+from ssdd_eval.present.tables import display_width
+from ssdd_eval.protocol import PROTOCOL_VERSION
 from ssdd_eval.tasks import Task
 
 from ... import policy
+from ...errors import NotFound
 from ...models import UNFINISHED, Evaluation, Status, Submission
 from ...services import display, entries, leaderboard
+from ...services.leaderboard import Row
 from ..boards import citable_title, task_of
 from ..entries import entry_context, scored_entry, visible_entry
-from ..request_handling import errors_as_pages
+from ..request_handling import errors_as_pages, page_number, whole_number
 
+RUNS_A_PAGE, MOST_REPEATS_NAMED = 20, 3
 BADGE_LONGEST_NAME = 40
 BADGE_PADDING = 7
 BADGE_LETTER_WIDTH = 6.5  # an estimate: the reader's font is unknown, so the drawing fits the text to it
@@ -34,15 +39,18 @@ BADGE_LETTER_WIDTH = 6.5  # an estimate: the reader's font is unknown, so the dr
 def result(request: HttpRequest, id: str) -> HttpResponse:
     entry = visible_entry(request, id)
     history = list(entry.evaluations.exclude(UNFINISHED).select_related("version").order_by("-pk"))
+    scored = [past for past in history if past.status == Status.SCORED]
     context = entry_context(request, entry) | {
         "history": history,
-        "last_scored": next((past for past in history if past.status == Status.SCORED), None),
+        "last_scored": next(iter(scored), None),
         "can_download": policy.can_download(request.user, entry),
     }
     if policy.can_see_rescore_error(request.user, entry):
         context["failed_rescore"] = entries.failed_rescore(entry)
-    if entry.evaluation and entry.status == Status.SCORED:
-        context |= _scores(entry, entry.evaluation)
+    if former := _former_score(request, entry, scored):
+        context |= _scores(entry, former) | {"is_former": True}
+    elif entry.evaluation and entry.status == Status.SCORED:
+        context |= _scores(entry, entry.evaluation) | _method(request, entry, entry.evaluation)
     return render(request, "web/result.html", context)
 
 
@@ -56,11 +64,14 @@ def status(request: HttpRequest, id: str) -> JsonResponse:
 @never_cache  # a proxy's copy would outlive unpublishing
 @errors_as_pages
 def badge(request: HttpRequest, id: str) -> HttpResponse:
-    """The entry's score as a small picture for a README."""
+    """A small picture for a README: the entry's row on the board, or its own score if it is in none."""
     entry, evaluation = scored_entry(request, id)
     metric = entry.board.ranking_metric
     label = f"{Truncator(entry.method).chars(BADGE_LONGEST_NAME)} on {citable_title(entry.board)}"
     value = f"{TEXT.heading(metric)} {TEXT.value(metric, evaluation.ranking_value)}"
+    if (row := leaderboard.rows_of([entry]).get(entry.pk)) and row.runs > 1:
+        mean = TEXT.mean(metric, row.ranking_value, row.sd[metric.key])
+        value = f"{TEXT.heading(metric)} {mean} ({row.runs} runs)"
     label_width, value_width = (round(BADGE_LETTER_WIDTH * display_width(text)) for text in (label, value))
     split = label_width + 2 * BADGE_PADDING
     context = {
@@ -73,13 +84,30 @@ def badge(request: HttpRequest, id: str) -> HttpResponse:
     return HttpResponse(render_to_string("web/badge.svg", context), "image/svg+xml; charset=utf-8")
 
 
+def _former_score(request: HttpRequest, entry: Submission, scored: list[Evaluation]) -> Evaluation | None:
+    """The line of the history that `version` asks for, unless it is the one that the page shows anyway."""
+    if not (number := whole_number(request, "version")):
+        return None
+    asked = next((past for past in scored if past.version.number == number), None)
+    if asked is None:
+        raise NotFound("The entry has no score on that version.")
+    return None if asked == entry.evaluation else asked
+
+
 def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
     task, report = task_of(entry.board), evaluation.result.report
     metric, summary = task.ranking_metric, display.summary(evaluation.version)
-    context = {
+    return {
+        "evaluation": evaluation,
+        "has_old_protocol": evaluation.version.protocol != PROTOCOL_VERSION,
         "report": report,
         "overall": report["subsets"]["all"],
         "axis": interval_axis(metric, (values[metric.interval_key] for values in report["subsets"].values())),
+        "too_small": [
+            subset_title(name)
+            for name, values in report["subsets"].items()
+            if values[metric.key] is not None and not values[metric.interval_key]
+        ],
         "truncated": summary.truncated,
         "drawing": drawing_for(task),
         "error_rows": [
@@ -87,11 +115,30 @@ def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
             for name, counts in report["errors"].items()
         ],
         "charts": charts_by_subset(evaluation.result.curves),
-        "latex": _latex_row(entry, report["subsets"]["all"]),
     }
-    if (rival := leaderboard.best_rival(entry)) and rival.evaluation:
-        context |= {"rival": rival, "difference": leaderboard.difference(evaluation, rival.evaluation, "all")}
-    return context
+
+
+def _method(request: HttpRequest, entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
+    """The entry among its method's runs, and among the other methods."""
+    visible = policy.visible_entries(request.user).filter(board=entry.board)
+    siblings = visible.filter(owner=entry.owner, method=entry.method).select_related(*entries.RELATED)
+    runs = Paginator(siblings.order_by("-created_at"), RUNS_A_PAGE).get_page(page_number(request))
+    rows = leaderboard.rows_of([entry, *runs])
+    row, standing = rows.get(entry.pk), leaderboard.standing(entry)
+    repeats = visible.filter(evaluation__digest=evaluation.digest).exclude(pk=entry.pk)
+    return {
+        "row": row,
+        "runs": runs,
+        "on_board": rows,
+        "method_row": next(iter(rows.values()), None),
+        "runs_to_table": [run.pk for run in runs if run.status == Status.SCORED],
+        "repeats": repeats.select_related("owner").order_by("created_at")[:MOST_REPEATS_NAMED]
+        if evaluation.digest
+        else [],
+        "standing": standing,
+        "has_single_run": standing and min(row.runs if row else 1, standing.rival.runs) == 1,
+        "latex": _latex_row(entry, evaluation, row),
+    }
 
 
 def _count_cells(task: Task, counts: dict[str, int]) -> list[dict[str, Any]]:
@@ -106,9 +153,9 @@ def _count_cells(task: Task, counts: dict[str, int]) -> list[dict[str, Any]]:
     return cells
 
 
-def _latex_row(entry: Submission, values: dict[str, Any]) -> str:
-    task = task_of(entry.board)
+def _latex_row(entry: Submission, evaluation: Evaluation, row: Row | None) -> str:
+    task, title = task_of(entry.board), citable_title(entry.board)
     metrics = (task.ranking_metric, *next(iter(task.board_columns.values())))
-    method = Column("Method", [latex.escape(entry.method)], is_text=True)
-    (row,) = latex.rows([method, *metric_columns(metrics, [values], LATEX)])
-    return f"% {citable_title(entry.board)}: {', '.join(metric.key for metric in metrics)}\n{row}"
+    if row and row.runs > 1:
+        return entry_row(f"{title}, mean of {row.runs} runs", entry.method, metrics, row.metrics, row.sd)
+    return entry_row(title, entry.method, metrics, evaluation.result.report["subsets"]["all"])

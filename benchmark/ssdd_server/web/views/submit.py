@@ -96,7 +96,7 @@ def _what_to_upload(tasks: Iterable[Task]) -> list[tuple[str, list[tuple[str, st
 
 def _submit(request: SignedIn, board: Board, form: SubmitForm) -> Submission:
     data, sent_at = form.cleaned_data, timezone.now()
-    options = {name: data[name] for name in ("public", "threshold", *READING_FIELDS)}
+    options = {name: data[name] for name in ("public", *READING_FIELDS)}
     key = _idempotency_key(request, board, data)
     entry = submit(request.user, board, data["file"], form.details(), idempotency_key=key, **options)
     if entry.created_at < sent_at:
