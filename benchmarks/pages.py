@@ -1,4 +1,4 @@
-"""Pages over HTTP, on a board of 10,000 methods: time, queries and weight.
+"""Pages over HTTP, on a board of 10,000 methods: time, queries and weight. A paper's table and figures too.
 Then the most CPU time and weight that any page takes, over the costliest legal entries and datasets.
 
 python benchmarks/pages.py [--postgres] [--only board|costly]
@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import django
@@ -23,13 +24,16 @@ import numpy as np
 from _scoring_inputs import data_path, make_rows
 
 from ssdd_eval import TASKS, Dataset, load_dataset
+from ssdd_eval.statistics.estimates import Estimate
 from ssdd_eval.tasks import tasks_of
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.server.processes import Postgres, Site
 from tests.web.costly import COSTLY, COSTLY_DATASETS
 
-ENTRIES, OWNERS, DETECTIONS_AN_IMAGE = 10_000, 500, 100
+METHODS, OWNERS, DETECTIONS_AN_IMAGE = 10_000, 500, 100
+RUNS, SHARE_WITH_RUNS = 3, 0.2
+TABLE_ROWS, PAPER_MS = 5, 1000
 SECONDS_A_PAGE, MOST_REQUESTS = 0.6, 31
 MOST_KB = 200
 COSTLY_SECONDS, COSTLY_KB = 1, 1000
@@ -45,13 +49,18 @@ def scaled(metrics: dict, scale: float) -> dict:
     return {key: value and np.multiply(value, scale).tolist() for key, value in metrics.items()}
 
 
+def weaker(estimate: Estimate, scale: float, random: np.random.Generator) -> Estimate:
+    values = tuple(value and value * scale for value in estimate.values)
+    return replace(estimate, values=values, resampled=random.normal(estimate.resampled * scale, 0.005))
+
+
 def fill_board(scored: list[str]) -> None:
-    """Weaker copies of the weakest entry, each a method of its own, with resamples of `all` alone."""
+    """Weaker copies of the weakest entry, some of them runs of one method."""
     from django.contrib.auth.models import User
     from django.db import connection, transaction
     from django.db.models import OuterRef, Subquery
 
-    from ssdd_server.models import Evaluation, Resamples, Submission
+    from ssdd_server.models import BoardMethod, Evaluation, Submission
     from ssdd_server.models.submissions import new_id
     from ssdd_server.services import rows
 
@@ -63,7 +72,11 @@ def fill_board(scored: list[str]) -> None:
 
     random = np.random.default_rng(0)
     original = Submission.objects.filter(pk__in=scored).earliest("evaluation__ranking_value")
-    scales = random.uniform(0.3, 1, ENTRIES - original.board.submissions.count()).tolist()
+    count = METHODS - BoardMethod.objects.filter(version=original.board.version).count()
+    method_of_run = np.repeat(np.arange(count), np.where(random.random(count) < SHARE_WITH_RUNS, RUNS, 1))
+    scales = (
+        random.uniform(0.3, 0.97, count)[method_of_run] + random.normal(0, 0.005, len(method_of_run))
+    ).tolist()
     with transaction.atomic():
         owners = User.objects.bulk_create(User(username=f"user{number}") for number in range(OWNERS))
         entries = copies(
@@ -76,7 +89,7 @@ def fill_board(scored: list[str]) -> None:
                     "evaluation_id": None,
                 }
                 | {"pretrained": n % 2 == 0}
-                for n in range(len(scales))
+                for n in method_of_run.tolist()
             ],
         )
         first = original.evaluation
@@ -84,7 +97,7 @@ def fill_board(scored: list[str]) -> None:
         jobs = copies(
             first,
             [
-                {"submission_id": entry.pk, "ranking_value": first.ranking_value * scale}
+                {"submission_id": entry.pk, "digest": entry.pk, "ranking_value": first.ranking_value * scale}
                 for entry, scale in changes
             ],
         )
@@ -98,16 +111,15 @@ def fill_board(scored: list[str]) -> None:
                     for job, scale in zip(jobs, scales, strict=True)
                 ],
             )
-        samples = np.frombuffer(first.resamples.get(subset="all").values)
-        Resamples.objects.bulk_create(
-            (
-                Resamples(
-                    evaluation=job, subset="all", values=random.normal(samples * scale, 0.005).tobytes()
-                )
-                for job, scale in zip(jobs, scales, strict=True)
-            ),
-            batch_size=500,
-        )
+        for stored in list(first.estimates.filter(metric=original.board.ranking_metric.key)):
+            estimate = Estimate.from_bytes(stored.data)
+            copies(
+                stored,
+                [
+                    {"evaluation_id": job.pk, "data": weaker(estimate, scale, random).to_bytes()}
+                    for job, scale in zip(jobs, scales, strict=True)
+                ],
+            )
         rows.refresh(original.board, original.board.submissions.all())
     if connection.vendor == "postgresql":  # as autovacuum would have, while the board grew
         connection.cursor().execute("VACUUM ANALYZE")
@@ -120,6 +132,17 @@ def enter_two(site: Site, dataset: Dataset) -> list[str]:
     return [
         site.submit(token, file, method=f"Scored {number}", public="true", **links)["id"]
         for number, file in enumerate(files)
+    ]
+
+
+def enter_seeds(site: Site, dataset: Dataset) -> list[str]:
+    """The ids of entries, with several runs for each row of a table."""
+    token = site.token("author")
+    return [
+        site.submit(token, TASKS["bbox"].sample(dataset, seed), method=f"Ours {seed // RUNS}", public="true")[
+            "id"
+        ]
+        for seed in range(TABLE_ROWS * RUNS)
     ]
 
 
@@ -137,10 +160,13 @@ def measure(site: Site, path: str, staff: bool = False) -> tuple[float, float, i
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from ssdd_server.models import Board
+    from ssdd_server.models import Board, Submission
 
     def change_board() -> None:
         Board.objects.update(revision=F("revision") + 1)
+        if path.startswith("/table/"):  # a figure is kept until one of its own entries changes
+            renamed = Submission.objects.filter(owner__username="author", method__startswith="Ours 0")
+            renamed.update(method=f"Ours 0.{time.monotonic_ns() % 10**6}")
 
     client = Client(SERVER_NAME="127.0.0.1")
     if staff:
@@ -166,7 +192,9 @@ def measure(site: Site, path: str, staff: bool = False) -> tuple[float, float, i
 
 def report_board(site: Site, dataset: Dataset, database: str) -> None:
     a, b = enter_two(site, dataset)
+    seeds = enter_seeds(site, dataset)
     fill_board([a, b])
+    ticks = f"?entry={','.join(seeds)}"
     board = f"/leaderboards/{dataset.name}/bbox/"
     pages = {
         "Board": (board, 50),
@@ -175,11 +203,17 @@ def report_board(site: Site, dataset: Dataset, database: str) -> None:
         "Board, search and filter": (board + "?q=net+7&pretrained=yes", 50),
         "Result": (f"/submissions/{a}/", 100),
         "Compare": (f"/compare/?a={a}&b={b}", 100),
+        "Compare, 3 runs each": (f"/compare/?a={seeds[RUNS]}&b={seeds[-1]}", 100),
         "Compare, with a search": ("/compare/?q=net+7", None),
         "Explorer": (f"/submissions/{a}/images/", None),
         "Home": ("/", None),
         "Dataset": (f"/datasets/{dataset.name}/", None),
         "Whole board as CSV": (board + "export.csv", None),
+        "Whole board as LaTeX": (board + "export.tex", None),
+        "Table, 5 × 3, with tests": (f"/table/{ticks}&against={seeds[0]}", PAPER_MS),
+        "Its curves, as PDF": (f"/table/curves.pdf{ticks}", PAPER_MS),
+        "Its drawing, as PDF": (f"/table/drawing.pdf{ticks}", PAPER_MS),
+        "Its page of the drawing": (f"/table/drawing/{ticks}", PAPER_MS),
     }
     print(f"{site.board(dataset.name)['total']:,} methods on {database}; medians")
     print(f"{'':26}{'unchanged':>12}{'just changed':>14}{'queries':>9}{'KB':>7}  target")
@@ -187,8 +221,9 @@ def report_board(site: Site, dataset: Dataset, database: str) -> None:
     for title, (path, target) in {**pages, "Peer: admin list": ("/admin/ssdd/submission/", None)}.items():
         unchanged, changed, queries, weight = measure(site, path, staff=title not in pages)
         times[title] = unchanged, changed
-        met = target and max(unchanged, changed) < target and weight < MOST_KB
-        verdict = f"{target} ms, {MOST_KB} KB: {'met' if met else 'MISSED'}" if target else ""
+        most_kb = COSTLY_KB if target == PAPER_MS else MOST_KB
+        met = target and max(unchanged, changed) < target and weight < most_kb
+        verdict = f"{target} ms, {most_kb} KB: {'met' if met else 'MISSED'}" if target else ""
         print(f"{title:26}{unchanged:9.1f} ms{changed:11.1f} ms{queries:9}{weight:7.0f}  {verdict}")
     ratios = np.divide(times["Peer: admin list"], times["Board"])
     print(f"The board is {ratios[0]:.1f}× as fast as the peer, and {ratios[1]:.1f}× just after a change.")
