@@ -4,7 +4,7 @@ from ...tasks import Task
 from .detections import DetectionDrawing
 from .drawing import Drawing, ImageToDraw
 from .pixels import PixelDrawing
-from .shapes import COLOURS, Outline, Overlay, Shape, Window, ships_on
+from .shapes import COLOURS, Outline, Overlay, Rings, Shape, Window, ships_on
 from .svg import SvgOverlay
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "ImageToDraw",
     "Outline",
     "Overlay",
+    "Rings",
     "Shape",
     "SvgOverlay",
     "Window",

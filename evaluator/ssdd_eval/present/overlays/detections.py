@@ -13,7 +13,7 @@ from ...scoring.detection_report import DetectionReport
 from ...tasks.detection import F1_THRESHOLD, DetectionTask
 from .drawing import Drawing, ImageToDraw
 from .shapes import Outline, Overlay, Shape, Window, ships_on
-from .svg import DETECTION_BYTES, PAGE_WORK, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
+from .svg import DETECTION_BYTES, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
 
 # From a detection's outcome to the key under which a report counts it.
 KINDS = {
@@ -22,6 +22,8 @@ KINDS = {
     "badly_placed": "badly_placed",
     "false_alarm": "false_alarms",
 }
+# What the masks of a figure may cost. In its smallest panel, that pays for a harbour full of ships.
+FIGURE_WORK, FIGURE_NUMBERS = 3_000_000, 480_000
 
 
 class DetectionDrawing(Drawing):
@@ -91,8 +93,7 @@ class DetectionDrawing(Drawing):
 
 def _outlines_in(window: Window, shapes: Sequence[Shape], share: float) -> list[Outline]:
     """The last shapes are drawn on top, and have the first claim on the budget."""
-    # A page's budget would leave a panel of a large figure too little for a harbour full of ships.
-    budget = Budget(int(4 * share * PAGE_WORK), bytes=0)
+    budget = Budget(int(share * FIGURE_WORK), int(share * FIGURE_NUMBERS))
     return [budget.outline(shape) for shape in reversed(shapes) if window.meets(shape.bounds)][::-1]
 
 

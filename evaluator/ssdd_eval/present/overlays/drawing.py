@@ -41,7 +41,7 @@ class Drawing(ABC):
 
     @abstractmethod
     def outlines(self, wanted: ImageToDraw, labels: Labels, window: Window, share: float) -> list[Outline]:
-        """What a figure shows in the window, bottom first. It may cost this share of a page's budget."""
+        """What a figure shows in the window, bottom first. It may cost this share of a figure's budget."""
 
     @abstractmethod
     def label_outlines(

@@ -1,12 +1,14 @@
 """Shapes as SVG paths, within a bound on the work and the bytes that one page may spend on them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ...geometry import Masks
 from ..notation import detection_score
 from .shapes import Outline, Rings, Shape, box_rings
+
+T = TypeVar("T")
 
 # What all the shapes of a page may cost, those that its slider fetches included.
 PAGE_WORK, PAGE_BYTES, PAGE_SHIPS = 1_500_000, 830_000, 2_400
@@ -86,34 +88,27 @@ class Budget:
 
     def draw(self, shape: Shape) -> SvgShape:
         """A mask that the budget cannot pay for is drawn as its box."""
-        if (path := self._pay_for_path(shape)) is not None:
-            return SvgShape(shape.kind, path, True, shape.score, shape.iou)
-        return SvgShape(shape.kind, svg_path(box_rings(shape)), False, shape.score, shape.iou)
+        path = self._pay_for(shape, svg_path, len)
+        if path is None:
+            return SvgShape(shape.kind, svg_path(box_rings(shape)), False, shape.score, shape.iou)
+        return SvgShape(shape.kind, path, True, shape.score, shape.iou)
 
     def outline(self, shape: Shape) -> Outline:
-        """The same for a figure, which counts only the work."""
-        if self._pay_for_work(shape):
-            return Outline(shape.kind, shape.rings())
-        return Outline(shape.kind, box_rings(shape), exact=False)
+        """The same for a figure, where each number counts as a byte."""
+        rings = self._pay_for(shape, lambda rings: rings, lambda rings: sum(map(len, rings)))
+        return Outline(shape.kind, box_rings(shape) if rings is None else rings, exact=rings is not None)
 
-    def _pay_for_work(self, shape: Shape) -> bool:
+    def _pay_for(self, shape: Shape, make: Callable[[Rings], T], weigh: Callable[[T], int]) -> T | None:
         if not isinstance(shape.shapes, Masks):
-            return True
+            return make(shape.rings())
         characters = sum(map(len, shape.polygon)) if shape.polygon else len(shape.shapes.counts[shape.row])
         work = WORK_A_SHAPE + characters
-        if work > min(self.work, MOST_WORK_A_SHAPE):
-            return False
-        self.work -= work
-        return True
-
-    def _pay_for_path(self, shape: Shape) -> str | None:
-        if not isinstance(shape.shapes, Masks):
-            return svg_path(shape.rings())
-        if self._pay_for_work(shape):
-            path = svg_path(shape.rings())
-            if len(path) <= self.bytes:
-                self.bytes -= len(path)
-                return path
+        if work <= min(self.work, MOST_WORK_A_SHAPE):
+            self.work -= work
+            made = make(shape.rings())
+            if (weight := weigh(made)) <= self.bytes:
+                self.bytes -= weight
+                return made
             self.work = 0  # or shape after shape would be traced only to be thrown away
         return None
 

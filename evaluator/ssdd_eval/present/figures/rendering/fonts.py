@@ -31,10 +31,16 @@ def _usual_characters() -> frozenset[str]:
     return frozenset(map(chr, FT2Font(str(USUAL_FONT)).get_charmap()))
 
 
-def _installed_fonts() -> Iterator[tuple[Path, FT2Font]]:
+@lru_cache(maxsize=1)
+def _font_files() -> list[Path]:
     """Not from matplotlib's saved list, which does not notice a newly installed font."""
-    paths = sorted(map(Path, findSystemFonts()))
-    for path in sorted(paths, key=lambda path: not path.name.lower().startswith(PREFERRED)):
+    return sorted(
+        map(Path, findSystemFonts()), key=lambda path: (not path.name.lower().startswith(PREFERRED), path)
+    )
+
+
+def _installed_fonts() -> Iterator[tuple[Path, FT2Font]]:
+    for path in _font_files():
         try:
             font = FT2Font(str(path))
         except (OSError, RuntimeError):

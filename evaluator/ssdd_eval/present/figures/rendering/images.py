@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 from matplotlib.patheffects import Normal, Stroke
 
-from ...overlays import COLOURS, Outline
+from ....arrays import Floats
+from ...overlays import COLOURS, Outline, Rings
 from ..panels import ImagePanels, ImageRow
 from .sheet import LINE_HEIGHT, MARGIN, SOFT_INK, Sheet, text_width
 
@@ -116,7 +118,7 @@ def _draw_image(axes: Axes, row: ImageRow, outlines: Sequence[Outline]) -> None:
     for outline in outlines:
         by_kind[outline.kind].append(outline)
     for kind, look in LOOKS.items():
-        rings = [np.reshape(ring, (-1, 2)) for one in by_kind[kind] for ring in one.rings if len(ring)]
+        rings = [ring for one in by_kind[kind] for ring in one.rings if len(ring)]
         if rings:
             # `add_patch` would walk every segment, to widen limits that are set already.
             axes.add_artist(PathPatch(_path(rings), label=kind, **_patch_style(kind)))
@@ -125,13 +127,23 @@ def _draw_image(axes: Axes, row: ImageRow, outlines: Sequence[Outline]) -> None:
             axes.add_artist(Line2D(*np.reshape(points, (-1, 2)).T, label=kind, **_marker_style(kind)))
 
 
-def _path(rings: Sequence[np.ndarray]) -> Path:
-    return Path.make_compound_path(*(Path(np.vstack([ring, ring[:1]]), closed=True) for ring in rings))
+def _points(rings: Rings) -> Floats:
+    return np.fromiter(chain.from_iterable(rings), float).reshape(-1, 2)
 
 
-def _marker_point(outline: Outline, kind: str, row: ImageRow) -> np.ndarray:
+def _path(rings: Rings) -> Path:
+    """Each ring is closed by its first point."""
+    points = _points([[*ring, *ring[:2]] for ring in rings])
+    ends = np.cumsum([len(ring) // 2 + 1 for ring in rings])
+    codes = np.full(len(points), Path.LINETO)
+    codes[ends - 1] = Path.CLOSEPOLY
+    codes[[0, *ends[:-1]]] = Path.MOVETO
+    return Path(points, codes)
+
+
+def _marker_point(outline: Outline, kind: str, row: ImageRow) -> Floats:
     """Off the ship: at the top left of a missed one, and at the top right of a detection."""
-    points = np.concatenate([np.reshape(ring, (-1, 2)) for ring in outline.rings])
+    points = _points(outline.rings)
     direction = np.array([-1 if kind == "missed" else 1, -1])
     inset = 0.03 * max(row.window.size)
     corner = points[np.argmax(points @ direction)] + direction * inset / 2

@@ -20,7 +20,7 @@ POINTS = 72  # in an inch
 TYPE_SIZE, LINE_HEIGHT = 7, 9
 MARGIN = 1  # so that no stroke is cut at the edge
 INK, SOFT_INK = "#000000", "#4a4a4a"
-MOST_CHARACTERS = 300  # of one text that are looked at
+MOST_CHARACTERS = 600  # of one text that are measured
 Align = Literal["left", "center", "right"]
 
 
@@ -59,7 +59,10 @@ class Sheet:
 
     def wrap(self, text: str, width: float, most_lines: int = 3) -> list[str]:
         """Any text as lines that fit the width. It warns of all that cannot be shown."""
-        rest = self._drawable(" ".join(printable(text).split())[:MOST_CHARACTERS])
+        rest = " ".join(printable(text).split())
+        if len(rest) > MOST_CHARACTERS:
+            rest = rest[: MOST_CHARACTERS // 2] + "…" + rest[-MOST_CHARACTERS // 2 :]
+        rest = self._drawable(rest)
         lines: list[str] = []
         while rest and len(lines) < most_lines - 1:
             end = _line_end(rest, width)
