@@ -70,7 +70,7 @@ def test_all_text_is_7_points_on_the_sheet_and_clear_of_other_text(rows, demo, m
 
 
 def test_text_that_cannot_be_shown_is_marked_and_warned_of(rows, tmp_path):
-    figure = plot(rows(["Net \U000f0123", "x" * 5000 + " v2", "two\nlines"]))
+    figure = plot(rows(["Net \U000f0123", "x" * 5000 + " v2", "two\tlines"]))
     with laid_out(figure.content, figure.width) as sheet:
         texts = [text.get_text() for text in sheet.figure.texts]
     assert {"Net [U+F0123]", "two lines"} <= set(texts)

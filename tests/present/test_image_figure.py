@@ -131,7 +131,7 @@ def test_a_window_holds_every_mark_or_says_that_it_is_a_detail():
         errors = np.arange(ships.shape[1]) == 0
         window, is_detail = windows.choose_window(size, ships, ships, errors, points=80)
         assert 0 <= window.left < window.right <= size[0] and 0 <= window.top < window.bottom <= size[1]
-        is_inside = ((ships[:2].T + 1 >= window[:2]) & (ships[2:].T - 1 <= window[2:])).all(axis=1)
+        is_inside = ((window[:2] <= ships[:2].T + 1) & (window[2:] >= ships[2:].T - 1)).all(axis=1)
         assert is_inside[0] and (is_detail or is_inside.all())
         details += is_detail
     assert 20 < details < 180

@@ -19,6 +19,7 @@ from .sheet import TYPE_SIZE, Sheet
 SETTINGS = {
     "font.size": TYPE_SIZE,
     "pdf.fonttype": 42,  # TrueType: publishers refuse Type 3, the default
+    "ps.fonttype": 42,  # PDFs follow this one too, when they decide whether to split a font
     "svg.hashsalt": "ssdd",  # or the ids in an SVG are random
     "text.parse_math": False,
     "text.hinting": "no_hinting",  # so that text is as wide in a PNG as it was measured

@@ -96,6 +96,7 @@ def _draw_chart(axes: Axes, chart: Chart, width: float, height: float, corner: C
         ruler.set_ticks(values, labels)
         set_limits(axis.low, axis.high + 0.02 * (axis.high - axis.low))  # a curve at 100 stays off the frame
     axes.tick_params(length=2, width=0.5, pad=1.5, color=SOFT_INK)
+    axes.tick_params("x", pad=2.5)
     axes.grid(color="#e2e2e2", linewidth=0.4)
     axes.set_axisbelow(True)
     axes.spines[:].set(linewidth=0.5, color=SOFT_INK)
