@@ -34,18 +34,18 @@ def suppress(
     A kept box scores the mean of its best score in each view, so what one view alone sees ranks low.
     """
     boxes, scores = (torch.cat(part).cpu() for part in zip(*views, strict=True))
-    seen_by = torch.block_diag(*(torch.ones(1, len(each)) for _, each in views))
-    left = scores.clone()
+    in_view = torch.block_diag(*(torch.ones(1, len(each)) for _, each in views))
+    unclaimed = scores.clone()
     kept, kept_scores = torch.empty(most, 4), torch.empty(most)
     count = 0
-    while count < most and (left > least_score).any():
-        best = left.argmax()
+    while count < most and (unclaimed > least_score).any():
+        best = unclaimed.argmax()
         pair = boxes[best], boxes
         overlap = scale_iou(*pair, config.k1, config.k2) if config.scale_iou_in_nms else iou(*pair)
         overlap[best] = 1
-        claimed = left * (overlap >= config.nms_iou)
-        left -= claimed
-        kept_scores[count] = (seen_by * claimed).amax(1).mean()
+        claimed = unclaimed * (overlap >= config.nms_iou)
+        unclaimed -= claimed
+        kept_scores[count] = (in_view * claimed).amax(1).mean()
         kept[count] = (
             boxes[best] if config.vote_iou is None else vote_boxes(overlap, boxes, scores, config.vote_iou)
         )

@@ -1,14 +1,11 @@
-"""What a detector finds, as COCO results, and the folder that holds them."""
+"""What a detector finds, as COCO results."""
 
 import json
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 from ssdd_eval.export.coco import CATEGORY
 
-from .files import SHIPPED as SHIPPED
-from .files import write_whole
 from .pixels import Grey, Picture
 
 Results = dict[str, list[dict[str, Any]]]  # rows, by task
@@ -40,21 +37,3 @@ def gather(results: Results, image: int | str, found: Results) -> None:
 
 def as_json(document: object) -> bytes:
     return json.dumps(document, separators=(",", ":")).encode()
-
-
-def save(
-    folder: Path, results: Results, details: Details, features: list[dict[str, Any]] | None = None
-) -> list[Path]:
-    """Returns the files of results. An earlier run's others would pass for this one's, and are removed."""
-    documents: dict[str, Any] = {f"{task}.json": results.get(task) for task in OUTPUT_TASKS}
-    documents["ships.geojson"] = (
-        None if features is None else {"type": "FeatureCollection", "features": features}
-    )
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, document in documents.items():
-        if document is not None:
-            write_whole(folder / name, as_json(document))
-        elif (folder / "details.json").exists():  # without it, the file is the user's own
-            (folder / name).unlink(missing_ok=True)
-    write_whole(folder / "details.json", json.dumps(details, indent=2).encode() + b"\n")
-    return [folder / name for name, document in documents.items() if document is not None]

@@ -88,8 +88,7 @@ def paste_masks(masks: Tensor, centre: Tensor, half_size: Tensor, columns: Tenso
 
     def bilinear(pixels: Tensor, axis: int) -> Tensor:
         position = (pixels + 0.5 - centre[:, axis, None]) / half_size[:, axis, None]
-        return (1 - (position[..., None] - sample_positions(SIDE, masks.device)).abs() * (SIDE / 2)).clamp(
-            min=0
-        )
+        samples_away = (position[..., None] - sample_positions(SIDE, masks.device)).abs() * (SIDE / 2)
+        return (1 - samples_away).clamp(min=0)
 
     return bilinear(rows, 1) @ masks @ bilinear(columns, 0).transpose(1, 2) > 0

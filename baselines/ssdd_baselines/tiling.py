@@ -25,7 +25,7 @@ class Tile(NamedTuple):
     window: Window
     core: Floats  # x1, y1, x2, y2, in the window
 
-    def answers_for(self, centres: Floats) -> Bools:
+    def is_in_core(self, centres: Floats) -> Bools:
         return np.minimum(centres - self.core[:2], self.core[2:] - centres).min(-1) > -SLACK
 
 
@@ -55,34 +55,34 @@ def search(
     """`progress` is told how many tiles are done, and how many there are."""
     plan = tiles(raster.height, raster.width)
     ships: list[Ship] = []
-    sources: list[int] = []
+    tile_of_ship: list[int] = []
     blank, seconds = True, 0.0
     for index, tile in enumerate(plan):
         pixels = raster.read(tile.window)
         if pixels.any():
             blank, start = False, time.perf_counter()
-            found = finder.find(pixels, tile.answers_for if len(plan) > 1 else None)
+            found = finder.find(pixels, tile.is_in_core if len(plan) > 1 else None)
             seconds += time.perf_counter() - start
             ships += [ship.moved(tile.window.col_off, tile.window.row_off) for ship in found]
-            sources += [index] * len(found)
+            tile_of_ship += [index] * len(found)
         progress(index + 1, len(plan))
-    return Search(_without_duplicates(ships, sources), blank, seconds)
+    return Search(_without_duplicates(ships, tile_of_ship), blank, seconds)
 
 
-def _without_duplicates(ships: list[Ship], sources: list[int]) -> list[Ship]:
+def _without_duplicates(ships: list[Ship], tile_of_ship: list[int]) -> list[Ship]:
     """Of two tiles' reports of one ship, the surer stays."""
-    if len(set(sources)) < 2:
+    if len(set(tile_of_ship)) < 2:
         return ships
     boxes = shapely.box(*np.array([ship.box for ship in ships]).T)
     first, second = shapely.STRtree(boxes).query(boxes)
-    apart = np.take(sources, first) != np.take(sources, second)
-    first, second = first[apart], second[apart]
+    other_tile = np.take(tile_of_ship, first) != np.take(tile_of_ship, second)
+    first, second = first[other_tile], second[other_tile]
     shared = shapely.area(shapely.intersection(boxes[first], boxes[second]))
     same = shared > SAME_SHIP * (shapely.area(boxes[first]) + shapely.area(boxes[second]) - shared)
     dropped = set()
-    for kept, twin in sorted(
+    for kept, duplicate in sorted(
         zip(first[same], second[same], strict=True), key=lambda pair: -ships[pair[0]].scores["bbox"]
     ):
         if kept not in dropped:
-            dropped.add(twin)
+            dropped.add(duplicate)
     return [ship for index, ship in enumerate(ships) if index not in dropped]

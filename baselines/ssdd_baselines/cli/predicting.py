@@ -9,7 +9,7 @@ from ssdd_client.cli import options as client_options
 from ssdd_eval import SSDDError
 from ssdd_eval.tasks import tasks_of
 
-from ..files import shipped_weights, write_whole
+from ..files import save_results, shipped_weights, write_whole
 from . import options
 
 if TYPE_CHECKING:
@@ -43,7 +43,6 @@ def predict(
 ) -> None:
     """Find ships in IMAGES: a folder, an image or a whole scene. Without it, in the dataset's test split."""
     from ..pixels import files_at, files_of_test_split
-    from ..results import save
     from .prediction_pass import PredictionPass
 
     files = files_at(images, out / "drawn") if images else files_of_test_split(options.load(data, name))
@@ -52,7 +51,7 @@ def predict(
         *choose_detector(**choice), values, out / "drawn" if draw else None, draw_above
     )
     prediction_pass.run(files)
-    written = save(out, prediction_pass.results, prediction_pass.details, prediction_pass.features)
+    written = save_results(out, prediction_pass.results, prediction_pass.details, prediction_pass.features)
     click.echo(f"Wrote {', '.join(map(str, written))}")
     if unread := prediction_pass.unread:
         raise SSDDError(f"{unread} of {len(files)} images could not be read. The results are of the others.")

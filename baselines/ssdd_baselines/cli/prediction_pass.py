@@ -48,11 +48,11 @@ class PredictionPass:
         with Progress(
             *columns, console=self._console, refresh_per_second=2, disable=not self._console.is_terminal
         ) as bar:
-            task = bar.add_task("", total=len(files))
+            bar_row = bar.add_task("", total=len(files))
 
             def show(index: int, done: int, tiles: int) -> None:
                 status = printable(f"{files[index].name}: tile {done} of {tiles}")
-                bar.update(task, completed=index + done / tiles, description=status)
+                bar.update(bar_row, completed=index + done / tiles, description=status)
                 if bar.disable and tiles > 1 and 10 * done // tiles > 10 * (done - 1) // tiles:
                     self._say(status)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
-from ..files import WEIGHTS_FILE
+from ..files import WEIGHTS_FILE, save_results
 from . import options
 
 if TYPE_CHECKING:
@@ -72,10 +72,10 @@ def ablate(
     config = options.make_config(**settings)
     from ssdd_eval import Report, evaluate
 
-    from .. import results
     from ..ablation import ROWS, table
     from ..hardware import choose_device
     from ..pixels import images_of_test_split
+    from ..results import predict
     from ..training.run import Run
 
     if not set(rows) <= set(ROWS):
@@ -88,8 +88,8 @@ def ablate(
         run = Run(dataset, row_config, folder, choose_device(device, threads))
         finish(run)
         detector = run.detector()
-        found = results.predict(detector, images_of_test_split(run.dataset))
-        results.save(run.folder, found, detector.details)
+        found = predict(detector, images_of_test_split(run.dataset))
+        save_results(run.folder, found, detector.details)
         reports[row].append(evaluate(found["bbox"], run.dataset, "bbox"))
     (out / "table.md").write_text(table(reports), "utf-8")
     click.echo(table(reports), nl=False)
@@ -105,14 +105,14 @@ def finish(run: "Run") -> None:
         click.echo(f"Resuming {run.folder} at step {run.trainer.steps}.", err=True)
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     with Progress(*columns, console=console, refresh_per_second=2, disable=not console.is_terminal) as bar:
-        task, tenths = bar.add_task("", total=1), int(10 * run.progress)
+        bar_row, tenths = bar.add_task("", total=1), int(10 * run.progress)
 
         def show() -> None:
             nonlocal tenths
             minutes, seconds = divmod(round(run.seconds * (1 / run.progress - 1)), 60)
             left = f"{minutes}:{seconds:02} left"
             status = f"{run.folder.name}: step {run.trainer.steps}, loss {run.loss:.2f}, {left}"
-            bar.update(task, completed=run.progress, description=status)
+            bar.update(bar_row, completed=run.progress, description=status)
             if bar.disable and int(10 * run.progress) > tenths:
                 tenths = int(10 * run.progress)
                 click.echo(status, err=True)

@@ -75,8 +75,8 @@ class LosslessStride(nn.Sequential):
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        half = max(width // 2, 1)
-        self.branch = nn.Sequential(cbl(width, half), cbl(half, width, 3))
+        narrow = max(width // 2, 1)
+        self.branch = nn.Sequential(cbl(width, narrow), cbl(narrow, width, 3))
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.branch(x)
@@ -87,9 +87,9 @@ class PyramidPooling(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        half = max(width // 2, 1)
-        self.reduce = cbl(width, half)
-        self.merge = cbl(4 * half, width)
+        narrow = max(width // 2, 1)
+        self.reduce = cbl(width, narrow)
+        self.merge = cbl(4 * narrow, width)
 
     def forward(self, x: Tensor) -> Tensor:
         pooled = [self.reduce(x)]
