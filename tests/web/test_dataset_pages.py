@@ -41,10 +41,7 @@ def test_the_rules_explain_every_task_metric_count_and_size(client, board):
         for text in (task.rule, *(one.meaning for one in (*task.metrics.values(), *task.counts))):
             assert text and text in page.text
     assert "It is given only for rotated boxes." in page.text
-    assert page.one(id="size-edges").rows()[:2] == [
-        ["COCO sizes, for boxes, rotated boxes and masks", "1024", "9216"],
-        ["Dataset’s sizes, for boxes", "1000", "8000"],
-    ]
+    assert "small under 1024 px² and large over 9216 px²" in page.text
 
 
 def test_reported_results_stand_apart_from_the_board(client, store, demo):

@@ -25,6 +25,7 @@ def scored_entry(request: HttpRequest, id: str) -> tuple[Submission, Evaluation]
         raise Invalid(f"“{entry.method}” has no score, because its scoring failed. Its result page says why.")
     if entry.evaluation is None or entry.status != Status.SCORED:
         raise Invalid(f"“{entry.method}” has no score yet.")
+    entry.evaluation.submission = entry  # or Django would fetch it again
     return entry, entry.evaluation
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -21,7 +20,7 @@ Colour = Literal["first", "second", "third"]  # each medium has its own palette
 Form = Literal["line", "dashed", "dots", "large_dots", "bars"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Axis:
     title: str
     low: float
@@ -52,7 +51,7 @@ class Axis:
         scale = np.log if self.log else np.asarray
         return (scale(np.asarray(values, float)) - scale(self.low)) / (scale(self.high) - scale(self.low))
 
-    @cached_property
+    @property
     def ticks(self) -> list[dict[str, str]]:
         values, labels = zip(*self.marks, strict=True)
         return [

@@ -1,8 +1,10 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
@@ -140,6 +142,15 @@ def board_cells(row: Row, columns: Iterable[Any]) -> str:
             classes += " wide-only"
         cells.append(f'<td class="{classes}">{board_cell(row, column)}</td>')
     return mark_safe("".join(cells))
+
+
+# Drawings
+
+
+@register.simple_tag
+@lru_cache(maxsize=8)  # every precision-recall chart has the same two
+def draw_axes(x: Axis, y: Axis) -> str:
+    return render_to_string("web/parts/chart_axes.html", {"x": x, "y": y})
 
 
 @register.simple_tag

@@ -1,11 +1,13 @@
 """The pages about the whole benchmark: the home page and the rules."""
 
 from collections import defaultdict
+from functools import cache, partial
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from ssdd_eval import protocol
@@ -19,8 +21,9 @@ from ssdd_eval.tasks import TASKS, Task
 
 from ...models import Board
 from ...services import boards, display
+from ...services.caching import cached
 from ...services.leaderboard import BoardQuery, read_board
-from ..boards import board_per_dataset, task_of, tasks_in_words
+from ..boards import board_context, board_per_dataset, tasks_in_words
 
 TOP_ROWS = 5
 
@@ -30,7 +33,7 @@ def home(request: HttpRequest) -> HttpResponse:
     visible = boards.visible_boards(request.user)
     shown = boards.of_dataset(visible, None)
     context: dict[str, Any] = {
-        "tops": [(board, read_board(board, BoardQuery(), page_size=TOP_ROWS)) for board in shown],
+        "tops": [cached(board, ("top",), partial(_render_top, board)) for board in shown],
         "other_datasets": board_per_dataset(visible)[1:],
     }
     if shown:
@@ -39,32 +42,33 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "web/home.html", context)
 
 
+def _render_top(board: Board) -> str:
+    page = read_board(board, BoardQuery(), page_size=TOP_ROWS)
+    return render_to_string("web/parts/board_top.html", {**board_context(board), "page": page})
+
+
 @require_safe
 def rules(request: HttpRequest) -> HttpResponse:
-    alike: dict[tuple[Count, ...], list[Task]] = defaultdict(list)
+    return render(
+        request, "web/rules.html", {"section": "rules", "body": _render_rules(settings.SSDD_DAILY_QUOTA)}
+    )
+
+
+@cache
+def _render_rules(quota: int) -> str:
+    by_counts: dict[tuple[Count, ...], list[Task]] = defaultdict(list)
     for task in TASKS.values():
-        alike[task.counts].append(task)
+        by_counts[task.counts].append(task)
     context = {
-        "section": "rules",
         "protocol": protocol,
         "tasks": TASKS.values(),
-        "families": [_family(tasks) for tasks in alike.values()],
+        "families": [_family(tasks) for tasks in by_counts.values()],
         "subsets": {subset_title(name): rule for name, rule in RULES.items()},
-        "size_edges": _size_edges(boards.of_dataset(boards.visible_boards(request.user), None)),
         "why_numbers_differ": WHY_NUMBERS_DIFFER,
-        "quota": settings.SSDD_DAILY_QUOTA,
+        "quota": quota,
         "max_bytes": MAX_BYTES,
     }
-    return render(request, "web/rules.html", context)
-
-
-def _size_edges(shown: list[Board]) -> list[tuple[str, tuple[float, float], str]]:
-    """Each standard's edges, with the tasks that have them."""
-    tasks = defaultdict(list)
-    for board in shown:
-        for standard, edges in display.summary(board.version).size_edges.items():
-            tasks[standard, edges].append(task_of(board))
-    return [(standard, edges, tasks_in_words(own)) for (standard, edges), own in tasks.items()]
+    return render_to_string("web/parts/rules_body.html", context)
 
 
 def _family(tasks: list[Task]) -> dict[str, Any]:

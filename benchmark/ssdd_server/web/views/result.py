@@ -39,7 +39,7 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
         "last_scored": next((past for past in history if past.status == Status.SCORED), None),
         "can_download": policy.can_download(request.user, entry),
     }
-    if policy.can_see_rescore_error(request.user, entry):
+    if len(history) > 1 and policy.can_see_rescore_error(request.user, entry):
         context["failed_rescore"] = entries.failed_rescore(entry)
     if entry.evaluation and entry.status == Status.SCORED:
         context |= _scores(entry, entry.evaluation)
