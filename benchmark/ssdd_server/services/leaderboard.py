@@ -138,18 +138,18 @@ def _filters(query: BoardQuery) -> Q:
 
 
 def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
-    """Of rows that tie, the earlier entry comes first."""
+    """Of rows that tie, the earlier one comes first."""
     descending = query.is_descending(board)
     if query.sort in ("", board.ranking_metric.key):
         # All rows of a subset have this value, or none has. NULLS LAST would keep PostgreSQL off the index.
-        first = OrderBy(F("ranking_value"), descending)
-    elif query.sort in board.metric_keys:
-        first = OrderBy(packed_metric(board, query.sort), descending, nulls_last=True)
-    elif query.sort == "runs":
-        first = OrderBy(F("runs"), descending)
-    else:  # by date, or by method, which `matching_ids` orders
-        first = OrderBy(F("submitted_at"), descending and query.sort == "date")
-    return [first, "submitted_at", "submission_id"]
+        return [OrderBy(F("ranking_value"), descending), "submitted_at", "submission_id"]
+    if query.sort in board.metric_keys:
+        return [OrderBy(packed_metric(board, query.sort), descending, nulls_last=True), "evaluation_id"]
+    if query.sort == "runs":
+        return [OrderBy(F("runs"), descending), "evaluation_id"]
+    if query.sort == "date":
+        return [OrderBy(F("submitted_at"), descending), "evaluation_id"]
+    return _order(board, BoardQuery())  # the quickest, since `matching_ids` orders the names itself
 
 
 def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
@@ -165,7 +165,8 @@ def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
         return BoardPage([], 0, None)
     leader, shown = stored[leader_ids[0]], [stored[id] for id in ids if id in stored]
 
-    leader_rank, *ranks = rank(board, query.subset, [row["ranking_value"] for row in (leader, *shown)])
+    ranks = rank(board, query.subset, [row["ranking_value"] for row in shown])
+    leader_rank = None if leader["ranking_value"] is None else 1
     tied = _tied_with(leader, shown, query.subset)
     rows = [
         _as_row(board, row, row_rank, row["submission"] in tied)

@@ -85,9 +85,12 @@ def rank(board: Board, subset: str, values: list[float | None]) -> list[int | No
     known = [value for value in values if value is not None]
     if not known:
         return [None] * len(values)
-    better_rows = BoardRow.objects.on_board(board, subset).filter(ranking_value__gt=min(known))
-    better: list = list(better_rows.order_by("ranking_value").values_list("ranking_value", flat=True))
-    return [None if value is None else 1 + len(better) - bisect_right(better, value) for value in values]
+    # Only the rows among these values are read. Those above them all are just counted.
+    rows = BoardRow.objects.on_board(board, subset)
+    among = rows.filter(ranking_value__gt=min(known), ranking_value__lte=max(known))
+    ascending: list = list(among.order_by("ranking_value").values_list("ranking_value", flat=True))
+    worst_rank = 1 + rows.filter(ranking_value__gt=max(known)).count() + len(ascending)
+    return [None if value is None else worst_rank - bisect_right(ascending, value) for value in values]
 
 
 def ranks_by_entry(board: Board) -> dict[str, int | None]:
