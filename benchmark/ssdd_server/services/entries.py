@@ -1,7 +1,7 @@
 """Finding an entry, and changing it after its upload."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -20,11 +20,10 @@ RELATED = ("owner", "board__dataset", "board__version", "evaluation__version__sn
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
     """`allowed` comes from the policy. An entry outside it looks like one that does not exist."""
-    is_possible_id = id.isalnum()  # PostgreSQL raises on a NUL
-    entry = allowed.select_related(*RELATED).filter(pk=id).first() if is_possible_id else None
-    if entry is None:
-        raise NotFound("There is no such submission, or it is not yours.")
-    return entry
+    if id.isalnum():  # PostgreSQL raises on a NUL
+        with suppress(Submission.DoesNotExist):
+            return allowed.select_related(*RELATED).get(pk=id)
+    raise NotFound("There is no such submission, or it is not yours.")
 
 
 def failed_rescore(entry: Submission) -> Evaluation | None:

@@ -109,21 +109,31 @@ def best_rival(entry: Submission) -> Submission | None:
     """The entry of the best row but this entry's own. None if its score is not on the board's version."""
     if entry.evaluation is None or entry.evaluation.version_id != entry.board.version_id:
         return None
-    others = matching_ids(entry.board, BoardQuery())[:2]
-    rival_id = next((id for id in others if id != entry.pk), None)
-    rivals = Submission.objects.listed().filter(evaluation__version=entry.board.version_id)
-    return rivals.select_related("owner", "evaluation").filter(pk=rival_id).first()
+
+    def read_best_two() -> list[Submission]:
+        ids = list(matching_ids(entry.board, BoardQuery())[:2])
+        best = Submission.objects.listed().filter(pk__in=ids, evaluation__version=entry.board.version_id)
+        return sorted(best.select_related("owner", "evaluation"), key=lambda other: ids.index(other.pk))
+
+    best_two = cached(entry.board, ("best two",), read_best_two)
+    return next((other for other in best_two if other != entry), None)
 
 
-def difference(a: Evaluation, b: Evaluation, subset: str) -> Difference:
-    """A's ranking metric minus B's. Both must be scored, on the same label version."""
+def differences(a: Evaluation, b: Evaluation, subsets: list[str]) -> dict[str, Difference]:
+    """A's ranking metric minus B's, by subset. Both must be scored, on the same label version."""
     key = TASKS[a.version.task].ranking_metric.key
-    scores = Score.objects.filter(evaluation__in=[a, b], subset=subset)
-    values = {pk: metrics[key] for pk, metrics in scores.values_list("evaluation", "metrics")}
-    resampled = _resampled([a.pk, b.pk], subset)
-    if not {a.pk, b.pk} <= values.keys() & resampled.keys():  # an entry has just been deleted
-        return Difference(None, None)
-    return paired_difference(Estimate(values[a.pk], resampled[a.pk]), Estimate(values[b.pk], resampled[b.pk]))
+    of_both = Q(evaluation__in=[a.pk, b.pk], subset__in=subsets)
+    scores = Score.objects.filter(of_both).values_list("evaluation", "subset", "metrics")
+    values = {(pk, subset): metrics[key] for pk, subset, metrics in scores}
+    resampled = _resampled(of_both)
+
+    def estimate(evaluation: Evaluation, subset: str) -> Estimate:
+        where = evaluation.pk, subset
+        if where not in values or where not in resampled:  # its entry has just been deleted
+            return Estimate(None, np.empty(0))
+        return Estimate(values[where], resampled[where])
+
+    return {subset: paired_difference(estimate(a, subset), estimate(b, subset)) for subset in subsets}
 
 
 def _filters(query: BoardQuery) -> Q:
@@ -189,8 +199,10 @@ def _tied_with(leader: StoredRow, rows: list[StoredRow], subset: str) -> set[str
     """The entry ids of the other rows that the paired test cannot tell from the leader."""
     tied = set()
     for batch in in_batches([row for row in rows if row is not leader]):
-        resampled = _resampled([row["evaluation"] for row in (leader, *batch)], subset)
-        if leader["evaluation"] not in resampled:
+        evaluations = [row["evaluation"] for row in (leader, *batch)]
+        stored = _resampled(Q(evaluation__in=evaluations, subset=subset))
+        resampled = {pk: values for (pk, _), values in stored.items()}
+        if leader["evaluation"] not in resampled:  # its entry has just been deleted
             break
         best = Estimate(leader["ranking_value"], resampled[leader["evaluation"]])
         for row in batch:
@@ -201,12 +213,10 @@ def _tied_with(leader: StoredRow, rows: list[StoredRow], subset: str) -> set[str
     return tied
 
 
-def _resampled(evaluation_ids: list[int], subset: str) -> dict[int, Floats]:
-    stored = Resamples.objects.filter(evaluation__in=evaluation_ids, subset=subset)
-    return {
-        pk: np.frombuffer(values, Resamples.VALUE_TYPE)
-        for pk, values in stored.values_list("evaluation", "values")
-    }
+def _resampled(condition: Q) -> dict[tuple[int, str], Floats]:
+    """By evaluation and subset."""
+    stored = Resamples.objects.filter(condition).values_list("evaluation", "subset", "values")
+    return {(pk, subset): np.frombuffer(values, Resamples.VALUE_TYPE) for pk, subset, values in stored}
 
 
 def _as_row(board: Board, stored: StoredRow, rank: int | None, tied: bool) -> Row:

@@ -20,8 +20,8 @@ from ssdd_eval.tasks import Task
 from ... import policy
 from ...errors import Invalid
 from ...models import Board, Evaluation, Status, Submission
-from ...services import boards, display
-from ...services.leaderboard import PAGE_SIZE, BoardQuery, difference, read_board
+from ...services import boards, display, leaderboard
+from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from ...services.search import fold, having_words, words_of
 from .. import pictures
 from ..boards import board_context, task_of
@@ -112,7 +112,7 @@ def _shared_subset(request: HttpRequest, a: Evaluation, b: Evaluation) -> str:
 
 
 def _comparison(task: Task, a: Evaluation, b: Evaluation, subset: str) -> dict[str, Any]:
-    differences = {name: difference(a, b, name) for name in a.version.subsets}
+    differences = leaderboard.differences(a, b, a.version.subsets)
     scores_a, scores_b = (evaluation.result.report["subsets"] for evaluation in (a, b))
     curves_a, curves_b = (evaluation.result.curves.get(subset, {}) for evaluation in (a, b))
     return {

@@ -90,7 +90,8 @@ def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
         "latex": _latex_row(entry, report["subsets"]["all"]),
     }
     if (rival := leaderboard.best_rival(entry)) and rival.evaluation:
-        context |= {"rival": rival, "difference": leaderboard.difference(evaluation, rival.evaluation, "all")}
+        differences = leaderboard.differences(evaluation, rival.evaluation, ["all"])
+        context |= {"rival": rival, "difference": differences["all"]}
     return context
 
 
