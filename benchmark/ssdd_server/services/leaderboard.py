@@ -229,7 +229,8 @@ def _with_leader(board: Board, subset: str, ids: list[str]) -> tuple[list[Row], 
         return [], None
     leader, shown = stored[leader_ids[0]], [stored[id] for id in ids if id in stored]
 
-    leader_rank, *ranks = rank(board, subset, [row["ranking_value"] for row in (leader, *shown)])
+    ranks = rank(board, subset, [row["ranking_value"] for row in shown])
+    leader_rank = None if leader["ranking_value"] is None else 1
     verdicts = _verdicts(board, subset, leader, shown)
     rows = [
         _as_row(board, row, row_rank, verdicts[row["submission"]])

@@ -29,6 +29,7 @@ def score_of(entry: Submission) -> Evaluation:
         raise Invalid(f"“{entry.method}” has no score, because its scoring failed. Its result page says why.")
     if entry.evaluation is None or entry.status != Status.SCORED:
         raise Invalid(f"“{entry.method}” has no score yet.")
+    entry.evaluation.submission = entry  # or Django would fetch it again
     return entry.evaluation
 
 

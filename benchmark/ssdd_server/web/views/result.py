@@ -45,7 +45,7 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
         "last_scored": next(iter(scored), None),
         "can_download": policy.can_download(request.user, entry),
     }
-    if policy.can_see_rescore_error(request.user, entry):
+    if len(history) > 1 and policy.can_see_rescore_error(request.user, entry):
         context["failed_rescore"] = entries.failed_rescore(entry)
     if former := _former_score(request, entry, scored):
         context |= _scores(entry, former) | {"is_former": True}
