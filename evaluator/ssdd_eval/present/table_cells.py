@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..statistics.differences import Difference, paired_difference
-from ..statistics.estimates import Estimate, mean_of_runs
+from ..statistics.estimates import TOO_FEW_IMAGES, Estimate, mean_of_runs
 from .methods import Method
 from .notation import TEXT
 from .table_columns import CostColumn, MetricColumn, TableColumn
@@ -41,7 +41,7 @@ class Cell:
 
 
 def has_too_few_images(why_untested: str | None) -> bool:
-    return (why_untested or "").startswith("Too few images")
+    return why_untested == TOO_FEW_IMAGES
 
 
 def column_cells(column: TableColumn, methods: Sequence[Method], against: int | None) -> list[Cell]:
