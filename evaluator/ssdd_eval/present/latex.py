@@ -192,13 +192,3 @@ def _cell_width(cell: str) -> float:
         sum(LETTER_WIDTHS.get(letter, USUAL_WIDTH * display_width(letter)) for letter in line)
         for line in lines
     )
-
-
-def rows(columns: Sequence[Column]) -> list[str]:
-    return [row(cells) for cells in zip(*(column.cells for column in columns), strict=True)]
-
-
-def table(caption: str, columns: Sequence[Column], body: Iterable[str]) -> str:
-    cells = list(zip(*(line.removesuffix(r" \\").split(" & ") for line in body), strict=True))
-    filled = [Column(c.heading, cells[i] if cells else [], c.is_text) for i, c in enumerate(columns)]
-    return floats([caption], filled)

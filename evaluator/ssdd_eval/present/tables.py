@@ -11,7 +11,7 @@ from unicodedata import east_asian_width
 
 from ..metrics import Metric
 from ..tasks import TASKS, Task
-from .notation import TERMINAL, Notation
+from .notation import TERMINAL
 
 TERMINAL_WIDTH = 80
 TERMINAL_BOLD = "\x1b[1m{}\x1b[0m"
@@ -28,21 +28,19 @@ class Column:
     bold: Collection[int] = ()  # the cells that a terminal shows in bold
 
 
-def metric_columns(
-    metrics: Iterable[Metric], rows: Sequence[Values], notation: Notation = TERMINAL
-) -> list[Column]:
+def _metric_columns(metrics: Iterable[Metric], rows: Sequence[Values]) -> list[Column]:
     """A row may lack a metric, if it was scored before that metric was added."""
     return [
-        Column(notation.heading(metric), [notation.value(metric, row.get(metric.key)) for row in rows])
+        Column(TERMINAL.heading(metric), [TERMINAL.value(metric, row.get(metric.key)) for row in rows])
         for metric in metrics
     ]
 
 
-def ranking_columns(task: Task, rows: Sequence[Values], notation: Notation = TERMINAL) -> list[Column]:
+def _ranking_columns(task: Task, rows: Sequence[Values]) -> list[Column]:
     """The task's ranking metric, and its interval."""
     metric = task.ranking_metric
-    intervals = [notation.interval(metric, row.get(metric.interval_key)) for row in rows]
-    return [*metric_columns([metric], rows, notation), Column(notation.interval_heading, intervals)]
+    intervals = [TERMINAL.interval(metric, row.get(metric.interval_key)) for row in rows]
+    return [*_metric_columns([metric], rows), Column(TERMINAL.interval_heading, intervals)]
 
 
 def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
@@ -51,10 +49,10 @@ def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
     subsets = Column("subset", list(report["subsets"]), is_text=True)
     rows = list(report["subsets"].values())
     tables = []
-    table = [subsets, *ranking_columns(task, rows)]
+    table = [subsets, *_ranking_columns(task, rows)]
     for metric_table in task.metric_tables:
         for group in metric_table.groups:
-            columns = metric_columns(group.metrics, rows)
+            columns = _metric_columns(group.metrics, rows)
             if text_width([*table, *columns]) > TERMINAL_WIDTH:
                 tables.append(table)
                 table = [subsets]
