@@ -34,7 +34,7 @@ def show(what: str, make: Callable[[], Figure], formats: tuple[str, ...] = tuple
         start = time.process_time()
         size = len(figure.render(format).data)
         cells.append(f"{format} {choosing + time.process_time() - start:5.2f} s {size / 1e6:5.2f} MB")
-    print(f"  {what:48}{'   '.join(cells)}", flush=True)
+    print(f"  {what:52}{'   '.join(cells)}", flush=True)
 
 
 def sample_methods(dataset: Dataset, task: str, methods: int, runs: int = 1) -> list[Method]:

@@ -51,16 +51,16 @@ def plot_curves(
         chart = chart_of_methods(methods, labels(methods), subset, overlap)
         if not has_bands:
             chart = replace(chart, series=[replace(series, spread=None) for series in chart.series])
-        metric, title = task.metrics[AREAS[overlap]], subset_title(subset)
-        chart = replace(chart, title="" if is_alone else f"{title}, {_short_overlap(overlap)}")
-        heading = [metric.key] if subsets == ["all"] else [title, metric.key]
+        metric = task.metrics[AREAS[overlap]]
+        where = [] if subsets == ["all"] else [subset_title(subset)]
+        chart = replace(chart, title="" if is_alone else ", ".join([*where, _short_overlap(overlap)]))
         scores = [TEXT.mean(metric, *_mean_and_sd(method, subset, metric.key)) for method in methods]
         enlarged = None
         if zoom:
             if is_alone and width >= 2 * NARROWEST_CHART:
                 enlarged = _corner_of_leaders(chart)
             chart = chart if enlarged else _corner(chart, chart.series)
-        panels.append(CurvePanel(chart, heading, scores, enlarged))
+        panels.append(CurvePanel(chart, [*where, metric.key], scores, enlarged))
     # Where they fit, a subset's overlaps make one row.
     in_a_row = len(keys) if 1 < len(keys) <= width / NARROWEST_CHART and len(subsets) > 1 else 0
     columns = in_a_row or columns_for(len(panels), width, NARROWEST_CHART)
