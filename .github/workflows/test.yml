@@ -25,7 +25,7 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
       # PostgreSQL and Chromium come with the runner. The tests that need the SSDD release skip.
-      - run: sudo apt-get update && sudo apt-get install --yes redis-server texlive-latex-recommended fonts-wqy-microhei
+      - run: sudo apt-get update && sudo apt-get install --yes redis-server texlive-latex-recommended poppler-utils fonts-wqy-microhei
       # The full-disk test mounts a small disk in a namespace of its own.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
