@@ -61,6 +61,7 @@ class PixelReport(Report):
     ) -> None:
         super().__init__(predictions, dataset, "segm", metrics, resamples)
         self._bitmaps, self._counts = predictions.bitmaps, predictions.counts
+        self._labelled = labelled_pixels(dataset.test)  # kept, for a process that only draws the report
         # The counts, and then all pixels, as [count, image].
         self._table = np.vstack([self._counts, dataset.test.size.prod(axis=1)])
         self._resampled: dict[str, dict[str, Floats]] = {}  # by subset and metric
@@ -88,14 +89,14 @@ class PixelReport(Report):
     def overlay(self, image_name: str) -> dict[str, Any]:
         """One image's `predicted` and `labelled` pixels, each as a `Bitmap`."""
         image = self._dataset.test.names.index(image_name)
-        return {"predicted": self._bitmaps[image], "labelled": labelled_pixels(self._dataset.test)[image]}
+        return {"predicted": self._bitmaps[image], "labelled": self._labelled[image]}
 
     def hold_reason(self) -> str | None:
         dataset, iou = self._dataset, self.subsets[self._judged_subset]["IoU"]
         judged = dataset.subsets[self._judged_subset]
         if not iou or judged[dataset.labels("segm").image].sum() < FEWEST_SHIPS:
             return None
-        images = compress(zip(self._bitmaps, labelled_pixels(dataset.test), strict=True), judged)
+        images = compress(zip(self._bitmaps, self._labelled, strict=True), judged)
         pairs = [(predicted, labelled) for predicted, labelled in images if labelled.area]
         return copied_from_labels(pairs, iou, SSDD_LIMITS if dataset.is_ssdd else OTHER_LIMITS)
 
