@@ -50,7 +50,6 @@ class Report(ABC):
         self.read_as = predictions.reading.description
         self.warnings = predictions.warnings
         self.subsets: dict[str, dict[str, Any]] = {}
-        self.resampled: dict[str, Floats] = {}  # the ranking metric in each resample, by subset
         self._predictions = predictions
         self._dataset = dataset
         self._label_kind = label_kind
@@ -153,9 +152,7 @@ class Report(ABC):
         if not self._resamples:
             return
         for name, metrics in self.subsets.items():
-            estimate = self.estimate(name)
-            self.resampled[name] = estimate.resampled
-            interval = estimate.interval
+            interval = self.estimate(name).interval
             metrics[self.ranking_metric.interval_key] = list(interval) if interval else None
 
 

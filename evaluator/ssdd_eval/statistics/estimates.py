@@ -24,14 +24,10 @@ class Estimate:
     values: tuple[float | None, ...]  # of each run; None where the metric has no value
     # The mean over the runs in each resample, or NaN in one that drew no ship. Empty if it is not tested.
     resampled: Floats = field(default_factory=lambda: np.zeros(0), repr=False)
-    images: float = 1000.0  # how many carry the metric; see `effective_images`
+    images: float = 0.0  # how many carry the metric; see `effective_images`
     assumed_sd: float = 0.0  # the least spread between seeds that a test reckons with
     # The part of the variance between the runs that is luck on single images, and so is in the resamples too.
     luck: float = 0.0
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.values, tuple):
-            object.__setattr__(self, "values", (self.values,))
 
     @property
     def runs(self) -> int:
