@@ -105,6 +105,13 @@ def test_a_new_run_does_not_read_the_scores_of_the_others(board, alice, monkeypa
     check_rows(board)
 
 
+def test_a_row_that_gains_a_run_while_the_board_is_read_is_still_shown(board, alice, monkeypatch):
+    enter(alice, board)
+    waiting, fetch = enter(alice, board, seed=1, scored=False), leaderboard._fetch
+    monkeypatch.setattr(leaderboard, "_fetch", lambda *given: score_all() or fetch(*given))
+    assert [(row["id"], row["runs"]) for row in board_rows()] == [(waiting.pk, 2)]
+
+
 def test_a_row_states_what_any_run_used_and_the_newest_words(board, alice):
     enter(alice, board, tta=True, pretrained=False, extra_data=False, backbone="Old", authors="Ada", gflops=8)
     enter(alice, board, seed=1, tta=False, pretrained=False, backbone="New", code_url="https://example.org")

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import fmean
 from types import SimpleNamespace
 
 import httpx
@@ -17,6 +19,7 @@ import pytest
 
 from ssdd_eval import evaluate, load_dataset
 from ssdd_eval.datasets import sample_predictions
+from ssdd_eval.protocol import PROTOCOL_VERSION
 from tests.needs import need
 from tests.server.faults import UNFINISHED
 from tests.server.helpers import labels_as_predictions
@@ -30,7 +33,11 @@ ADD_A_PAPERS_RESULT = (
     "from ssdd_server.models import *; ReportedResult.objects.create("
     "board=Board.objects.get(task='bbox'), method='Printed', AP=0.573, APL=0.118, source='A paper')"
 )
-UNFINISHED_UPDATES = "SELECT id FROM ssdd_metricupdate WHERE finished_at IS NULL"
+OPEN_RESCORES = "SELECT id FROM ssdd_rescore WHERE finished_at IS NULL"
+HISTORY = (
+    "SELECT submission_id, protocol, ranking_value FROM ssdd_evaluation AS evaluation "
+    "JOIN ssdd_labelversion AS version ON version.id = version_id ORDER BY evaluation.id"
+)
 DETAILS = {"authors": "Émile 张", "code_url": "https://example.org/net", "parameters": 2.5, "tta": True}
 
 
@@ -71,8 +78,8 @@ def ssdd(site, logins, *arguments, typed=""):
 
 
 def fill(site, data):
-    """Entries of every kind, on a board that has moved to a second version. Returns how to look at them."""
-    dataset, (ada, bo) = data.dataset, map(site.token, ("ada", "bo"))
+    """Entries of every kind, on a board that has moved to a second version, and waits for a third."""
+    dataset, (ada, bo, cy) = data.dataset, map(site.token, ("ada", "bo", "cy"))
     boxes, second_run = (sample_predictions(dataset, "bbox", seed) for seed in (0, 1))
     ids = dataset.test.ids.tolist()
     renumbered = json.dumps([row | {"image_id": ids.index(row["image_id"])} for row in json.loads(boxes)])
@@ -80,6 +87,8 @@ def fill(site, data):
     uploads = {
         "Public": (ada, {"file": boxes}, {"public": True, **DETAILS}),
         "Public, second run": (ada, {"file": second_run}, {"public": True, "method": "Public"}),
+        "Public, sent again": (ada, {"file": gzip.compress(boxes)}, {"public": True, "method": "Public"}),
+        "Lost": (bo, {"file": sample_predictions(dataset, "bbox", 3)}, {"public": True}),
         "Rival": (bo, {"file": sample_predictions(dataset, "bbox", 2)}, {"public": True}),
         "Private": (ada, {"file": gzip.compress(sample_predictions(dataset, "segm"))}, {"task": "segm"}),
         "Rotated": (bo, {"file": sample_predictions(dataset, "rbox")}, {"task": "rbox", "public": True}),
@@ -92,27 +101,39 @@ def fill(site, data):
         form = {"task": "bbox", "method": method, **fields}
         answer = site.http.post("/api/v1/submissions", data=form, files=files, headers=headers)
         entries[method] = SimpleNamespace(id=answer.raise_for_status().json()["id"], token=token, files=files)
-    site.manage("load_dataset", data.path, "--subset", f"harbour={data.harbour}", "--correction", "A harbour")
+    load = ["load_dataset", data.path, "--subset", f"harbour={data.harbour}", "--correction", "A harbour"]
+    site.manage(*load)
     site.manage("rescore")
     wait_for(lambda: not site.query(UNFINISHED))
+    site.manage(*load, "--subset", f"quay={data.harbour}")
     site.manage("shell", "-c", ADD_A_PAPERS_RESULT)
     password = re.search(r"Password: (\S+)", site.log)[1]
-    return SimpleNamespace(entries=entries, ada=ada, bo=bo, password=password)
+    return SimpleNamespace(entries=entries, ada=ada, bo=bo, cy=cy, password=password)
+
+
+def unchanged_by_protocol(entry):
+    """Protocol 2 has other intervals, and one threshold for all subsets."""
+    report = entry["report"]
+    subsets = {
+        name: {
+            key: value
+            for key, value in metrics.items()
+            if key != "AP_ci" and (name == "all" or key[0] == "A")
+        }
+        for name, metrics in report["subsets"].items()
+    }
+    report = report | {"subsets": subsets, "errors": report["errors"]["all"], "protocol": None}
+    return entry | {"url": None, "rescore_error": None, "report": report}
 
 
 def look(site, stored):
-    """All that users can see of the entries."""
+    """All that users can see of the entries, and that no release may change."""
     seen = {"users": site.query("SELECT username, password FROM auth_user ORDER BY id")}
     for task in ("bbox", "rbox", "segm"):
         board = site.board(task=task, subset="harbour")
-        rows = {row["method"]: row for row in board.pop("entries") if not row["reference"]}
-        kept = ("id", "rank", "owner", "runs", "created_at", "metrics", "details")
-        seen[task] = {method: {key: row[key] for key in kept} for method, row in rows.items()}
-        seen[task, "labels"] = board["labels"], board["label_version"]
-    for subset in ("all", "inshore"):
-        for sort in ("AP", "APS", "F1_threshold"):
-            rows = site.board(subset=subset, sort=sort)["entries"]
-            seen[subset, sort] = [(row["method"], row["rank"], row["tied_with_leader"]) for row in rows]
+        seen[task] = {row["method"]: (row["owner"], row["details"]["authors"]) for row in board["entries"]}
+        seen[task, "labels"] = board["labels"]
+    seen["subsets"] = site.http.get("/api/v1/datasets").json()["datasets"][0]["boards"][0]["subsets"]
     papers = site.http.get("/leaderboards/demo/bbox/reported/").text
     assert all(text in papers for text in ("Printed", "57.3", "11.8"))
     for token in (stored.ada, stored.bo):
@@ -120,10 +141,13 @@ def look(site, stored):
     with signed_in(site, stored.password) as admin:
         for method, entry in stored.entries.items():
             page = f"/submissions/{entry.id}/"
-            seen[method] = site.entry(entry.token, entry.id) | {"url": None}
+            seen[method] = unchanged_by_protocol(site.entry(entry.token, entry.id))
             stranger = stored.bo if entry.token == stored.ada else stored.ada
             seen[method, "visible"] = site.http.get(page).is_success, "id" in site.entry(stranger, entry.id)
-            assert admin.get(page).is_success and admin.get(page + "images/").is_success
+            assert admin.get(page).is_success
+            if method == "Lost":
+                continue
+            assert admin.get(page + "images/").is_success
             assert admin.get(page + "download/").content == entry.files["file"]
             if "id_map" in entry.files:
                 assert admin.get(page + "download/?file=id_map").content == entry.files["id_map"]
@@ -137,9 +161,23 @@ def like(new, old):
     return {key: like(new[key], old[key]) for key in old if key in new} if both else new
 
 
-def check_what_is_new(site, stored, dataset):
-    """With no command from the operator, the site gains the semantic board, and old scores gain a metric."""
-    wait_for(lambda: not site.query(UNFINISHED) and not site.query(UNFINISHED_UPDATES))
+def check_rows(site, before, protocol):
+    """Each row is the mean of the APs that the release gave, and has a verdict."""
+    runs = {"Public": ["Public", "Public, second run"], "Rival": ["Rival"], "Lost": ["Lost"]}
+    for subset in ("all", "harbour"):
+        board = site.board(subset=subset)
+        rows = {row["method"]: row for row in board["entries"]}
+        for method, own in runs.items():
+            right = [before[name]["report"]["subsets"][subset]["AP"] for name in own]
+            assert (rows[method]["metrics"]["AP"], rows[method]["runs"]) == (fmean(right), len(own))
+        assert board["protocol"] == protocol
+    assert "untested" not in {row["verdict"] for row in site.board()["entries"]}
+
+
+def check_what_is_new(site, stored, dataset, before):
+    """With no command from the operator, the boards move to this protocol, and the site gains one."""
+    wait_for(lambda: not site.query(UNFINISHED) and not site.query(OPEN_RESCORES))
+    check_rows(site, before, PROTOCOL_VERSION)
     semantic = site.board(task="semantic", subset="harbour")
     assert [(row["method"], row["reference"]) for row in semantic["entries"]] == [("CFAR", True)]
     assert (semantic["labels"], semantic["label_version"]) == (site.board(task="segm")["labels"], 1)
@@ -149,7 +187,10 @@ def check_what_is_new(site, stored, dataset):
     rows = {row["id"]: row["metrics"] for row in site.board(task="rbox", sort="angle_error")["entries"]}
     report = site.entry(rotated.token, rotated.id)["report"]
     assert rows[rotated.id]["angle_error"] == report["subsets"]["all"]["angle_error"] == right > 0
-    assert site.query(f"SELECT count(*) FROM ssdd_evaluation WHERE submission_id = '{rotated.id}'") == [(2,)]
+    history = site.query(HISTORY)
+    for method in stored.entries.keys() - {"Lost"}:
+        own = [(protocol, value) for id, protocol, value in history if id == stored.entries[method].id]
+        assert own == [(protocol, before[method]["AP"]) for protocol in (1, 1, PROTOCOL_VERSION)]
 
 
 @pytest.mark.parametrize("made_on", ["sqlite", "postgres"])
@@ -167,37 +208,46 @@ def test_a_home_and_a_backup_of_a_release_open_whole(made_on, release, data, req
         old.manage("backup", backup)
         ssdd(old, logins, "login", old.url, typed=stored.ada)
     visible = {method: before[method, "visible"] for method in stored.entries}
-    assert {method for method, by in visible.items() if any(by)} == {
-        "Public",
-        "Public, second run",
-        "Rival",
-        "Rotated",
-    }
-    assert (before["Held"]["hold"], before["bbox", "labels"][1]) == ("held", 2)
+    assert {method for method, by in visible.items() if not any(by)} == {"Private", "Mapped", "Held"}
+    assert (before["Held"]["hold"], before["subsets"][-1]) == ("held", "harbour")
+    lost = stored.entries["Lost"]
+    (home["SSDD_HOME"] / "files/uploads" / lost.id).unlink()
+
+    with Site("serve", "--no-worker", "--no-sweep", **home) as web:  # as Compose runs it
+        check_rows(web, before, 1)
+        meanwhile = web.upload(stored.cy, lost.files["file"], method="Meanwhile", public=True).json()["id"]
+        web.stop(signal.SIGKILL)
 
     with Site(port=old.port, **home) as upgraded:
-        check_what_is_new(upgraded, stored, data.dataset)
+        check_what_is_new(upgraded, stored, data.dataset, before)
+        assert meanwhile in [row["id"] for row in upgraded.board()["entries"]]
+        assert "is missing" in upgraded.entry(lost.token, lost.id)["rescore_error"]
         assert like(look(upgraded, stored), before) == before
         assert stored.entries["Private"].id in ssdd(upgraded, logins, "list")
         public = stored.entries["Public"]
         again = upgraded.upload(public.token, public.files["file"], key="Public")
         assert again.json()["id"] == public.id
-        upgraded.manage("rescore", *(entry.id for entry in stored.entries.values()))
-        assert like(look(upgraded, stored), before) == before
+        upgraded.manage("rescore", "--accept-losses")
+        assert "Public" in [row["method"] for row in upgraded.board(subset="quay")["entries"]]
 
     restored = Site(**database(made_on))
     restored.manage("migrate")  # as a worker that started first would, so the restore must go back
     restored.manage("restore", backup)
     with restored:
-        check_what_is_new(restored, stored, data.dataset)
+        check_what_is_new(restored, stored, data.dataset, before)
         assert like(look(restored, stored), before) == before
 
 
-def test_a_wake_up_that_a_release_left_in_redis_gets_its_entry_scored(release, labels_path, sample):
+def test_an_upload_that_a_release_left_waiting_is_scored_by_a_worker_that_started_first(
+    release, labels_path, sample
+):
     with Redis() as redis:
         variables = {"SSDD_DATA": labels_path, "SSDD_PROCESSES": 1, "REDIS_URL": redis.url}
         with Site("serve", "--no-worker", "--no-sweep", PYTHONPATH=release, **variables) as old:
             id = old.upload(old.token("ada"), sample).json()["id"]
             old.stop()
-            with Site("worker", SSDD_HOME=old.home, **variables) as worker:  # with no sweep to help it
+            with (
+                Site("worker", SSDD_HOME=old.home, **variables) as worker,  # with no sweep to help it
+                Site("serve", "--no-worker", "--no-sweep", SSDD_HOME=old.home, **variables),
+            ):
                 assert wait_for(lambda: worker.events("scored"))[0]["submission"] == id

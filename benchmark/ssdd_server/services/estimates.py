@@ -52,6 +52,14 @@ def save(evaluation: Evaluation, estimates: Mapping[Column, Estimate]) -> None:
     StoredEstimate.objects.bulk_create(new, ignore_conflicts=True)
 
 
+@transaction.atomic
+def add(evaluation: Evaluation, estimates: Mapping[Column, Estimate]) -> None:
+    """To a scored evaluation, unless its entry has been deleted meanwhile."""
+    boards.lock(evaluation.submission.board_id)
+    if Evaluation.objects.filter(pk=evaluation.pk).exists():
+        save(evaluation, estimates)
+
+
 def stored(evaluation_ids: list[int], subsets: Sequence[str], key: str) -> dict[tuple[int, str], Estimate]:
     """By evaluation and subset, those that need no file to be read."""
     found = {}
@@ -106,9 +114,6 @@ class Estimator:
                 f"{'.'.join(needed)} cannot be tested for the entry {evaluation.submission_id}. {error} "
                 "Leave that column or that entry out."
             ) from error
-        with transaction.atomic():
-            boards.lock(evaluation.submission.board_id)
-            if Evaluation.objects.filter(pk=evaluation.pk).exists():  # its entry may have been deleted
-                save(evaluation, made)
+        add(evaluation, made)
         # As they are stored, so that the next request gets the same digits.
         return {column: Estimate.from_bytes(estimate.to_bytes()) for column, estimate in made.items()}

@@ -13,7 +13,7 @@ from ssdd_eval.statistics.differences import Difference, paired_difference
 from ssdd_eval.statistics.estimates import Estimate
 
 from ..errors import Invalid
-from ..models import Board, BoardMethod, BoardRow, Evaluation, RunTotals, Status, Submission
+from ..models import Board, BoardMethod, BoardRow, RunTotals, Status, Submission
 from ..models.rows import packed_metric, unpack
 from . import estimates, protocols, runs
 from .batches import in_batches
@@ -23,6 +23,7 @@ from .runs import DETAILS, FLAGS
 from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
+MAX_READINGS = 3
 OTHER_SORTS = ("method", "runs", "date")  # besides the metrics
 CHANGED = Difference(None, why_untested="The board has just changed.")
 
@@ -153,36 +154,14 @@ def standing(entry: Submission) -> Standing | None:
     )
     if rival is None:
         return None
-    if row := rows_of([entry]).get(entry.pk):
-        return Standing(row, rival, row_difference(board, row, rival, "all"))
-    own = estimates.stored([evaluation.pk], ["all"], board.ranking_metric.key).get((evaluation.pk, "all"))
-    theirs = _estimates(board, "all", _fetch(board, "all", [rival.id]).values()).get(rival.id)
-    return Standing(None, rival, paired_difference(own, theirs) if own and theirs else CHANGED)
-
-
-def row_difference(board: Board, a: Row, b: Row, subset: str) -> Difference:
-    """A's ranking metric minus B's."""
-    found = _estimates(board, subset, _fetch(board, subset, [a.id, b.id]).values())
-    return paired_difference(found[a.id], found[b.id]) if {a.id, b.id} <= found.keys() else CHANGED
-
-
-def best_rival(entry: Submission) -> Submission | None:
-    """The entry of the best row but this entry's own. None if its score is not on the board's version."""
-    if entry.evaluation is None or entry.evaluation.version_id != entry.board.version_id:
-        return None
-    others = matching_ids(entry.board, BoardQuery())[:2]
-    rival_id = next((id for id in others if id != entry.pk), None)
-    rivals = Submission.objects.listed().filter(evaluation__version=entry.board.version_id)
-    return rivals.select_related("owner", "evaluation").filter(pk=rival_id).first()
-
-
-def difference(a: Evaluation, b: Evaluation, subset: str) -> Difference:
-    """A's ranking metric minus B's. Both must be scored, on the same label version."""
-    key = TASKS[a.version.task].ranking_metric.key
-    found = estimates.stored([a.pk, b.pk], [subset], key)
-    if not {(a.pk, subset), (b.pk, subset)} <= found.keys():
-        return CHANGED
-    return paired_difference(found[a.pk, subset], found[b.pk, subset])
+    row = rows_of([entry]).get(entry.pk)
+    found = _estimates(board, "all", _fetch(board, "all", [one.id for one in (row, rival) if one]).values())
+    if row:
+        own = found.get(row.id)
+    else:
+        own = estimates.stored([evaluation.pk], ["all"], board.ranking_metric.key).get((evaluation.pk, "all"))
+    theirs = found.get(rival.id)
+    return Standing(row, rival, paired_difference(own, theirs) if own and theirs else CHANGED)
 
 
 def _filters(query: BoardQuery) -> Q:
@@ -211,13 +190,17 @@ def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
 
 
 def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
-    matching = matching_ids(board, query)
-    total = len(matching) if isinstance(matching, list) else matching.count()
-    if start >= total:
-        return BoardPage([], total, None)
-    # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
-    ids = list(matching[start : min(start + count, total)])
-    rows, leader = _with_leader(board, query.subset, ids)
+    """A row gets another id with each new run. If it does so meanwhile, the page is read again."""
+    for _ in range(MAX_READINGS):
+        matching = matching_ids(board, query)
+        total = len(matching) if isinstance(matching, list) else matching.count()
+        if start >= total:
+            return BoardPage([], total, None)
+        # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
+        ids = list(matching[start : min(start + count, total)])
+        rows, leader = _with_leader(board, query.subset, ids)
+        if len(rows) == len(ids):
+            break
     return BoardPage(rows, total if leader else 0, leader)
 
 
@@ -241,7 +224,7 @@ def _with_leader(board: Board, subset: str, ids: list[str]) -> tuple[list[Row], 
 
 def _fetch(board: Board, subset: str, ids: list[str]) -> dict[str, StoredRow]:
     rows = BoardRow.objects.on_board(board, subset).values(
-        *("submission", "method", "runs", "submitted_at"),
+        *("submission", "runs", "submitted_at"),
         *("ranking_value", "interval_low", "interval_high", "packed_metrics", "packed_sd"),
         owner=F("method__owner__username"),
         reference=F("submission__reference"),
@@ -267,12 +250,16 @@ def _verdicts(board: Board, subset: str, leader: StoredRow, rows: list[StoredRow
 def _estimates(board: Board, subset: str, rows: Collection[StoredRow]) -> dict[str, Estimate]:
     """Of the ranking metric, by the row's id. A row that has just changed has none."""
     single = {row["evaluation_ids"][0]: row["submission"] for row in rows if row["runs"] == 1}
-    several = {row["method"]: row["submission"] for row in rows if row["runs"] > 1}
     of_runs = estimates.stored(list(single), [subset], board.ranking_metric.key)
-    totals = RunTotals.objects.filter(method__in=several, subset=subset).values_list("method", "estimate")
+    several = [row["submission"] for row in rows if row["runs"] > 1]
+    totals = RunTotals.objects.filter(
+        method__submission__in=several, method__version=board.version_id, subset=subset
+    )
     return {
         **{single[pk]: estimate for (pk, _), estimate in of_runs.items()},
-        **{several[pk]: Estimate.from_bytes(data) for pk, data in totals},
+        **{
+            id: Estimate.from_bytes(data) for id, data in totals.values_list("method__submission", "estimate")
+        },
     }
 
 

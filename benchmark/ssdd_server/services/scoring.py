@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from ssdd_eval import TASKS
+from ssdd_eval import Report
 from ssdd_eval.protocol import PROTOCOL_VERSION, RESAMPLES
 from ssdd_eval.statistics.estimates import Estimate
 
@@ -27,10 +27,10 @@ SERVER_AT_FAULT = "No quota was used, and the staff can score it again."
 class Outcome:
     """A report, ready to save. All computing is done by now, so that the board's lock is brief."""
 
-    subsets: dict[str, dict]
+    report: Report
     report_json: str
     curves_json: str
-    estimates: dict[Column, Estimate]
+    estimates: dict[Column, Estimate]  # of the ranking metric, which the board needs
     digest: str
     hold_reason: str | None
 
@@ -50,24 +50,29 @@ class Evaluations(Queue[Evaluation, Outcome]):
 
     def work(self, job: Evaluation) -> Outcome:
         report = reports.stored_file(job).score(RESAMPLES)
-        task, plain = TASKS[report.task], report.to_dict()
+        plain, key = report.to_dict(), report.ranking_metric.key
         curves = plain.pop("curves")
-        # What every board and every default table needs. Other estimates are made when they are asked for.
-        ranking = [(subset, task.ranking_metric.key) for subset in report.subsets]
-        columns = [*ranking, *estimates.default_columns(job.version)]
         return Outcome(
-            subsets=report.subsets,
+            report=report,
             report_json=json.dumps(plain),
             curves_json=json.dumps(curves),
-            estimates={column: report.estimate(*column) for column in columns},
+            estimates={(subset, key): report.estimate(subset) for subset in report.subsets},
             digest=report.digest,
             hold_reason=report.hold_reason(),
         )
 
-    @transaction.atomic
     def complete(self, job: Evaluation, outcome: Outcome) -> bool:
+        if not self.save_score(job, outcome):
+            return False
+        # Nobody waits for these. If they are not saved, the first table that needs them makes them.
+        others = set(estimates.default_columns(job.version)) - outcome.estimates.keys()
+        estimates.add(job, {column: outcome.report.estimate(*column) for column in others})
+        return True
+
+    @transaction.atomic
+    def save_score(self, job: Evaluation, outcome: Outcome) -> bool:
         board = boards.lock(job.submission.board_id)
-        ranking_value = outcome.subsets["all"][board.ranking_metric.key]
+        ranking_value = outcome.report.subsets["all"][board.ranking_metric.key]
         if not leases.finish(job, Status.SCORED, ranking_value=ranking_value, digest=outcome.digest):
             return False
         save_outcome(job, outcome)
@@ -107,7 +112,7 @@ def save_outcome(evaluation: Evaluation, outcome: Outcome) -> None:
     )
     Score.objects.bulk_create(
         Score(evaluation=evaluation, subset=subset, metrics=metrics)
-        for subset, metrics in outcome.subsets.items()
+        for subset, metrics in outcome.report.subsets.items()
     )
     estimates.save(evaluation, outcome.estimates)
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from ssdd_eval import TASKS, SSDDError
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
+from ..jobs.broker import wake_workers
 from ..models import UNFINISHED, Board, Dataset, Evaluation, LabelVersion, Status
 from . import boards, labels, loading, rescoring, rows, version_changes
 
@@ -37,6 +38,7 @@ def begin_upgrade(board: Board) -> None:
     board.save(update_fields=["next_version", "later_version"])
     boards.mark_changed(board)
     version_changes.apply_if_ready(board.pk)
+    transaction.on_commit(wake_workers)  # they could not take the waiting uploads before
 
 
 def under_this_protocol(version: LabelVersion) -> LabelVersion:
