@@ -86,7 +86,7 @@ function showAnswer(form, answer) {
     refuseSignedOut(form);
   } else {
     // They describe the file that has gone, and Back may show this page as it is.
-    for (const control of [...fileInputs(form), ...form.querySelectorAll(READING_OPTIONS)]) control.value = "";
+    for (const control of [...fileInputs(form), ...form.querySelectorAll(READING_OPTIONS), form.elements.threshold]) control.value = "";
     form.querySelector(".notice")?.remove();
     location.assign(answer.responseURL);
   }
