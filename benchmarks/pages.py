@@ -222,8 +222,10 @@ def report_board(site: Site, dataset: Dataset, database: str) -> None:
         unchanged, changed, queries, weight = measure(site, path, staff=title not in pages)
         times[title] = unchanged, changed
         most_kb = COSTLY_KB if target == PAPER_MS else MOST_KB
-        met = target and max(unchanged, changed) < target and weight < most_kb
-        verdict = f"{target} ms, {most_kb} KB: {'met' if met else 'MISSED'}" if target else ""
+        is_page = ".pdf" not in path  # a file for print may have any size
+        met = target and max(unchanged, changed) < target and (weight < most_kb or not is_page)
+        limits = f"{target} ms, {most_kb} KB" if is_page else f"{target} ms"
+        verdict = f"{limits}: {'met' if met else 'MISSED'}" if target else ""
         print(f"{title:26}{unchanged:9.1f} ms{changed:11.1f} ms{queries:9}{weight:7.0f}  {verdict}")
     ratios = np.divide(times["Peer: admin list"], times["Board"])
     print(f"The board is {ratios[0]:.1f}× as fast as the peer, and {ratios[1]:.1f}× just after a change.")

@@ -78,6 +78,8 @@ def test_the_figures_are_the_ones_that_the_files_give(owner, ticks, files, demo,
     drawn = owner.get("/table/drawing.png", ticks | {"images": image})
     assert drawn.content == ssdd_eval.draw(files, demo, images=[image]).render("png").data
     assert drawn["Content-Disposition"] == 'attachment; filename="demo-bbox-drawing.png"'
+    shown = read(owner, "/table/drawing/", images=image, **ticks).one("figure").one("img").attrs["src"]
+    assert shown.startswith("data:image/jpeg;base64,/9j/") and len(shown) < len(drawn.content)
 
     right = ssdd_eval.plot(files, demo, on="inshore")
     page = read(owner, "/table/curves/", subsets="inshore", **ticks)

@@ -57,7 +57,7 @@ class Forker:
 
 forker = Forker(f"{__package__}.reading", "PIL.ImageDraw")
 # Apart, so that only a process that is asked for a figure pays for matplotlib.
-figure_forker = Forker("ssdd_eval.present.figures.rendering")
+figure_forker = Forker("ssdd_eval.present.figures.rendering", "PIL.JpegImagePlugin")
 
 
 def call(function: Callable[[], T], limits: Limits, parent: Forker = forker) -> T:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.core.cache import caches
 
-from ssdd_eval.present.figures import Figure
+from ssdd_eval.present.figures import Figure, preview
 
 from ..errors import Invalid, Unavailable
 from ..isolation.calls import OverLimit, call, figure_forker
@@ -43,8 +43,9 @@ def figure_file(inputs: tuple, make: Callable[[], Figure], format: str) -> Figur
 
 def _render(figure: Figure, format: str) -> FigureFile:
     limits = Limits(MOST_CPU_SECONDS, settings.SSDD_JOB_MEMORY_MB, workload.COSTLY_NICENESS)
+    render = partial(preview.preview, figure) if format == preview.FORMAT else partial(figure.render, format)
     try:
-        data, warnings = call(partial(figure.render, format), limits, figure_forker)
+        data, warnings = call(render, limits, figure_forker)
     except OverLimit:
         raise Invalid(
             f"This figure takes more than the limit of {limits.cpu_seconds} s or {limits.memory_mb} MB. "

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_safe
 
 from ssdd_eval import SSDDError
 from ssdd_eval.present.curves import OVERLAPS, has_curves
-from ssdd_eval.present.figures import MEDIA_TYPES
+from ssdd_eval.present.figures import MEDIA_TYPES, preview
 from ssdd_eval.present.method_table import Table, make_table
 from ssdd_eval.present.methods import labels
 from ssdd_eval.present.notation import HTML
@@ -44,7 +44,7 @@ OPTIONS = {
     "curves": {"subsets", "iou", "width", "zoom"},
     "drawing": {"subset", "images", "pick", "count", "width", "zoom"},
 }
-SHOWN_FORMAT = "svg"
+SHOWN_AS = {"curves": ("svg", MEDIA_TYPES["svg"]), "drawing": (preview.FORMAT, "image/jpeg")}
 SHOWN_PIXELS_AN_INCH = 150
 
 
@@ -123,10 +123,11 @@ def figure_page(request: HttpRequest, selection: Selection, figure: str) -> Http
     }
 
     def contents() -> dict[str, Any]:
-        file = paper_figures.FIGURES[figure](request, selection, SHOWN_FORMAT)
+        format, media_type = SHOWN_AS[figure]
+        file = paper_figures.FIGURES[figure](request, selection, format)
         inches = paper_figures.WIDTHS[choice(request, "width", paper_figures.WIDTHS)]
         return {
-            "source": f"data:{MEDIA_TYPES[SHOWN_FORMAT]};base64,{b64encode(file.data).decode()}",
+            "source": f"data:{media_type};base64,{b64encode(file.data).decode()}",
             "pixels": round(SHOWN_PIXELS_AN_INCH * inches),
             "caption": file.caption,
             "warnings": file.warnings,
