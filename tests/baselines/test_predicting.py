@@ -14,7 +14,7 @@ from ssdd_baselines.boxes import suppress
 from ssdd_baselines.config import Config
 from ssdd_baselines.description import describe
 from ssdd_baselines.detector import Detector
-from ssdd_baselines.files import SHIPPED, shipped_weights
+from ssdd_baselines.files import SHIPPED, SHIPPED_WEIGHTS, shipped_weights
 from ssdd_baselines.pixels import decode, files_of_test_split
 from ssdd_baselines.results import OUTPUT_TASKS, predict
 from ssdd_baselines.weights import load_weights
@@ -78,6 +78,16 @@ def test_without_its_second_look_nano_is_the_papers_detector(one_ship):
     assert first_stage(one_ship) == paper(one_ship)
     assert first_stage.details == paper.details
     assert "the nano size, not the paper's" in paper.details["description"]
+
+
+@pytest.mark.parametrize("size", SHIPPED_WEIGHTS)
+def test_an_empty_sea_of_any_brightness_is_no_huge_ship(size):
+    detector = Detector(*load_weights(shipped_weights(size)), CPU, boxes_only=True)
+    random = np.random.default_rng(0)
+    for mean in (0, 1, 4, 15, 40, 80):
+        sea = random.gamma(8, mean / 8, (352, 512)).clip(0, 255).astype(np.uint8)
+        huge = [row for row in detector(sea)["bbox"] if max(row["bbox"][2:]) > 90]
+        assert max((row["score"] for row in huge), default=0) < 0.05
 
 
 def test_the_shipped_weights_are_small():
