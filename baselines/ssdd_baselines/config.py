@@ -14,7 +14,7 @@ STRIDES = (8, 16, 32)
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are the paper's detector at the `nano` size, and stand in for keys that old weights lack."""
+    """The defaults are the paper's detector at the `nano` size. Old weights get them for missing keys."""
 
     size: str = "nano"
 
