@@ -47,6 +47,7 @@ def test_the_base_install_is_small_and_caps_no_version():
         "pillow",
         "pycocotools",
         "shapely",
+        "zlib-ng",
     }
     assert {bound.operator for need in needs for bound in need.specifier} == {">="}
 
