@@ -1,9 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 # PyTorch has no builds for Intel Macs. Without it, the detector is not installed, typed or tested.
 ifneq ($(shell uname -sm),Darwin x86_64)
-TORCH ?= torch==2.13.0
+TORCH ?= torch==2.16.0
 endif
 ifdef TORCH
 TEST_EXTRAS := baselines,test
@@ -36,11 +36,11 @@ check-install:
 # Run after changing the dependencies in pyproject.toml. Pins that still fit are kept.
 requirements: .venv/.server
 	$(INSTALL) uv
-	$(BIN)/uv pip compile pyproject.toml --extra server --universal --python-version 3.10 --quiet \
+	$(BIN)/uv pip compile pyproject.toml --extra server --universal --python-version 3.14 --quiet \
 		--no-annotate --custom-compile-command "make requirements" --output-file requirements.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Python 3.14 or later is needed: make PYTHON=/path/to/python3.14")'
 	$(PYTHON) -m venv .venv
 
 .venv/.server: pyproject.toml requirements.txt | $(BIN)/pip

@@ -1,12 +1,12 @@
 # From the repository's root: docker build --file docker/Dockerfile --tag ssdd-benchmark .
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /src
 COPY requirements.txt .
 RUN python -m venv /opt/ssdd && /opt/ssdd/bin/pip install --no-cache-dir --requirement requirements.txt
 COPY . .
 RUN /opt/ssdd/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 # For method names in Chinese, in figures.
 RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
     && rm -rf /var/lib/apt/lists/*

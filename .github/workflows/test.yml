@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.10", "3.13"]
+        python: ["3.14", "3.15"]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -28,7 +28,7 @@ jobs:
       - run: sudo apt-get update && sudo apt-get install --yes redis-server texlive-latex-recommended poppler-utils fonts-wqy-microhei
       # The full-disk test mounts a small disk in a namespace of its own.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make test
+      - run: make test PYTHON=python
 
   install:
     runs-on: ubuntu-24.04
@@ -37,5 +37,5 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.10" # some of the lowest versions have no builds for a later one
+          python-version-file: .python-version
       - run: make check-install

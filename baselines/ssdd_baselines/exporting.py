@@ -63,7 +63,7 @@ class WholeDetector(nn.Module):
         if long_side := self.config.long_side:
             longest = torch.sym_max(height, width)
             height, width = (
-                torch.sym_max((2 * side * long_side + longest) // (2 * longest), 1)
+                cast(int, torch.sym_max((2 * side * long_side + longest) // (2 * longest), 1))
                 for side in (height, width)
             )
             pixels = F.interpolate(pixels[None, None], (height, width), mode="bilinear")[0, 0].round()

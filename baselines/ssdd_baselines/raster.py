@@ -140,5 +140,5 @@ def _signature(path: Path) -> bytes:
         str(path.absolute()).encode()  # GDAL takes only names that are UTF-8
         with path.open("rb") as file:
             return file.read(4)
-    except (OSError, UnicodeEncodeError):
+    except OSError, UnicodeEncodeError:
         return b""  # Pillow reads it, or says why not

@@ -31,7 +31,7 @@ class Ship(NamedTuple):
         """The corners of its rotated box, or else of its box."""
         return self.box[[[0, 1], [2, 1], [2, 3], [0, 3]]] if self.corners is None else self.corners
 
-    def moved(self, x: int, y: int) -> "Ship":
+    def moved(self, x: int, y: int) -> Ship:
         corners = None if self.corners is None else self.corners + np.array([x, y])
         mask = self.mask and Mask(self.mask.left + x, self.mask.top + y, self.mask.pixels)
         return Ship(self.scores, self.box + np.array([x, y, x, y]), corners, mask)

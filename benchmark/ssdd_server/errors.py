@@ -46,7 +46,7 @@ class Unavailable(TryLater):
     """The server is busy, or cannot store anything. The user is not at fault."""
 
     @classmethod
-    def because_of(cls, cause: Exception) -> "Unavailable":
+    def because_of(cls, cause: Exception) -> Unavailable:
         full = any(words in str(cause) for words in ("No space left", "disk is full", "quota exceeded"))
         reason = "The server's disk is full" if full else "The server cannot reach its database or its files"
         return cls(f"{reason}. Nothing was saved, and no quota was used. Try again later.", 60)

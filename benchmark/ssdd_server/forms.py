@@ -32,7 +32,7 @@ class PlainText(forms.BaseForm):
 
 
 class FieldWithShownValue(forms.BoundField):
-    form: "ChangesOnly"
+    form: ChangesOnly
 
     def as_hidden(self, attrs: Any = None, **kwargs: Any) -> SafeString:
         if not kwargs.get("only_initial"):

@@ -171,9 +171,7 @@ ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if SSDD_SENDS_MAIL else "email", "password1*", "password2*"]
 ACCOUNT_PREVENT_ENUMERATION = "strict"
 ACCOUNT_RATE_LIMITS = {
-    # Two actions, because the allauth that Python 3.10 gets mixes up two rates of one.
-    "signup": "10/m/ip",
-    "daily_signup": "50/d/ip",
+    "signup": "10/m/ip,50/d/ip",
     # "confirmation_mail" takes the place of allauth's "confirm_email": see mail.py.
     "confirm_email": None,
     "confirmation_mail": "1/3m/key",

@@ -13,7 +13,7 @@ from storages.backends.s3 import S3Storage
 class DurableStorage(FileSystemStorage):
     """A file is on the disk before the database commits its name."""
 
-    def save(self, name: str | None, content: "File[Any] | Any", max_length: int | None = None) -> str:
+    def save(self, name: str | None, content: File[Any] | Any, max_length: int | None = None) -> str:
         name = super().save(name, content, max_length)
         path = Path(self.path(name))
         sync(path)

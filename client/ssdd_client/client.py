@@ -58,7 +58,7 @@ class Client:
         self._token = logins.find_token(token, self.url)
         self._transport = Transport(self.url, patience)
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Client:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -4,7 +4,7 @@ import logging
 import random
 from collections.abc import Iterator
 from time import monotonic, sleep
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 import msgspec
@@ -14,7 +14,6 @@ from ssdd_eval.errors import TooLarge
 from .errors import ClientError, NotFound, QuotaSpent, Refusal, SSDDError, Unauthorized, Unreachable
 
 log = logging.getLogger("ssdd_client")
-Answer = TypeVar("Answer")
 
 TIMEOUT = httpx.Timeout(120, connect=10)  # of silence, not of the whole upload
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30
@@ -40,11 +39,11 @@ class Transport:
         except (httpx.InvalidURL, ValueError, ImportError, OSError) as error:
             raise ClientError(f"Cannot call {url}: {error}") from None
 
-    def call(self, answer: type[Answer], method: str, path: str, **request: Any) -> Answer:
+    def call[Answer](self, answer: type[Answer], method: str, path: str, **request: Any) -> Answer:
         response = self.send(method, path, **request)
         try:
             return msgspec.json.decode(response.content, type=answer)
-        except (msgspec.DecodeError, UnicodeDecodeError):
+        except msgspec.DecodeError, UnicodeDecodeError:
             raise self._not_a_site(response) from None
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
@@ -115,7 +114,7 @@ class Transport:
 def _problem(response: httpx.Response) -> Problem | None:
     try:
         return msgspec.json.decode(response.content, type=Problem)
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return None
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
-Number = TypeVar("Number", bound=np.number)
 
 
 def group_starts(counts: Ints) -> Ints:
@@ -48,7 +46,7 @@ def sort_stably(keys: Ints) -> tuple[Ints, Ints]:
     return sorted_keys, packed - sorted_keys * count
 
 
-def accumulate_rows(operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
+def accumulate_rows[Number: np.number](operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
     """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower.
 
     It is done within all blocks of rows at once, and then from block to block, which takes few calls.

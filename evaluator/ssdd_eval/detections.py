@@ -41,7 +41,7 @@ class Detections(Predictions):
     def prepare_to_score(self) -> None:
         _ = self.overlaps
 
-    def at_threshold(self, threshold: float) -> "Detections":
+    def at_threshold(self, threshold: float) -> Detections:
         """No detection is left out, since AP needs them all. The report cuts them where it counts."""
         if threshold == self.reading.threshold:
             return self

@@ -31,7 +31,7 @@ class Reading:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Reading":
+    def from_dict(cls, stored: dict[str, Any]) -> Reading:
         return cls(**{"image_rules": 1, **stored})  # readings under the first rules do not name them
 
 
@@ -62,7 +62,7 @@ class Predictions(ABC):
     def _contents(self) -> Iterator[bytes]:
         """All that was predicted, in a form that does not depend on the file or the machine."""
 
-    def at_threshold(self, threshold: float) -> "Predictions":
+    def at_threshold(self, threshold: float) -> Predictions:
         if threshold != self.reading.threshold:
             raise SSDDError("These predictions were read at another threshold. Read the file again.")
         return self

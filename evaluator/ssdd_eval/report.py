@@ -81,9 +81,8 @@ class Report(ABC):
         resampled = self._resample(subset, key, self._resamples or RESAMPLES)
         images = effective_images(self._image_weights(subset, key))
         # A model learns a rare kind of ship from few examples, so its seeds differ more on that kind.
-        rarity = self._image_weights("all", self.ranking_metric.key).sum() / max(
-            self._image_weights("all", key).sum(), 1
-        )
+        all_ships = self._image_weights("all", self.ranking_metric.key).sum().item()
+        rarity = all_ships / max(self._image_weights("all", key).sum().item(), 1)
         return Estimate(values, resampled, images, seed_sd * math.sqrt(rarity))
 
     def to_dict(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def test_either_axis_of_a_square_counts():
 def test_uneven_quadrilaterals_agree_with_a_literal_computation_from_any_first_corner():
     rng = np.random.default_rng(0)
     a, b = (rectangles(*rng.uniform(12, 30, (2, 500)), rng.uniform(-180, 180, 500)).round() for _ in range(2))
-    expected = list(map(oracle.axis_angle, a, b))
+    expected = list(map(oracle.axis_angle, a, b, strict=True))
     for order in ([0, 1, 2, 3], [1, 2, 3, 0], [3, 2, 1, 0], [0, 2, 1, 3]):
         assert angles(a.reshape(-1, 4, 2)[:, order].reshape(-1, 8), b) == pytest.approx(expected, abs=1e-9)
 

@@ -17,7 +17,7 @@ def test_any_four_points_overlap_as_their_hulls_do_in_shapely(grid):
     pair = np.arange(len(a))
     overlaps = Quads.hulls(a).overlaps(pair, Quads.hulls(b), pair)
     iou = np.bincount(overlaps.detection, overlaps.iou, len(a))
-    assert iou == pytest.approx(list(map(oracle.quad_iou, a, b)), abs=1e-11)
+    assert iou == pytest.approx(list(map(oracle.quad_iou, a, b, strict=True)), abs=1e-11)
     assert Quads.hulls(a).area == pytest.approx([oracle.hull(row).area for row in a], abs=1e-9)
 
 

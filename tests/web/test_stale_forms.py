@@ -1,6 +1,6 @@
 """A form that was opened before somebody else's change."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from django.contrib.auth.models import Group, User
 from django.forms import SplitDateTimeField, modelform_factory
@@ -61,7 +61,7 @@ def test_lists_dates_and_ticks_survive_a_refusal(alice):
     def send(fields):
         return form_class(QueryDict(urlencode(fields, doseq=True)), instance=User.objects.get())
 
-    group, then = Group.objects.create(name="reviewers"), datetime(2020, 1, 2, tzinfo=timezone.utc)
+    group, then = Group.objects.create(name="reviewers"), datetime(2020, 1, 2, tzinfo=UTC)
     stale = page(form_class(instance=alice))
     User.objects.update(is_active=False, last_login=then)
     typed = {"groups": group.pk, "is_staff": "on", "date_joined_0": "2020-01-02", "date_joined_1": "00:00"}

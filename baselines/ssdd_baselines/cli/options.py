@@ -71,7 +71,7 @@ settings = together(
 )
 
 
-def load(data: Path | None, name: str | None) -> "Dataset":
+def load(data: Path | None, name: str | None) -> Dataset:
     from ssdd_eval import load_dataset
 
     if data is None:

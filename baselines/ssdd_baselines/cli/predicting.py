@@ -111,7 +111,7 @@ def export(out: Path, weights: Path | None, boxes_only: bool) -> None:
 
 def choose_detector(
     weights: Path | None, cfar: bool, boxes_only: bool, tta: bool, device: str, threads: int | None
-) -> tuple["ShipFinder", str]:
+) -> tuple[ShipFinder, str]:
     """The detector, and the name of its hardware."""
     if cfar:
         if weights or tta or boxes_only:
@@ -127,7 +127,7 @@ def choose_detector(
     return detector, device_name(detector.device)
 
 
-def load_detector(weights: Path, boxes_only: bool, tta: bool, device: str, threads: int | None) -> "Detector":
+def load_detector(weights: Path, boxes_only: bool, tta: bool, device: str, threads: int | None) -> Detector:
     from ..detector import Detector
     from ..hardware import choose_device
     from ..weights import load_weights

@@ -95,7 +95,7 @@ def ablate(
     click.echo(table(reports), nl=False)
 
 
-def finish(run: "Run") -> None:
+def finish(run: Run) -> None:
     """Under a progress bar; where nobody is watching, with a line for each tenth."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn

@@ -30,10 +30,10 @@ class Network(nn.Module):
         levels = self.neck(self.backbone((images / 64 - 0.5)[..., None].permute(0, 3, 1, 2)))
         return torch.cat([head(level) for head, level in zip(self.heads, levels, strict=True)], 1).float()
 
-    def on(self, device: torch.device) -> "Network":
+    def on(self, device: torch.device) -> Network:
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def folded(self) -> "Network":
+    def folded(self) -> Network:
         """A copy for inference alone."""
         network = copy.deepcopy(self).eval()
         fold(network)

@@ -38,7 +38,7 @@ class Cells(NamedTuple):
     stride: Tensor  # [cells, 1]
 
     @classmethod
-    def covering(cls, height: int, width: int, device: torch.device) -> "Cells":
+    def covering(cls, height: int, width: int, device: torch.device) -> Cells:
         centres, strides = [], []
         for stride in STRIDES:
             ys, xs = (
@@ -48,7 +48,7 @@ class Cells(NamedTuple):
             strides.append(torch.full_like(centres[-1][:, :1], stride))
         return cls(torch.cat(centres), torch.cat(strides))
 
-    def take(self, index: Tensor) -> "Cells":
+    def take(self, index: Tensor) -> Cells:
         return Cells(self.centre[index], self.stride[index])
 
     def decode(self, outputs: Tensor) -> Tensor:

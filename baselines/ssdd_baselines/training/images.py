@@ -43,7 +43,7 @@ class TrainingImage:
     corners: Floats  # [ships, 4, 2] of the rotated boxes; NaN for a ship that has none
     masks: list[MaskLabel | None]
 
-    def without(self, offset: tuple[float, float]) -> "TrainingImage":
+    def without(self, offset: tuple[float, float]) -> TrainingImage:
         return replace(
             self,
             boxes=self.boxes - np.tile(offset, 2),

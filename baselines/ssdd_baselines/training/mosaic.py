@@ -32,7 +32,7 @@ class Batch(NamedTuple):
     pixels: Grey  # [batch, side, side]
     canvas_of_ship: Ints
     boxes: Floats  # x1, y1, x2, y2
-    tiles: list[list[tuple[Ints, "MosaicTile"]]]  # each canvas's, with their top left corners
+    tiles: list[list[tuple[Ints, MosaicTile]]]  # each canvas's, with their top left corners
 
 
 class MosaicTile(NamedTuple):

@@ -154,7 +154,7 @@ def _checkpoint(folder: Path) -> dict[str, Any] | None:
         return None
     try:
         state = torch.load(file, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError):
+    except pickle.UnpicklingError, RuntimeError, EOFError:
         state = None
     if not isinstance(state, dict) or state.get("format") != CHECKPOINT_FORMAT:
         raise SSDDError(f"{file} is not a checkpoint that this release can resume. Choose another folder.")

@@ -9,11 +9,8 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from .limits import Limits
-
-T = TypeVar("T")
 
 
 class OverLimit(Exception):
@@ -60,7 +57,7 @@ forker = Forker(f"{__package__}.reading", "PIL.ImageDraw")
 figure_forker = Forker("ssdd_eval.present.figures.rendering", "PIL.JpegImagePlugin")
 
 
-def call(function: Callable[[], T], limits: Limits, parent: Forker = forker) -> T:
+def call[T](function: Callable[[], T], limits: Limits, parent: Forker = forker) -> T:
     """Returns or raises what the function did. Raises ChildProcessError if its process died early."""
     started = time.monotonic()
     try:
@@ -69,7 +66,7 @@ def call(function: Callable[[], T], limits: Limits, parent: Forker = forker) -> 
             pickle.dump(function, stream)
             stream.flush()
             value, error = pickle.load(stream)
-    except (EOFError, ConnectionError, pickle.UnpicklingError):
+    except EOFError, ConnectionError, pickle.UnpicklingError:
         if time.monotonic() - started < limits.cpu_seconds:
             raise ChildProcessError("the child process died") from None
         raise OverLimit from None

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Generic, TypeVar
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -17,18 +16,18 @@ from ssdd_eval import SSDDError
 
 from ..errors import OUTAGES, LostFile
 from ..isolation.limits import cap_memory
+from ..models.jobs import Job
 from . import leases
-from .leases import MAX_ATTEMPTS, JobT
+from .leases import MAX_ATTEMPTS
 
 log = logging.getLogger(__name__)
-OutcomeT = TypeVar("OutcomeT")
 
 RETRY_SECONDS = (1, 10, 60, 600)  # after each attempt but the last
 OUTAGE_PAUSE = timedelta(seconds=10)
 GRACE_SECONDS = 10  # between a job's time limit and the end of its process
 
 
-class Queue(ABC, Generic[JobT, OutcomeT]):
+class Queue[JobT: Job, OutcomeT](ABC):
     """One kind of job: where its jobs wait, what they do, and what becomes of their outcome."""
 
     activity: str  # begins the sentence that tells of a failure, such as "Scoring"
@@ -67,7 +66,7 @@ def run_next(queue: Queue, min_age: timedelta = timedelta()) -> bool:
     return job is not None
 
 
-def attempt(queue: Queue[JobT, OutcomeT], job: JobT) -> None:
+def attempt[JobT: Job, OutcomeT](queue: Queue[JobT, OutcomeT], job: JobT) -> None:
     def give_up(reason: str) -> None:
         queue.fail(job, reason, server_at_fault=True)
 

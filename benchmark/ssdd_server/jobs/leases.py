@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -18,13 +17,12 @@ from django.db.models.functions import Now
 from ..models.jobs import UNFINISHED, Job, Status
 
 log = logging.getLogger(__name__)
-JobT = TypeVar("JobT", bound=Job)
 
 LEASE = timedelta(seconds=10)
 MAX_ATTEMPTS = 5
 
 
-def available(jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> QuerySet[JobT]:
+def available[JobT: Job](jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> QuerySet[JobT]:
     """The jobs that no worker has. One whose lease has expired is available whatever its age."""
     never_leased = Q(lease_until=None)
     if min_age:
@@ -32,7 +30,7 @@ def available(jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> QuerySe
     return jobs.filter(UNFINISHED, never_leased | Q(lease_until__lt=Now()))
 
 
-def claim(jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> JobT | None:
+def claim[JobT: Job](jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> JobT | None:
     """Takes a lease on the first of these jobs that is available."""
     table = jobs.model._default_manager.all()
     while first := available(jobs, min_age).values_list("pk", "attempts").first():
@@ -46,7 +44,7 @@ def claim(jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> JobT | None
     return None
 
 
-def still_leased(job: JobT) -> QuerySet[JobT]:
+def still_leased[JobT: Job](job: JobT) -> QuerySet[JobT]:
     """Empty if another worker has taken the job since, or if it was deleted."""
     return type(job)._default_manager.filter(pk=job.pk, attempts=job.attempts, status=Status.RUNNING)
 

@@ -36,7 +36,7 @@ def test_images(snapshot_file: str) -> dict[str, int]:
     try:
         with default_storage.open(snapshot_file) as file:
             test = json.loads(gzip.decompress(file.read()))["test"]
-    except (FileNotFoundError, gzip.BadGzipFile, EOFError, zlib.error, ValueError):
+    except FileNotFoundError, gzip.BadGzipFile, EOFError, zlib.error, ValueError:
         return {}
     return dict(zip(test["names"], test["ids"], strict=True))
 

@@ -85,7 +85,7 @@ class RunTotals(models.Model):
 
 
 class BoardRowQuerySet(models.QuerySet["BoardRow"]):
-    def on_board(self, board: Board, subset: str) -> "BoardRowQuerySet":
+    def on_board(self, board: Board, subset: str) -> BoardRowQuerySet:
         return self.filter(version=board.version_id, subset=subset)
 
 

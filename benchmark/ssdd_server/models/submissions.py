@@ -34,7 +34,7 @@ LISTED = Q(public=True, hold__in=[Hold.NONE, Hold.RELEASED], evaluation__status=
 
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
-    def listed(self) -> "SubmissionQuerySet":
+    def listed(self) -> SubmissionQuerySet:
         return self.filter(LISTED)
 
 

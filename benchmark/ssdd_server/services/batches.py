@@ -1,12 +1,10 @@
 """Long lists of ids, a part at a time."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
-T = TypeVar("T")
 BATCH_SIZE = 500  # keeps memory flat, and each query within SQLite's limit on parameters
 
 
-def in_batches(items: list[T]) -> Iterator[list[T]]:
+def in_batches[T](items: list[T]) -> Iterator[list[T]]:
     for start in range(0, len(items), BATCH_SIZE):
         yield items[start : start + BATCH_SIZE]

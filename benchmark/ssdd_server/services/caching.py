@@ -5,7 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from django.core.cache import caches
@@ -14,7 +14,6 @@ from django.core.cache.backends.locmem import LocMemCache
 from ..models import Board
 
 MAX_BYTES = 64 * 2**20
-T = TypeVar("T")
 
 _locks: WeakValueDictionary[Hashable, AbstractContextManager] = WeakValueDictionary()
 _adding_a_lock = threading.Lock()
@@ -35,12 +34,12 @@ class BoundedCache(LocMemCache):
             size -= len(dropped)
 
 
-def cached(board: Board, key: tuple, make: Callable[[], T]) -> T:
+def cached[T](board: Board, key: tuple, make: Callable[[], T]) -> T:
     """Made once for each revision of the board. `key` must name all the other inputs of `make`."""
     return make_once((board.pk, board.version_id, board.revision, key), make)
 
 
-def make_once(inputs: tuple, make: Callable[[], T]) -> T:
+def make_once[T](inputs: tuple, make: Callable[[], T]) -> T:
     """One thread makes the value, while the others that want it wait."""
     key = cache_key(inputs)
     with lock_for(key):

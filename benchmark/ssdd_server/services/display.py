@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from django.core.files import File
 
@@ -14,8 +14,6 @@ from ..models import Board, Evaluation, Image, LabelVersion, Submission
 from . import entries, files, reports
 from .caching import make_once
 from .labels import for_scoring
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def labels(user: policy.Visitor, board: Board, version: LabelVersion | None = No
     return for_scoring(version or board.version)
 
 
-def made_from_labels(user: policy.Visitor, board: Board, key: tuple, make: Callable[[Dataset], T]) -> T:
+def made_from_labels[T](user: policy.Visitor, board: Board, key: tuple, make: Callable[[Dataset], T]) -> T:
     """Made once for each snapshot, and kept. `key` must name all the other inputs of `make`."""
     require_labels(user, board)
     return make_once((str(board.version.snapshot.file), key), lambda: make(for_scoring(board.version)))
@@ -82,14 +80,14 @@ def image_digests(user: policy.Visitor, dataset: models.Dataset, names: list[str
     return dict(dataset.images.filter(name__in=names).values_list("name", "sha256"))
 
 
-def open_image(user: policy.Visitor, dataset: str, sha256: str) -> "File[bytes]":
+def open_image(user: policy.Visitor, dataset: str, sha256: str) -> File[bytes]:
     image = Image.objects.select_related("dataset").filter(dataset__name=dataset, sha256=sha256).first()
     if image is None or not policy.can_see_images(user, image.dataset):
         raise NotFound("There is no such image.")
     return files.open_stored(str(image.file))
 
 
-def open_upload(user: policy.Visitor, entry: Submission, which: Literal["file", "id_map"]) -> "File[bytes]":
+def open_upload(user: policy.Visitor, entry: Submission, which: Literal["file", "id_map"]) -> File[bytes]:
     stored = getattr(entries.find(policy.downloadable_entries(user), entry.pk), which)
     if not stored:
         raise NotFound("This entry has no such file.")

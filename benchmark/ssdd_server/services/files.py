@@ -23,7 +23,7 @@ def read(name: str) -> bytes:
         return file.read()
 
 
-def open_stored(name: str) -> "File[bytes]":
+def open_stored(name: str) -> File[bytes]:
     try:
         return default_storage.open(name)
     except FileNotFoundError:

@@ -37,14 +37,14 @@ class AlreadySubmitted(Exception):
 def submit(
     owner: User,
     board: Board,
-    file: "File[Any]",
+    file: File[Any],
     details: Mapping[str, Any],
     *,
     public: bool = False,
     box_format: str | None = None,
     angle: str | None = None,
     threshold: float | None = None,
-    id_map: "File[Any] | None" = None,
+    id_map: File[Any] | None = None,
     idempotency_key: str = "",
     reference: bool = False,
 ) -> Submission:
@@ -77,7 +77,7 @@ def submit(
     return entry
 
 
-def fingerprint(options: list[object], *uploads: "File[Any] | None") -> str:
+def fingerprint(options: list[object], *uploads: File[Any] | None) -> str:
     digest = hashlib.sha256(json.dumps(options).encode())
     for upload in uploads:
         if upload is not None:
@@ -100,7 +100,7 @@ def check_key_and_quota(entry: Submission) -> None:
 
 
 def read_file(
-    entry: Submission, file: "File[Any]", id_map: "File[Any] | None", options: dict[str, Any]
+    entry: Submission, file: File[Any], id_map: File[Any] | None, options: dict[str, Any]
 ) -> dict[str, bytes]:
     """Notes on the entry how its file was read. Returns what to store, by name."""
     board = entry.board

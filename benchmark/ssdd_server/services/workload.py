@@ -7,7 +7,6 @@ Costly files are read one at a time, and only a few requests may wait for them.
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from django.conf import settings
 
@@ -16,8 +15,6 @@ from ssdd_eval import Dataset, Refusal
 from ..errors import Unavailable
 from ..isolation.calls import OverLimit, call
 from ..isolation.limits import Limits
-
-T = TypeVar("T")
 
 # About ten times what a detector's file takes.
 SHORT_TRY_SECONDS, SHORT_TRY_SECONDS_PER_IMAGE, SHORT_TRY_MB = 0.2, 0.0002, 1024
@@ -32,12 +29,12 @@ POST_SLOTS, VIEW_SLOTS = threading.Semaphore(3), threading.Semaphore(6)
 READER_SLOT, RESAMPLER_SLOT = threading.Semaphore(), threading.Semaphore()
 
 
-def try_briefly(read: Callable[[], T], dataset: Dataset) -> T | None:
+def try_briefly[T](read: Callable[[], T], dataset: Dataset) -> T | None:
     """None if the file is costly."""
     seconds = SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_PER_IMAGE * len(dataset.test.names)
     try:
         return call(read, Limits(seconds, min(SHORT_TRY_MB, settings.SSDD_JOB_MEMORY_MB)))
-    except (OverLimit, ChildProcessError):
+    except OverLimit, ChildProcessError:
         return None
 
 
@@ -52,13 +49,13 @@ def slot(slots: threading.Semaphore, timeout: float = 0, busy: str = BUSY) -> It
         slots.release()
 
 
-def resample(load: Callable[[], Callable[[], T]], *, costly: bool) -> T:
+def resample[T](load: Callable[[], Callable[[], T]], *, costly: bool) -> T:
     """Anyone can ask this of many files, so even ordinary ones are read one at a time, at a low priority."""
     with slot(VIEW_SLOTS):
         return read_costly(load, READER_SLOT if costly else RESAMPLER_SLOT)
 
 
-def read_costly(load: Callable[[], Callable[[], T]], reader: threading.Semaphore = READER_SLOT) -> T:
+def read_costly[T](load: Callable[[], Callable[[], T]], reader: threading.Semaphore = READER_SLOT) -> T:
     """`load` is called only when the reader is free, so that the files that wait take no memory."""
     seconds, megabytes = settings.SSDD_JOB_SECONDS, settings.SSDD_JOB_MEMORY_MB
     with slot(reader, MAX_WAIT_SECONDS):

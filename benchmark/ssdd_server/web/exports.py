@@ -1,7 +1,7 @@
 """A board's rows as a file. Each row is written once a revision, and an export only picks and joins."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,10 +18,9 @@ from ..services.runs import DETAILS
 from .boards import FILTERS, citable_title, task_of
 
 CSV_COLUMNS = ("rank", "id", "method", "owner", "reference", "runs", "created_at", "tied_with_leader")
-LineT = TypeVar("LineT")
 
 
-class Writer(ABC, Generic[LineT]):
+class Writer[LineT](ABC):
     title: str
     content_type: str
     has_every_metric = True  # otherwise it has the page's, which depend on `sizes`

@@ -73,7 +73,7 @@ def report_to_draw(request: HttpRequest, entry: Submission) -> Report:
     """The entry's file, read again. Raises an SSDDError that says why if it cannot be."""
     try:
         return display.report(request.user, score_of(entry))
-    except (Forbidden, NotFound, TryLater):
+    except Forbidden, NotFound, TryLater:
         raise
     except SSDDError as error:
         raise SSDDError(

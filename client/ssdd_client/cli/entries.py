@@ -75,7 +75,7 @@ def delete(id: str, url: str | None, as_json: bool, yes: bool) -> None:
         echo(f"Deleted {entry.id}.")
 
 
-def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None:
+def print_entry(entry: Submission, as_json: bool, scores: bool = True) -> None:
     if as_json:
         print_json(entry.to_dict())
         return
@@ -90,7 +90,7 @@ def print_entry(entry: "Submission", as_json: bool, scores: bool = True) -> None
         echo(f"From the site's staff: {entry.review_note}")
 
 
-def _result(entry: "Submission") -> str:
+def _result(entry: Submission) -> str:
     """The ranking metric's name and value, since the entries of one list may be of several tasks."""
     from ssdd_eval.present.notation import TERMINAL
 
@@ -100,7 +100,7 @@ def _result(entry: "Submission") -> str:
     return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, entry.ranking_value)}"
 
 
-def _visibility(entry: "Submission") -> str:
+def _visibility(entry: Submission) -> str:
     if not entry.public:
         return "private"
     return entry.hold if entry.hold_reason else "public"

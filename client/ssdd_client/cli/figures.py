@@ -90,7 +90,7 @@ def draw(task: str, out: Path, on: str, no_zoom: bool, **given: Any) -> None:
     _write(figure, methods, out, format)
 
 
-def _write(figure: "Figure", methods: list["Method"], out: Path, format: str) -> None:
+def _write(figure: Figure, methods: list[Method], out: Path, format: str) -> None:
     """Prints the caption alone to standard output."""
     from ssdd_eval.present.methods import warnings_about
 

@@ -58,7 +58,7 @@ def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> No
 
 def load_given_dataset(
     task: str, data: Path, name: str | None, correction: str | None, subset: tuple[str, ...], **others: Any
-) -> tuple["Dataset", dict[str, Any]]:
+) -> tuple[Dataset, dict[str, Any]]:
     """The dataset that `options.data` describes, and the other options. Prints its notes on the task."""
     from ssdd_eval import load_dataset
     from ssdd_eval.tasks import find_task

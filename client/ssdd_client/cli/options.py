@@ -78,7 +78,7 @@ def data_options(required: bool) -> Decorator:
 data = data_options(required=True)
 
 
-def connect(url: str | None, token: str | None = None) -> "Client":
+def connect(url: str | None, token: str | None = None) -> Client:
     """For a quick question, which somebody is waiting on and can ask again."""
     from ..client import Client
 

@@ -33,7 +33,7 @@ def print_json(value: object) -> None:
     click.echo(json_text(value))
 
 
-def print_table(columns: Sequence["Column"]) -> None:
+def print_table(columns: Sequence[Column]) -> None:
     from ssdd_eval.present.tables import text_lines
 
     headings, *rows = text_lines(columns)
@@ -53,7 +53,7 @@ def print_report(report: dict[str, Any]) -> None:
         print_table(table)
 
 
-def task_of_site(name: str) -> "Task":
+def task_of_site(name: str) -> Task:
     """The task that a site's answer names. The site may be newer than this command."""
     from ssdd_eval import TASKS
 

@@ -32,8 +32,8 @@ row_arguments = options.together(
 
 
 class LoadedRows(NamedTuple):
-    methods: list["Method"]
-    dataset: "Dataset | None"  # None if all rows are entries, and it was not asked for
+    methods: list[Method]
+    dataset: Dataset | None  # None if all rows are entries, and it was not asked for
 
 
 def load_rows(
@@ -84,7 +84,7 @@ def load_rows(
     return LoadedRows(methods, dataset)
 
 
-def _entry(client: "Client", id: str) -> "Submission":
+def _entry(client: Client, id: str) -> Submission:
     from ..errors import NotFound
 
     try:
@@ -96,7 +96,7 @@ def _entry(client: "Client", id: str) -> "Submission":
         ) from None
 
 
-def _client(site: str | None, chosen_url: str | None) -> "Client":
+def _client(site: str | None, chosen_url: str | None) -> Client:
     from ..client import Client, client_for_address
 
     return client_for_address(site, chosen_url, PATIENCE) if site else Client(chosen_url, patience=PATIENCE)

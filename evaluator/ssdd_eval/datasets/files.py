@@ -25,7 +25,7 @@ class Folder:
     def name(self) -> str:
         return self.path.name
 
-    def within(self, folder: str) -> "Folder":
+    def within(self, folder: str) -> Folder:
         return Folder(self.path / folder)
 
     def where(self, path: str = "") -> str:
@@ -35,7 +35,7 @@ class Folder:
         """Empty unless the folder exists."""
         try:
             return sorted(filter(_is_content, os.listdir(self.path / folder)))  # noqa: PTH208 (names alone)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return []
         except OSError as error:
             raise _unreadable(self, folder, error) from None
@@ -75,7 +75,7 @@ class Archive:
     def name(self) -> str:
         return self.root.rpartition("/")[2] or self.path.stem
 
-    def within(self, folder: str) -> "Archive":
+    def within(self, folder: str) -> Archive:
         return replace(self, root=join(self.root, folder))
 
     def where(self, path: str = "") -> str:
@@ -106,7 +106,7 @@ class Archive:
         return member
 
     @property
-    def _index(self) -> "_ZipIndex":
+    def _index(self) -> _ZipIndex:
         # By process: forked data loaders would otherwise share one file position.
         return _open_zip(self.path, self.stamp, os.getpid())
 

@@ -41,7 +41,7 @@ class Labels:
     area: Floats  # decides the size bin; for masks it is the label's own, not the pixel count
     polygons: Sequence[Sequence[Sequence[float]]] | None = None  # masks only: each ship's flat x, y rings
 
-    def of_images(self, chosen: Bools) -> "Labels":
+    def of_images(self, chosen: Bools) -> Labels:
         rows = np.flatnonzero(chosen[self.image])
         polygons = None if self.polygons is None else [self.polygons[row] for row in rows.tolist()]
         image = (np.cumsum(chosen) - 1)[self.image[rows]]
@@ -69,12 +69,12 @@ class Split:
     size: Ints  # width and height of each image
     labels: Mapping[str, Labels]  # by label kind
 
-    def of_images(self, chosen: Bools) -> "Split":
+    def of_images(self, chosen: Bools) -> Split:
         names = tuple(self.names[index] for index in np.flatnonzero(chosen))
         labels = {kind: labels.of_images(chosen) for kind, labels in self.labels.items()}
         return Split(names, self.ids[chosen], self.size[chosen], labels)
 
-    def of_kinds(self, kinds: Collection[str]) -> "Split":
+    def of_kinds(self, kinds: Collection[str]) -> Split:
         return replace(self, labels={kind: labels for kind, labels in self.labels.items() if kind in kinds})
 
 
@@ -164,7 +164,7 @@ class Dataset:
             parts.append(np.array(self.size_edges(kind), dtype="<f8").tobytes())
         return _sha256(parts)
 
-    def has_same_subsets(self, other: "Dataset") -> bool:
+    def has_same_subsets(self, other: Dataset) -> bool:
         return self.subsets.keys() == other.subsets.keys() and all(
             np.array_equal(images, other.subsets[name]) for name, images in self.subsets.items()
         )
@@ -192,7 +192,7 @@ class Dataset:
             raise DatasetError(f"The dataset {self.name} has no file for the image {name}.")
         return self.files.read(self.image_paths[name])
 
-    def holdout(self, names: Iterable[str | int]) -> "Dataset":
+    def holdout(self, names: Iterable[str | int]) -> Dataset:
         """The dataset whose test split is these training images, and whose training split is the rest.
 
         Args:

@@ -3,14 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Bools
 from ..errors import DatasetError
-
-Key = TypeVar("Key")
 
 IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)$", re.IGNORECASE)
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
@@ -31,7 +28,7 @@ def number_in(name: str) -> int | None:
     return int(name) if re.fullmatch(r"[0-9]{1,15}", name) else None
 
 
-def where_unique(keys: Sequence[Key]) -> dict[Key, int]:
+def where_unique[Key](keys: Sequence[Key]) -> dict[Key, int]:
     """The position of each key that occurs once. One that occurs twice tells no image from the other."""
     counts = Counter(keys)
     return {key: position for position, key in enumerate(keys) if counts[key] == 1}

@@ -21,13 +21,13 @@ class Bitmap:
     compressed: bytes
 
     @classmethod
-    def from_pixels(cls, pixels: Bools) -> "Bitmap":
+    def from_pixels(cls, pixels: Bools) -> Bitmap:
         height, width = pixels.shape
         packed = np.packbits(pixels, axis=1).tobytes()
         return cls(width, height, int(np.count_nonzero(pixels)), zlib_ng.compress(packed, 1))
 
     @classmethod
-    def empty(cls, width: int, height: int) -> "Bitmap":
+    def empty(cls, width: int, height: int) -> Bitmap:
         return cls.from_pixels(np.zeros((height, width), bool))
 
     def pixels(self, step: int = 1, window: tuple[int, int, int, int] | None = None) -> Bools:
@@ -36,7 +36,7 @@ class Bitmap:
         rows = np.unpackbits(self._packed()[top:bottom:step], axis=1, count=self.width)
         return np.ascontiguousarray(rows[:, left:right:step]).view(bool)
 
-    def shared_area(self, other: "Bitmap") -> int:
+    def shared_area(self, other: Bitmap) -> int:
         both = self._packed() & other._packed()
         return int(np.count_nonzero(np.unpackbits(both[both > 0])))
 

@@ -24,10 +24,10 @@ class Boxes:
         x, y, width, height = self.xywh.T
         return np.stack([x, y, x + width, y + height])
 
-    def take(self, rows: Ints) -> "Boxes":
+    def take(self, rows: Ints) -> Boxes:
         return Boxes(self.xywh.take(rows, axis=0))
 
-    def redrawn(self, outlines: Sequence[Rings]) -> "Boxes":
+    def redrawn(self, outlines: Sequence[Rings]) -> Boxes:
         corners = np.array(outlines, dtype=float).reshape(-1, 4, 2)
         top_left, bottom_right = corners[:, 0], corners[:, 2]
         return Boxes(np.hstack([top_left, (bottom_right - top_left).clip(0)]))
@@ -45,7 +45,7 @@ class Boxes:
         left, top, right, bottom = self.bounds[:, row].tolist()
         return [[left, top, right, top, right, bottom, left, bottom]]
 
-    def overlaps(self, image: Ints, ships: "Boxes", ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Boxes, ship_image: Ints) -> Overlaps:
         def iou(own: Ints, ship: Ints) -> Floats:
             # The operations and their order are pycocotools', so that an IoU on a threshold falls alike.
             a, b = self.bounds.take(own, axis=1), ships.bounds.take(ship, axis=1)

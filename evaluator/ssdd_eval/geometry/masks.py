@@ -22,13 +22,13 @@ class Masks:
     area: Floats  # in pixels
 
     @classmethod
-    def from_polygons(cls, shapes: Sequence[Rings], size: Ints) -> "Masks":
+    def from_polygons(cls, shapes: Sequence[Rings], size: Ints) -> Masks:
         """One mask for each list of flat x, y rings, by COCO's rasteriser."""
         counts = [fill_coco(rings, *wh) for rings, wh in zip(shapes, size.tolist(), strict=True)]
         return cls.from_counts(counts, size)
 
     @classmethod
-    def from_counts(cls, counts: Sequence[bytes], size: Ints) -> "Masks":
+    def from_counts(cls, counts: Sequence[bytes], size: Ints) -> Masks:
         """Raises `BrokenRuns` unless every string covers its image exactly."""
         return cls(counts, size, checked_areas(counts, size[:, 0] * size[:, 1]))
 
@@ -41,7 +41,7 @@ class Masks:
         x, y, width, height = boxes.T
         return np.stack([x, y, x + width, y + height])
 
-    def take(self, rows: Ints) -> "Masks":
+    def take(self, rows: Ints) -> Masks:
         return Masks([self.counts[row] for row in rows.tolist()], self.size[rows], self.area[rows])
 
     def rles(self) -> list[dict[str, Any]]:
@@ -49,7 +49,7 @@ class Masks:
         sizes = self.size[:, ::-1].tolist()
         return [{"size": size, "counts": counts} for size, counts in zip(sizes, self.counts, strict=True)]
 
-    def redrawn(self, outlines: Sequence[Rings]) -> "Masks":
+    def redrawn(self, outlines: Sequence[Rings]) -> Masks:
         return Masks.from_polygons(outlines, self.size)
 
     def numbers(self) -> list:
@@ -65,7 +65,7 @@ class Masks:
         """Rings along the pixel edges, holes included: fill them by the even-odd rule."""
         return trace(self.counts[row], int(self.size[row, 1]))
 
-    def overlaps(self, image: Ints, ships: "Masks", ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Masks, ship_image: Ints) -> Overlaps:
         # pycocotools compares whole lists, and itself skips the pairs whose bounding boxes do not meet.
         images = max(image.max(initial=0), ship_image.max(initial=0)) + 1
         own_count, ship_count = (np.bincount(of, minlength=images) for of in (image, ship_image))

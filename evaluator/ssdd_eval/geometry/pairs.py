@@ -18,11 +18,11 @@ class Overlaps(NamedTuple):
     ship: Ints
     iou: Floats
 
-    def take(self, pairs: Bools | Ints) -> "Overlaps":
+    def take(self, pairs: Bools | Ints) -> Overlaps:
         return Overlaps(self.detection[pairs], self.ship[pairs], self.iou[pairs])
 
     @classmethod
-    def join(cls, parts: Iterable[tuple[Ints, Ints, Floats]]) -> "Overlaps":
+    def join(cls, parts: Iterable[tuple[Ints, Ints, Floats]]) -> Overlaps:
         nothing = (np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
         detection, ship, iou = map(np.concatenate, zip(nothing, *parts, strict=True))
         return cls(detection, ship, iou).take(iou > 0)

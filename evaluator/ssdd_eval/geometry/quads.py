@@ -26,7 +26,7 @@ class Quads:
     corners: Floats
 
     @classmethod
-    def hulls(cls, corners: Floats) -> "Quads":
+    def hulls(cls, corners: Floats) -> Quads:
         """The convex hull of each row's four points. A row that is already convex keeps its order."""
         x, y = _points(corners)
         best = np.argmax([np.abs(_signed_area(x[order], y[order])) for order in HULL_ORDERS], axis=0)
@@ -44,10 +44,10 @@ class Quads:
         points = _points(self.corners)
         return np.concatenate([points.min(axis=1), points.max(axis=1)])
 
-    def take(self, rows: Ints) -> "Quads":
+    def take(self, rows: Ints) -> Quads:
         return Quads(self.corners.take(rows, axis=0))
 
-    def redrawn(self, outlines: Sequence[Rings]) -> "Quads":
+    def redrawn(self, outlines: Sequence[Rings]) -> Quads:
         return Quads.hulls(np.array(outlines, dtype=float).reshape(-1, 8))
 
     def numbers(self) -> list:
@@ -62,7 +62,7 @@ class Quads:
     def outline(self, row: int) -> list[list[float]]:
         return [self.corners[row].tolist()]
 
-    def overlaps(self, image: Ints, ships: "Quads", ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Quads, ship_image: Ints) -> Overlaps:
         def iou(own: Ints, ship: Ints) -> Floats:
             shared = np.zeros(len(own))
             for start in range(0, len(own), PAIRS_IN_CACHE):
@@ -74,7 +74,7 @@ class Quads:
 
         return overlaps_where_bounds_meet(self.bounds, image, ships.bounds, ship_image, iou)
 
-    def angles_to(self, other: "Quads") -> Floats:
+    def angles_to(self, other: Quads) -> Floats:
         """The angle between the long axes of row i here and row i there, in degrees from 0 to 90.
 
         Two lines join the middles of a quadrilateral's opposite sides, and its long axis is the longer one.

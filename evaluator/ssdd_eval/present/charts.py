@@ -29,7 +29,7 @@ class Axis:
     log: bool = False
 
     @classmethod
-    def linear(cls, title: str, low: float, high: float, steps: int = 5) -> "Axis":
+    def linear(cls, title: str, low: float, high: float, steps: int = 5) -> Axis:
         """The narrowest axis with round marks that holds low to high."""
         rough = ((high - low) or 1) / steps
         unit = 10 ** math.floor(math.log10(rough))
@@ -39,7 +39,7 @@ class Axis:
         return cls(title, values[0], values[-1], [(value, f"{value:,g}") for value in values])
 
     @classmethod
-    def logarithmic(cls, title: str, low: float, high: float) -> "Axis":
+    def logarithmic(cls, title: str, low: float, high: float) -> Axis:
         multiples = (1, 2, 5) if high / low < 100 else (1,)
         powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
         values = [times * 10.0**power for power in powers for times in multiples]

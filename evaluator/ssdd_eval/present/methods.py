@@ -34,11 +34,11 @@ class Run:
     scored: Report | None = None  # if it was scored in this process
 
     @classmethod
-    def from_report(cls, source: str, report: Report) -> "Run":
+    def from_report(cls, source: str, report: Report) -> Run:
         return cls(source, report.to_dict(), report.estimate, scored=report)
 
     @classmethod
-    def from_dict(cls, source: str, report: Mapping[str, Any]) -> "Run":
+    def from_dict(cls, source: str, report: Mapping[str, Any]) -> Run:
         """From `Report.to_dict()`, which is enough for means and curves."""
 
         def refuse(subset: str, metric_key: str) -> Estimate:

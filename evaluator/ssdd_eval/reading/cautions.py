@@ -50,7 +50,7 @@ def ranking_warnings(detections: Detections, rows_on_test_images: int) -> list[s
 
 
 def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
-    which = a_few(names[index] for index in np.unique(image))
+    which = a_few(names[index] for index in np.unique(image).tolist())
     return f"Detections on images withdrawn from the test split ({which}) were dropped: {len(image):,}."
 
 

@@ -30,7 +30,7 @@ class ImageIndex:
         self._ids = ids
 
     @classmethod
-    def of_test_split(cls, dataset: Dataset) -> "ImageIndex":
+    def of_test_split(cls, dataset: Dataset) -> ImageIndex:
         """The test images, and after them the withdrawn ones."""
         test = dataset.test
         withdrawn = {name: id_ for name, id_ in dataset.withdrawn.items() if name not in test.names}

@@ -82,7 +82,7 @@ class Outputs:
     masks: list[Rle] | None
 
     @classmethod
-    def of(cls, by_image: Mapping[Any, Any]) -> "Outputs":
+    def of(cls, by_image: Mapping[Any, Any]) -> Outputs:
         every = [_read_image(name, outputs) for name, outputs in by_image.items()]
         found = [each for each in every if len(each.score)]
         if not found:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from ..arrays import Floats, Ints
 
-Values = TypeVar("Values")
 Where = Callable[[int], str]  # names a row for a message, such as "Line 8 of '000009.txt'"
 
 # What a row of so many numbers is: a box, a rotated box with its angle, or one with its four corners.
@@ -34,7 +33,7 @@ MaskParser = Callable[[list[int]], Iterator[Mask]]  # parses only the rows that 
 
 
 @dataclass(frozen=True, eq=False)
-class MixUp(Generic[Values]):
+class MixUp[Values]:
     """What each row would hold if its writer made a known mistake, and the refusal for that mistake."""
 
     values: Values

@@ -30,7 +30,7 @@ class Outlines:
     ring_ship: Ints  # which ship each ring belongs to
 
     @classmethod
-    def of(cls, labels: Labels, ships: Sequence[int]) -> "Outlines":
+    def of(cls, labels: Labels, ships: Sequence[int]) -> Outlines:
         outlines = [labels.outline(ship) for ship in ships]
         rings = [ring for outline in outlines for ring in outline]
         return cls(

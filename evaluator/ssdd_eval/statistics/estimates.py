@@ -88,7 +88,7 @@ class Estimate:
         return {**self._summary(), "resampled": resampled}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Estimate":
+    def from_dict(cls, stored: dict[str, Any]) -> Estimate:
         resampled = np.array(stored["resampled"], dtype=float)
         return cls(tuple(stored["values"]), resampled, stored["images"], stored["assumed_sd"], stored["luck"])
 
@@ -97,7 +97,7 @@ class Estimate:
         return json.dumps(self._summary()).encode() + b"\n" + self.resampled.astype(STORED_TYPE).tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes | memoryview) -> "Estimate":
+    def from_bytes(cls, stored: bytes | memoryview) -> Estimate:
         summary, _, resampled = bytes(stored).partition(b"\n")
         return cls.from_dict({**json.loads(summary), "resampled": np.frombuffer(resampled, STORED_TYPE)})
 

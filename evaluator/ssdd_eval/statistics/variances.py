@@ -17,13 +17,13 @@ class Variance:
     doubt: float = 0.0  # the sum of each measured part's square over its degrees of freedom
 
     @classmethod
-    def measured(cls, value: float, degrees: float) -> "Variance":
+    def measured(cls, value: float, degrees: float) -> Variance:
         return cls(value, value**2 / degrees)
 
-    def __add__(self, other: "Variance") -> "Variance":
+    def __add__(self, other: Variance) -> Variance:
         return Variance(self.value + other.value, self.doubt + other.doubt)
 
-    def times(self, factor: float) -> "Variance":
+    def times(self, factor: float) -> Variance:
         return Variance(self.value * factor, self.doubt * factor**2)
 
     @property

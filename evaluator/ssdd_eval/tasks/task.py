@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ..datasets.model import Dataset, Labels
 from ..datasets.standards import SizeEdges
@@ -18,8 +18,6 @@ from ..options import option
 from ..predictions import Predictions, Reading
 from ..reading import File, Source
 from ..report import Report
-
-PredictionsT = TypeVar("PredictionsT", bound=Predictions)
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class ReadOptions:
     reading: Reading | None = None  # of an earlier call; it overrides the others
 
 
-class Task(ABC, Generic[PredictionsT]):
+class Task[PredictionsT: Predictions](ABC):
     name: str
     title: str  # of its board on SSDD
     shapes: str  # what is predicted, in the plural

@@ -47,8 +47,6 @@ class SignUp(SignupView):
     form_class = SignupForm
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if too_many := ratelimit.consume_or_429(request, action="daily_signup"):
-            return too_many
         name = User.normalize_username(request.POST.get("username", "")).strip().lower()
         with site_lock(f"sign-up {name!r}"):  # two people may ask for one name at once
             return super().post(request, *args, **kwargs)
@@ -66,9 +64,8 @@ def confirm_address(request: HttpRequest) -> HttpResponse:
     form = AddressForm(request.POST if request.method == "POST" else None, initial={"email": user.email})
     if form.is_valid():
         # It sends mail to any address, as a sign-up does.
-        for action in ("signup", "daily_signup"):
-            if too_many := ratelimit.consume_or_429(request, action=action):
-                return too_many
+        if too_many := ratelimit.consume_or_429(request, action="signup"):
+            return too_many
         signups.set_address(user, form.cleaned_data["email"].lower()).send_confirmation(request, signup=True)
         return redirect(request.path)
     return render(request, "web/confirm_address.html", {"form": form, "waiting": user})

@@ -168,7 +168,7 @@ def _page(
     """If its contents are refused, the page keeps its form, so that the choice can be corrected."""
     try:
         context |= contents()
-    except (Forbidden, NotFound, TryLater):
+    except Forbidden, NotFound, TryLater:
         raise
     except SSDDError as error:
         context["refusal"] = str(error)

@@ -99,7 +99,7 @@ class _Region:
         # The outline turns wherever an odd number of the four pixels around a point are set.
         self.corners = int(np.count_nonzero(np.diff(np.diff(np.pad(pixels, 1), axis=0), axis=1)))
 
-    def coarser(self) -> "_Region":
+    def coarser(self) -> _Region:
         """By sampling, which keeps the density of specks and noise."""
         return _Region(self.kind, self.pixels[::2, ::2], 2 * self.step, self.size)
 
@@ -153,4 +153,4 @@ def _regions(
 def _shape(kind: str, pixels: Bools) -> Shape:
     height, width = pixels.shape
     counts = encode_pixels(pixels.T, width)
-    return Shape(kind, Masks.from_counts([counts], np.array([[width, height]])), 0)
+    return Shape(kind, Masks.from_counts([counts], np.array([[width, height]], np.int64)), 0)

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...geometry import Masks
 from ..notation import detection_score
 from .shapes import Outline, Rings, Shape, box_rings
-
-T = TypeVar("T")
 
 # What all the shapes of a page may cost, those that its slider fetches included.
 PAGE_WORK, PAGE_BYTES, PAGE_SHIPS = 1_500_000, 830_000, 2_400
@@ -75,15 +73,15 @@ class Budget:
     bytes: int
 
     @classmethod
-    def of_a_page(cls, less_bytes: int) -> "Budget":
+    def of_a_page(cls, less_bytes: int) -> Budget:
         return cls(PAGE_WORK, PAGE_BYTES - less_bytes)
 
-    def split_off_half(self) -> "Budget":
+    def split_off_half(self) -> Budget:
         half = Budget(self.work // 2, self.bytes // 2)
         self.work, self.bytes = self.work - half.work, self.bytes - half.bytes
         return half
 
-    def take_back(self, part: "Budget") -> None:
+    def take_back(self, part: Budget) -> None:
         self.work, self.bytes = self.work + part.work, self.bytes + part.bytes
 
     def draw(self, shape: Shape) -> SvgShape:
@@ -98,7 +96,7 @@ class Budget:
         rings = self._pay_for(shape, lambda rings: rings, lambda rings: sum(map(len, rings)))
         return Outline(shape.kind, box_rings(shape) if rings is None else rings, exact=rings is not None)
 
-    def _pay_for(self, shape: Shape, make: Callable[[Rings], T], weigh: Callable[[T], int]) -> T | None:
+    def _pay_for[T](self, shape: Shape, make: Callable[[Rings], T], weigh: Callable[[T], int]) -> T | None:
         if not isinstance(shape.shapes, Masks):
             return make(shape.rings())
         characters = sum(map(len, shape.polygon)) if shape.polygon else len(shape.shapes.counts[shape.row])

@@ -21,7 +21,7 @@ class Colour(NamedTuple):
     alpha: int = 255
 
     @classmethod
-    def grey(cls, level: int) -> "Colour":
+    def grey(cls, level: int) -> Colour:
         return cls(level, level, level)
 
     @property
@@ -39,7 +39,7 @@ VIRIDIS_ZERO = Colour(68, 1, 84)  # what matplotlib's imsave makes of 0
 WHITES = (Colour.grey(1), WHITE, Colour.grey(65535))
 
 
-def ship_pixels(image: "Image", where: str) -> tuple[Bools, Colour | None]:
+def ship_pixels(image: Image, where: str) -> tuple[Bools, Colour | None]:
     """The pixels, and their colour if there are any. `where` names the file in messages."""
     values = _values(image)
     low, high = int(values.min()), int(values.max())
@@ -83,7 +83,7 @@ def unclear_levels(where: str, count: int, lowest: int, highest: int) -> Refusal
     )
 
 
-def _values(image: "Image") -> np.ndarray:
+def _values(image: Image) -> np.ndarray:
     """One number for each pixel: its level, its place in the palette, or its four bytes of RGBA."""
     if image.mode in ("L", "P", "I;16"):
         return np.asarray(image)
@@ -92,7 +92,7 @@ def _values(image: "Image") -> np.ndarray:
     return np.asarray(image.convert("RGBA")).view("<u4")[:, :, 0]
 
 
-def _colour(image: "Image", value: int) -> Colour:
+def _colour(image: Image, value: int) -> Colour:
     if image.mode == "P" and _has_palette(image):
         listed = (image.getpalette() or [])[3 * value : 3 * value + 3]
         return Colour(*listed) if listed else BLACK
@@ -101,7 +101,7 @@ def _colour(image: "Image", value: int) -> Colour:
     return Colour(*value.to_bytes(4, "little"))
 
 
-def _has_palette(image: "Image") -> bool:
+def _has_palette(image: Image) -> bool:
     """Pillow saves one that was never filled in as all black."""
     return any(image.getpalette() or ())
 
@@ -111,7 +111,7 @@ def _signs_of_background(colour: Colour, is_first_of_palette: bool) -> tuple[boo
     return colour.alpha == 0, colour[:3] in (BLACK[:3], VIRIDIS_ZERO[:3]), is_first_of_palette
 
 
-def _too_many_colours(image: "Image", values: np.ndarray, where: str) -> Refusal:
+def _too_many_colours(image: Image, values: np.ndarray, where: str) -> Refusal:
     sample = [*values[:256].tolist(), int(values[-1])]
     colours = [_colour(image, value) for value in sample]
     levels = {colour.red for colour in colours}

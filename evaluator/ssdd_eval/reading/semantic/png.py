@@ -41,7 +41,7 @@ class PngFile:
         if self.colour_type not in CHANNELS or self.bits > 16:
             raise self._damaged("its header is wrong")
 
-    def decode(self) -> "Image":
+    def decode(self) -> Image:
         """Pillow is given the pixels already inflated, and no other chunk but the palette.
 
         On its own it inflates row by row, which triples the time, and it checks no checksum of these chunks.
@@ -62,7 +62,7 @@ class PngFile:
             pixels = _chunk(b"IDAT", zlib_ng.compress(self._inflate(b"".join(parts)), level=0))
             image = PngImageFile(io.BytesIO(self.data[:HEADER_END] + palette + pixels + _chunk(b"IEND", b"")))
             image.load()
-        except (OSError, SyntaxError, ValueError, zlib_ng.error):  # type: ignore[misc]  # its stub is wrong
+        except OSError, SyntaxError, ValueError, zlib_ng.error:  # type: ignore[misc]  # its stub is wrong
             raise self._damaged("its pixels cannot be decoded") from None
         return image
 

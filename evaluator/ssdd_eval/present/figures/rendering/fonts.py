@@ -43,7 +43,7 @@ def _installed_fonts() -> Iterator[tuple[Path, FT2Font]]:
     for path in _font_files():
         try:
             font = FT2Font(str(path))
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             continue
         # A "last resort" font claims every character, and draws a box for it.
         if font.scalable and "lastresort" not in path.name.lower():
