@@ -8,9 +8,11 @@ from ..metrics import Metric
 from . import captions, latex
 from .methods import with_owners
 from .notation import LATEX
+from .table_columns import MEASURED_COSTS
 from .tables import Column, Values
 
 LEVEL_MARK = r"$^\dagger$"
+VERIFIED_MARK = r"$^\surd$"
 Cells = tuple[str, ...]
 
 
@@ -24,6 +26,7 @@ class BoardRow:
     sd: Values
     interval: Sequence[float] | None  # of the ranking metric
     is_level: bool  # with the leader
+    cost: Mapping[str, float] | None = None  # measured, if it is verified
 
 
 def board_cells(metrics: Sequence[Metric], rows: Sequence[BoardRow]) -> list[Cells]:
@@ -32,7 +35,11 @@ def board_cells(metrics: Sequence[Metric], rows: Sequence[BoardRow]) -> list[Cel
     written = []
     for name, row in zip(names, rows, strict=True):
         ranking, *others = (LATEX.mean(m, row.means.get(m.key), row.sd.get(m.key)) for m in metrics)
-        method = latex.name_cell(name, LEVEL_MARK if row.is_level else "", latex.NARROW_NAME_LINE_LENGTH)
+        marks = (VERIFIED_MARK if row.cost else "") + (LEVEL_MARK if row.is_level else "")
+        method = latex.name_cell(name, marks, latex.NARROW_NAME_LINE_LENGTH)
+        others += [
+            cost.written(row.cost[key]) if row.cost else LATEX.missing for key, cost in MEASURED_COSTS.items()
+        ]
         interval = LATEX.interval(metrics[0], row.interval)
         written.append((str(row.rank or LATEX.missing), method, str(row.runs), ranking, interval, *others))
     return written
@@ -64,11 +71,16 @@ def board_latex(
         ranking,
         latex.heading_cell(LATEX.interval_heading.split()),
         *others,
+        *(latex.heading_cell(cost.title) for cost in MEASURED_COSTS.values()),
     ]
     cells = list(zip(*rows, strict=True)) or [()] * len(headings)
     columns = [Column(h, own, is_text=h == "Method") for h, own in zip(headings, cells, strict=True)]
 
     notes = [f"{title}.", *captions.units(metrics)]
+    if any(cell != LATEX.missing for cell in cells[-1]):
+        notes += ["A tick marks a verified method.", captions.MEASURED]
+    else:
+        del columns[-len(MEASURED_COSTS) :]
     if any(runs != "1" for runs in cells[2]):
         notes.append(captions.SPREAD)
     if size_edges:

@@ -6,6 +6,10 @@ from typing import Any
 from ..metrics import Metric
 
 SPREAD = "Each score is the mean over a method’s runs, ± their sample standard deviation."
+MEASURED = (
+    "Measured costs come from the benchmark’s server, which ran the model. "
+    "Its times are per image, on one CPU thread."
+)
 
 
 def units(metrics: Iterable[Metric]) -> list[str]:

@@ -155,10 +155,7 @@ class Table:
         if not notation.shows_keys and any(column.is_primed for column in metric_columns):
             notes.append(f"A prime ({PRIME}) marks the dataset’s own size bins, in place of COCO’s.")
         notes += self._notes_on_differences(cells)
-        if any(run.details.get(column.key) for column in self.columns for run in self._runs):
-            notes.append("Costs are as the authors state them.")
-        if "fps" in (column.key for column in self.columns) and has_unlike_hardware(self._methods):
-            notes.append("The speeds were measured on different hardware.")
+        notes += self._notes_on_costs()
         thresholds = {report.get("threshold") for report in self._reports}
         if len(thresholds) > 1:
             notes.append("The runs state different score thresholds.")
@@ -182,6 +179,16 @@ class Table:
 
     def _provenance(self) -> dict[str, Any]:
         return {key: self._reports[0][key] for key in ("dataset", "task", "labels", "protocol")}
+
+    def _notes_on_costs(self) -> Iterator[str]:
+        costs = [column for column in self.columns if isinstance(column, CostColumn)]
+        has_measured = any(column.measured_as for column in costs)
+        if has_measured:
+            yield captions.MEASURED
+        if any(run.details.get(column.key) for column in costs for run in self._runs):
+            yield f"{'Other costs' if has_measured else 'Costs'} are as the authors state them."
+        if any(column.depends_on_hardware for column in costs) and has_unlike_hardware(self._methods):
+            yield "The stated speeds come from different hardware."
 
     def _notes_on_differences(self, cells: Sequence[Cell]) -> Iterator[str]:
         differences = [cell.difference for cell in cells if cell.difference]

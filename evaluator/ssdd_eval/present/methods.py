@@ -32,6 +32,7 @@ class Run:
     estimate: Callable[[str, str], Estimate]  # by subset and metric key; it is called only for a test
     details: Mapping[str, Any] = field(default_factory=dict)  # stated, such as parameters, gflops and fps
     scored: Report | None = None  # if it was scored in this process
+    cost: Mapping[str, float] | None = None  # as a site measured it, if the entry is verified
 
     @classmethod
     def from_report(cls, source: str, report: Report) -> Run:
@@ -80,6 +81,11 @@ class Method:
         """A detail's value for each run that has one."""
         sources = [self.details] if key in self.details else [run.details for run in self.runs]
         return [details[key] for details in sources if details.get(key) not in (None, "")]
+
+    def measured(self, key: str) -> list[float]:
+        """A measured cost of each run. A method has none unless all its runs are verified."""
+        values = [run.cost[key] for run in self.runs if run.cost]
+        return values if len(values) == len(self.runs) else []
 
 
 def quoted(name: str) -> str:

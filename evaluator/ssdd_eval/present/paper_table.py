@@ -11,7 +11,7 @@ from ..reading import File
 from ..tasks import find_task
 from .method_table import Table, find_row, make_table
 from .methods import Method, check_comparable, quoted, score_methods
-from .table_columns import COSTS
+from .table_columns import STATED_COSTS
 
 
 def table(
@@ -70,8 +70,10 @@ def state_costs(methods: Sequence[Method], costs: Mapping[str, Mapping[str, floa
     """Gives each named method its costs, in place of any that its entries state."""
     for name, stated in costs.items():
         for key, value in stated.items():
-            if key not in COSTS:
-                raise SSDDError(f"{quoted(key)} is not a cost. The costs are {', '.join(COSTS)}.")
+            if key not in STATED_COSTS:
+                raise SSDDError(
+                    f"{quoted(key)} is not a stated cost. The costs are {', '.join(STATED_COSTS)}."
+                )
             if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
                 raise SSDDError(f"The {key} of {quoted(name)} must be a number, 0 or more.")
         methods[find_row(methods, name)].details = {key: float(value) for key, value in stated.items()}

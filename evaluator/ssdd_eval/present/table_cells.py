@@ -16,7 +16,7 @@ from .table_columns import CostColumn, MetricColumn, TableColumn
 class Cell:
     """In a report's units, so fractions and not percent."""
 
-    mean: float | None  # None where the subset has no such ship, or a cost is not stated
+    mean: float | None  # None where the subset has no such ship, or the method lacks the cost
     sd: float | None = None  # None for one run, and for a cost
     values: tuple[float | None, ...] = ()  # of each run
     is_best: bool = False
@@ -70,8 +70,8 @@ def _estimate(column: MetricColumn, method: Method, is_compared: bool) -> Estima
 
 
 def _cost_cells(column: CostColumn, methods: Sequence[Method]) -> list[Cell]:
-    stated = [tuple(method.stated(column.key)) for method in methods]
-    cells = [Cell(statistics.mean(values) if values else None, values=values) for values in stated]
+    costs = [tuple(column.values(method)) for method in methods]
+    cells = [Cell(statistics.mean(values) if values else None, values=values) for values in costs]
     if column.depends_on_hardware and has_unlike_hardware(methods):
         return cells
     printed = ["" if cell.mean is None else column.written(cell.mean) for cell in cells]

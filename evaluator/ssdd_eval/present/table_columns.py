@@ -1,7 +1,7 @@
-"""What a table of methods can have as a column: a metric on a subset, or a stated cost."""
+"""What a table of methods can have as a column: a metric on a subset, or a stated or measured cost."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import SSDDError
 from ..metrics import Metric
@@ -31,11 +31,15 @@ class MetricColumn:
 
 @dataclass(frozen=True)
 class CostColumn:
-    key: str  # among a run's stated details
+    key: str
     title: tuple[str, ...]  # in lines
     better: str
     decimals: int
     depends_on_hardware: bool = False
+    measured_as: str = ""  # its name in a run's `cost`; without one, `key` is among the stated details
+
+    def values(self, method: Method) -> list[float]:
+        return method.measured(self.measured_as) if self.measured_as else method.stated(self.key)
 
     def heading_lines(self, notation: Notation) -> list[str]:
         return list(self.title)
@@ -46,7 +50,7 @@ class CostColumn:
 
 
 TableColumn = MetricColumn | CostColumn
-COSTS = {
+STATED_COSTS = {
     cost.key: cost
     for cost in (
         CostColumn("parameters", ("Params", "(M)"), "lower", 2),
@@ -54,6 +58,16 @@ COSTS = {
         CostColumn("fps", ("FPS",), "higher", 1, depends_on_hardware=True),
     )
 }
+# What a site measured when it ran a model, by the name in an entry's "cost".
+MEASURED_COSTS = {
+    name: CostColumn(key, ("Measured", title), "lower", decimals, measured_as=name)
+    for name, key, title, decimals in (
+        ("parameters", "measured_parameters", "params (M)", 2),
+        ("gflops", "measured_gflops", "GFLOPs", 1),
+        ("milliseconds", "milliseconds", "ms", 1),
+    )
+}
+COSTS = STATED_COSTS | {cost.key: cost for cost in MEASURED_COSTS.values()}
 
 
 def every_column(task: Task, subsets: Iterable[str]) -> dict[str, TableColumn]:
@@ -72,14 +86,14 @@ def every_column(task: Task, subsets: Iterable[str]) -> dict[str, TableColumn]:
 def choose_columns(
     task: Task, subsets: Collection[str], keys: str | Sequence[str] | None, methods: Sequence[Method] = ()
 ) -> list[TableColumn]:
-    """By default, the task's usual columns on the subsets that there are, and the costs that are stated.
+    """By default, the task's usual columns on the subsets that there are, and the costs that any row has.
 
     A metric alone means it on all images, and a subset alone means its ranking metric.
     """
     known = every_column(task, subsets)
     if not keys:
-        stated = [key for key in COSTS if any(method.stated(key) for method in methods)]
-        return [known[key] for key in (*task.table_columns, *stated) if key in known]
+        costs = [key for key, cost in COSTS.items() if any(map(cost.values, methods))]
+        return _told_apart([known[key] for key in (*task.table_columns, *costs) if key in known])
     in_any_case = {key.casefold(): column for key, column in known.items()}
     chosen = []
     for key in filter(None, map(str.strip, keys.split(",") if isinstance(keys, str) else keys)):
@@ -92,4 +106,16 @@ def choose_columns(
                 f"The metrics of {task.name} are {', '.join(task.metrics)}."
             )
         chosen.append(column)
-    return list(dict.fromkeys(chosen)) or choose_columns(task, subsets, None, methods)
+    return _told_apart(list(dict.fromkeys(chosen))) or choose_columns(task, subsets, None, methods)
+
+
+def _told_apart(columns: list[TableColumn]) -> list[TableColumn]:
+    """Beside a measured cost, a stated one says so in its heading."""
+    if not any(column in MEASURED_COSTS.values() for column in columns):
+        return columns
+    return [
+        replace(column, title=("Stated", " ".join(column.title)))
+        if isinstance(column, CostColumn) and not column.measured_as
+        else column
+        for column in columns
+    ]
