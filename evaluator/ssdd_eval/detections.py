@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Floats, Ints, first_of_each, ranges, sort_stably
+from .arrays import Bools, Floats, Ints, first_of_each, ranges, sort_stably
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
@@ -26,9 +26,29 @@ class Detections(Predictions):
     shapes: Shapes
     reading: Reading
     warnings: list[str] = field(default_factory=list)
+    whole_file: Detections | None = None  # where these are its detections on one part of the test images
 
     def __len__(self) -> int:
         return len(self.score)
+
+    @property
+    def as_read(self) -> Detections:
+        """What to count in a message, which must not show which images are in the part."""
+        return self if self.whole_file is None else self.whole_file
+
+    def of_images(self, chosen: Bools, labels: Labels, label_hash: str) -> Detections:
+        """Those on the chosen images, to be scored on the labels of these images."""
+        rows = np.flatnonzero(chosen[self.image])
+        return replace(
+            self,
+            labels=labels,
+            label_hash=label_hash,
+            image=(np.cumsum(chosen) - 1)[self.image[rows]],
+            score=self.score[rows],
+            rank_in_image=self.rank_in_image[rows],
+            shapes=self.shapes.take(rows),
+            whole_file=self,
+        )
 
     def count_at(self, threshold: float | None) -> int:
         """How many have that score or more. With no threshold, all count."""
@@ -48,6 +68,9 @@ class Detections(Predictions):
         return replace(self, reading=replace(self.reading, threshold=float(threshold)))
 
     def _contents(self) -> Iterator[bytes]:
+        if self.whole_file is not None:
+            yield from self.whole_file._contents()
+            return
         # Ties in one image are in the file's order, which must not matter here.
         tie = np.cumsum(first_of_each(self.score) | first_of_each(self.image))
         order, tied = np.arange(len(self)), np.flatnonzero(np.bincount(tie)[tie] > 1)

@@ -1,7 +1,7 @@
 """The calls that most users need. Each hands the work to the task."""
 
 from .datasets.model import Dataset
-from .errors import Refusal, SSDDError
+from .errors import DatasetError, Refusal, SSDDError
 from .options import option
 from .predictions import Predictions, Reading
 from .protocol import RESAMPLES
@@ -40,8 +40,11 @@ def read_predictions(
     """
     chosen = find_task(task, dataset)
     chosen.check_threshold(threshold)
+    options = ReadOptions(box_format, angle, id_map, threshold, reading)
     try:
-        return chosen.read(source, dataset, ReadOptions(box_format, angle, id_map, threshold, reading))
+        if dataset.labels_hidden:
+            return chosen.with_labels(chosen.read(source, dataset.without_labels, options), dataset)
+        return chosen.read(source, dataset, options)
     except WrongShapes as wrong:
         sentences = [f"{wrong}, but the task {task} scores {chosen.shapes}."]
         sentences += [
@@ -108,6 +111,11 @@ def evaluate(
     if bootstrap < 0:
         raise SSDDError("bootstrap is a number of resamples: 0 or more.")
     chosen = find_task(task, dataset)
+    if not dataset.has_test_labels:
+        raise DatasetError(
+            f"The test labels of {dataset.name} are hidden, so only its site can score on them. "
+            "Submit the file there, or score on held-out training images."
+        )
     if not isinstance(predictions, Predictions):
         predictions = read_predictions(
             predictions, dataset, task, box_format=box_format, angle=angle, id_map=id_map, threshold=threshold

@@ -17,6 +17,7 @@ class About(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     correction: str = ""
     tasks: list[str] = []  # the label kinds to take from its COCO files; all that they have, if empty
     size_edges: dict[str, SizeEdges] = {}  # by label kind
+    hidden_labels: bool = False  # it is what entrants download, whose test images have no labels
 
     def __post_init__(self) -> None:
         for kind, (small, large) in self.size_edges.items():

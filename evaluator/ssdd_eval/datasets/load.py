@@ -12,6 +12,7 @@ from ..options import option
 from . import official
 from .about import read_about
 from .contents import Contents
+from .download import read_download
 from .files import Files, Folder, open_files
 from .model import SSDD, TRUNCATED, Dataset, Split
 from .names import slug, some
@@ -30,7 +31,7 @@ def load_dataset(
     correction: str | None = None,
     subsets: Mapping[str, ImageList] | None = None,
 ) -> Dataset:
-    """Loads the SSDD release, or a set of COCO files.
+    """Loads the SSDD release, a set of COCO files, or the download of a set with hidden labels.
 
     Args:
         path: The dataset's folder, its parent, or a zip of it.
@@ -50,6 +51,8 @@ def load_dataset(
     """
     files = _find_root(open_files(Path(path)))
     about = read_about(files)
+    if about.hidden_labels:
+        return read_download(files, about, slug(name or about.name, "dataset"))
     contents = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
     if not (name := name or about.name or contents.name):
         raise DatasetError(

@@ -77,6 +77,9 @@ class Split:
     def of_kinds(self, kinds: Collection[str]) -> Split:
         return replace(self, labels={kind: labels for kind, labels in self.labels.items() if kind in kinds})
 
+    def without_ships(self, kinds: Iterable[str]) -> Split:
+        return replace(self, labels={kind: make_labels(kind, [], [], self.size) for kind in kinds})
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -106,12 +109,46 @@ class Dataset:
     files: Files | None = field(default=None, repr=False)
     # The id, by name, of each test image that earlier labels had and these lack. In no hash or snapshot.
     withdrawn: Mapping[str, int] = field(default_factory=dict, repr=False)
+    # Files are read against `without_labels`, so that no refusal or warning depends on a label.
+    labels_hidden: bool = False
+    has_test_labels: bool = True  # False for what entrants get, whose test split has no ships
+    # Where `test` is one part of the test images: all of them, with no labels.
+    all_parts: Split | None = field(default=None, repr=False)
 
     @cached_property
     def train(self) -> Split:
         if self.load_train is None:
             return self.test.of_images(np.zeros(len(self.test.names), dtype=bool))
         return self.load_train()
+
+    @property
+    def test_images(self) -> Split:
+        """Those that a file may name. If `test` is one part of them, only that part is scored."""
+        return self.all_parts or self.test
+
+    @cached_property
+    def without_labels(self) -> Dataset:
+        """All that may be known when the test labels are hidden. What is not named here is left out."""
+        images = self.test_images
+        return Dataset(
+            name=self.name,
+            title=self.title,
+            synthetic=self.synthetic,
+            test=images.without_ships(self.label_kinds),
+            subsets={"all": np.ones(len(images.names), dtype=bool)},
+            load_train=self.load_train,
+            own_size_edges=self.own_size_edges,
+            image_paths=self.image_paths,
+            files=self.files,
+            withdrawn=self.withdrawn,
+            labels_hidden=True,
+            has_test_labels=False,
+        )
+
+    @property
+    def scored_images(self) -> Bools:
+        """Which of `test_images` are in `test`."""
+        return np.isin(self.test_images.ids, self.test.ids)
 
     def __getstate__(self) -> dict[str, object]:
         """A copy for another process loads the training labels again, if it ever needs them."""
@@ -162,6 +199,8 @@ class Dataset:
         # SSDD's bins add nothing, so that the versions which sites have stored stay valid.
         if self.size_edges(kind) != SSDD_SIZE_EDGES[kind]:
             parts.append(np.array(self.size_edges(kind), dtype="<f8").tobytes())
+        if images := self.all_parts:
+            parts += ["\n".join(images.names).encode(), images.size.astype("<i8").tobytes()]
         return _sha256(parts)
 
     def has_same_subsets(self, other: Dataset) -> bool:
@@ -215,6 +254,9 @@ class Dataset:
             subsets={"all": np.ones(chosen.sum(), dtype=bool)},
             subset_rules={"all": "The held-out training images."},
             withdrawn={},
+            labels_hidden=False,
+            has_test_labels=True,
+            all_parts=None,
         )
 
     @cached_property

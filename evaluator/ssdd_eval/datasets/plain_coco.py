@@ -41,7 +41,7 @@ def read_plain_coco(files: Files, wanted_kinds: Sequence[str]) -> Contents:
             raise DatasetError(f"{files.where()} has several files for its {split} split: {some(paths)}.")
         for path, folder in paths.items():
             splits[split] = read_coco(files, path)
-            image_paths |= _find_images(files, splits[split], folder)
+            image_paths |= find_images(files, splits[split], folder)
             if split == "test" and "test" not in folder.lower():
                 notes.append(f"There is no test file, so {path} is the test split.")
     kinds = []
@@ -72,7 +72,7 @@ def _split(coco: CocoFile, kinds: Sequence[str]) -> Split:
     return make_split(list(coco.images), [image.id for image in coco.images.values()], labelled)
 
 
-def _find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str]:
+def find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str]:
     listing = cache(lambda folder: set(files.children(folder)))
     usual = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
 

@@ -44,6 +44,7 @@ class Snapshot(Header, omit_defaults=True):
     test: StoredSplit
     train: msgspec.Raw  # a StoredSplit, which is four fifths of the file and is seldom needed
     own_size_edges: dict[str, SizeEdges] = {}
+    all_parts: StoredSplit | None = None
 
 
 def dump_snapshot(dataset: Dataset) -> bytes:
@@ -61,6 +62,7 @@ def dump_snapshot(dataset: Dataset) -> bytes:
         test=_store(dataset.test),
         train=msgspec.Raw(msgspec.json.encode(_store(dataset.train))),
         own_size_edges=dict(dataset.own_size_edges),
+        all_parts=_store(dataset.all_parts) if dataset.all_parts else None,
     )
     return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
 
@@ -88,6 +90,8 @@ def load_snapshot(data: bytes) -> Dataset:
         image_paths=snapshot.image_files,
         test=_restore(snapshot.test),
         load_train=partial(_restore_later, bytes(snapshot.train)),
+        all_parts=_restore(snapshot.all_parts) if snapshot.all_parts else None,
+        labels_hidden=snapshot.all_parts is not None,
     )
 
 

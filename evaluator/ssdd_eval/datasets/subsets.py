@@ -30,6 +30,7 @@ RULES = {
     "dense_berthed": "Derived by rule: inshore, and two ships' rotated boxes touch or overlap.",
     "unseen": "Derived by rule: no byte-identical image in the training split.",
 }
+KIND_NEEDED = {"dense_small": "bbox", "dense_berthed": "rbox"}  # by the rules that read labels
 
 
 def built_in_subsets(contents: Contents, files: Files) -> tuple[dict[str, Bools], dict[str, str]]:

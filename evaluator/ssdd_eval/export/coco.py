@@ -17,7 +17,7 @@ CATEGORY = 1
 
 def coco_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
     for part, split in splits(dataset).items():
-        yield f"annotations/{part}.json", msgspec.json.encode(_document(dataset, split, label_kind))
+        yield f"annotations/{part}.json", coco_document(dataset, split, label_kind)
         yield from image_files(dataset, split, f"images/{part}")
     for subset, chosen in dataset.subsets.items():
         if subset != "all":
@@ -29,15 +29,16 @@ def coco_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
         dataset.correction,
         [label_kind],
         size_edges=dict(dataset.own_size_edges),
+        hidden_labels=not dataset.has_test_labels,
     )
     yield "dataset.json", msgspec.json.encode(about)
 
 
-def _document(dataset: Dataset, split: Split, label_kind: str) -> dict[str, Any]:
+def coco_document(dataset: Dataset, split: Split, label_kind: str) -> bytes:
     labels, ids = split.labels[label_kind], split.ids.tolist()
     images = zip(ids, split.names, split.size.tolist(), strict=True)
     ships = zip(labels.image.tolist(), labels.area.tolist(), labels.numbers(), strict=True)
-    return {
+    document = {
         "info": {"description": f"{dataset.title}, {label_kind}"},  # pycocotools' loadRes may ask for it
         "categories": [{"id": CATEGORY, "name": "ship"}],
         "images": [
@@ -51,6 +52,7 @@ def _document(dataset: Dataset, split: Split, label_kind: str) -> dict[str, Any]
             for number, (image, area, numbers) in enumerate(ships, start=1)
         ],
     }
+    return msgspec.json.encode(document)
 
 
 def _box_fields(box: list[float]) -> dict[str, Any]:

@@ -15,6 +15,10 @@ OTHER_IMAGES = (
     "Some rows may be scored against the wrong images. This file was accepted when letter case was ignored "
     "and a name could pass for an id, and is still read so. Upload it again to have it checked."
 )
+IDS_OR_NAMES = (
+    "The image ids fit the test images both as ids and as the numbers in their names, and hidden labels "
+    "cannot tell which you meant. A number is read as an id. To be sure, give each row a file_name."
+)
 
 
 def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
@@ -29,7 +33,7 @@ def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
             f"Only {covered.sum():,} of the {len(covered):,} test images have detections{which}. "
             "The ships of the others count as missed."
         )
-    if not (detections.overlaps.iou >= IOU_THRESHOLDS[0]).any():
+    if dataset.has_test_labels and not (detections.overlaps.iou >= IOU_THRESHOLDS[0]).any():
         warnings.append(
             "No detection finds a ship. If the model works, check how the file was read, and that its images "
             "are the test images."

@@ -1,7 +1,8 @@
 """Refuses a file that was evidently written in another convention. It never picks a reading itself.
 
 Evident means impossible as read, or that at IoU 0.75 another reading finds at least twice as many ships,
-and at least 20 more. A merely bad detector meets neither.
+and at least 20 more. A merely bad detector meets neither. Where the labels are hidden there are no ships to
+find, so only the impossible is evident.
 """
 
 import numpy as np

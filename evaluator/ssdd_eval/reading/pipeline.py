@@ -12,7 +12,14 @@ from ..errors import NoDetections, Refusal
 from ..geometry import Shapes
 from ..predictions import Reading
 from . import evidence
-from .cautions import NOTHING_FOUND, OTHER_IMAGES, coverage_warnings, dropped_as_withdrawn, ranking_warnings
+from .cautions import (
+    IDS_OR_NAMES,
+    NOTHING_FOUND,
+    OTHER_IMAGES,
+    coverage_warnings,
+    dropped_as_withdrawn,
+    ranking_warnings,
+)
 from .checks import check_coordinates, check_nearby, check_rows
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, Convention, check_sides, choose_convention, to_shapes
 from .formats import coco_json, parse_file
@@ -91,6 +98,8 @@ def read_detections(
         if image_mix_up:
             evidence.check_images(detections, image_mix_up.values[kept.row], image_mix_up.message)
         _check_coordinates_fit(detections, rows, kept, read)
+    if image_mix_up and not dataset.has_test_labels:
+        warnings.append(IDS_OR_NAMES)
     warnings += coverage_warnings(detections, dataset)
     if ranked:
         warnings += ranking_warnings(detections, len(on_test_images))

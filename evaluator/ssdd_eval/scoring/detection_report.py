@@ -38,8 +38,8 @@ class DetectionReport(Report):
         curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
         given = detections.reading.threshold
         self._threshold = curves["all"].best_threshold() if given is None else given
-        if len(detections) and not detections.count_at(given):
-            highest = detections.score[0]
+        if len(detections.as_read) and not detections.as_read.count_at(given):
+            highest = detections.as_read.score[0]
             self.warnings = [
                 *self.warnings,
                 f"No detection reaches the threshold of {given:g}. The highest score is {highest:g}.",
@@ -62,7 +62,7 @@ class DetectionReport(Report):
         return (float(score[-1]), float(score[0])) if len(score) else super().score_range
 
     def to_dict(self) -> dict[str, Any]:
-        return {**super().to_dict(), "detections": len(self._detections)}
+        return {**super().to_dict(), "detections": len(self._detections.as_read)}
 
     def errors(self) -> dict[str, dict[str, int]]:
         """At IoU 0.5 and the score threshold of all subsets. The ships that are `found` equal the `hits`."""

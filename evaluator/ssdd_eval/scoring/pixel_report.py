@@ -31,9 +31,10 @@ class ShipPixels(Predictions):
     counts: Ints  # right, false and missed pixels, as [count, image]
     reading: Reading
     warnings: list[str]
+    whole_file: ShipPixels | None = None  # where these are its masks of one part of the test images
 
     def _contents(self) -> Iterator[bytes]:
-        return (bitmap.to_bytes() for bitmap in self.bitmaps)
+        return (bitmap.to_bytes() for bitmap in (self.whole_file or self).bitmaps)
 
 
 @lru_cache(maxsize=4)
@@ -48,7 +49,7 @@ def count_pixels(predicted: Sequence[Bitmap], split: Split) -> Ints:
     """Right, false and missed pixels, as [count, image]."""
     counts = np.zeros((len(COUNTS), len(predicted)), np.int64)
     for image, (bitmap, label) in enumerate(zip(predicted, labelled_pixels(split), strict=True)):
-        right = bitmap.shared_area(label)
+        right = bitmap.shared_area(label) if label.area else 0
         counts[:, image] = right, bitmap.area - right, label.area - right
     return counts
 

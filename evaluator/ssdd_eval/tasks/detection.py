@@ -119,6 +119,9 @@ class DetectionTask(Task[Detections]):
             return detections
         return detections.at_threshold(options.threshold)
 
+    def with_labels(self, predictions: Detections, dataset: Dataset) -> Detections:
+        return predictions.of_images(dataset.scored_images, self.labels(dataset), self.label_hash(dataset))
+
     def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
         return DetectionReport(predictions, dataset, self.label_kind, self.metrics, resamples)
 

@@ -1,11 +1,14 @@
 """Semantic segmentation: each pixel is ship or background, and ships are not told apart."""
 
+from dataclasses import replace
+from itertools import compress
+
 from ..datasets import Dataset, sample_predictions
 from ..export.png import png_files
 from ..metrics import Count, Metric, MetricGroup, MetricTable
 from ..protocol import SEED_SD
 from ..reading import Source, semantic
-from ..scoring.pixel_report import FALSE, MISSED, RIGHT, PixelReport, ShipPixels
+from ..scoring.pixel_report import FALSE, MISSED, RIGHT, PixelReport, ShipPixels, count_pixels
 from .task import ReadOptions, Task
 
 IOU = Metric(
@@ -89,6 +92,16 @@ class SemanticMasks(Task[ShipPixels]):
             reading=options.reading,
         )
 
+    def with_labels(self, predictions: ShipPixels, dataset: Dataset) -> ShipPixels:
+        bitmaps = list(compress(predictions.bitmaps, dataset.scored_images))
+        return replace(
+            predictions,
+            label_hash=self.label_hash(dataset),
+            bitmaps=bitmaps,
+            counts=count_pixels(bitmaps, dataset.test),
+            whole_file=predictions,
+        )
+
     def score(self, predictions: ShipPixels, dataset: Dataset, resamples: int) -> PixelReport:
         return PixelReport(predictions, dataset, self.metrics, resamples)
 
@@ -96,5 +109,6 @@ class SemanticMasks(Task[ShipPixels]):
         return semantic.to_file(source, threshold)
 
     def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
-        joined = self.read(sample_predictions(dataset, self.label_kind, seed), dataset, ReadOptions())
-        return semantic.zip_masks(zip(dataset.test.names, joined.bitmaps, strict=True))
+        masks = sample_predictions(dataset, self.label_kind, seed)
+        joined = self.read(masks, dataset.without_labels, ReadOptions())
+        return semantic.zip_masks(zip(dataset.test_images.names, joined.bitmaps, strict=True))

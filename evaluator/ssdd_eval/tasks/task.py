@@ -58,6 +58,10 @@ class Task[PredictionsT: Predictions](ABC):
         """Raises `Refusal` with the cause and the fix."""
 
     @abstractmethod
+    def with_labels(self, predictions: PredictionsT, dataset: Dataset) -> PredictionsT:
+        """Makes what was read against `dataset.without_labels` ready to score on the dataset."""
+
+    @abstractmethod
     def score(self, predictions: PredictionsT, dataset: Dataset, resamples: int) -> Report:
         """With no resamples, the report has no intervals."""
 
@@ -67,7 +71,10 @@ class Task[PredictionsT: Predictions](ABC):
 
     @abstractmethod
     def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
-        """A made-up prediction file such as a fair model gives, for trying the site."""
+        """A made-up prediction file such as a fair model gives, for trying the site.
+
+        If the labels are hidden, it is made from the images' names and sizes alone.
+        """
 
     def check_threshold(self, threshold: float | None) -> None:
         if threshold is not None and not math.isfinite(threshold):
