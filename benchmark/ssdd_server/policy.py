@@ -6,7 +6,7 @@ A rule about many entries is a queryset, so that a list and a single page cannot
 from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Q, QuerySet
 
-from .models import LISTED, Board, Dataset, Submission
+from .models import LISTED, Board, Challenge, Dataset, Membership, Submission, Team
 
 Visitor = User | AnonymousUser
 
@@ -24,12 +24,18 @@ def is_owner_or_staff(user: Visitor, entry: Submission) -> bool:
 
 def can_see_board(user: Visitor, board: Board) -> bool:
     """The board, and the scores of its listed entries."""
-    return True
+    return can_see_dataset(user, board.dataset)
+
+
+def can_see_dataset(user: Visitor, dataset: Dataset) -> bool:
+    """A challenge's private part appears with its final board."""
+    challenge = dataset.challenge if dataset.is_final else None
+    return challenge is None or can_see_final_board(user, challenge)
 
 
 def can_see_labels(user: Visitor, board: Board) -> bool:
     """The test labels, and all that gives them away: drawings, sample files and each image's errors."""
-    return True
+    return user.is_staff or (board.dataset.public_labels and can_see_board(user, board))
 
 
 def can_see_resamples(user: Visitor, board: Board) -> bool:
@@ -39,11 +45,41 @@ def can_see_resamples(user: Visitor, board: Board) -> bool:
 
 def can_see_images(user: Visitor, dataset: Dataset) -> bool:
     """The pixels of the test images."""
-    return True
+    return user.is_staff or (not dataset.secret_images and can_see_dataset(user, dataset))
+
+
+def can_get_downloads(user: Visitor, dataset: Dataset) -> bool:
+    """What entrants work with. For a challenge, they must have accepted its rules."""
+    if user.is_staff or dataset.challenge_id is None or dataset.public_labels:
+        return can_see_dataset(user, dataset)
+    return not dataset.is_final and memberships(user).filter(challenge=dataset.challenge_id).exists()
 
 
 def can_submit(user: Visitor, board: Board) -> bool:
-    return user.is_authenticated and user.is_active and can_see_board(user, board)
+    """A challenge also asks for a team and an open phase, and tells an upload which of them it lacks."""
+    return user.is_authenticated and user.is_active and not board.dataset.is_final
+
+
+# Challenges
+
+
+def memberships(user: Visitor) -> QuerySet[Membership]:
+    if user.is_authenticated:
+        return Membership.objects.filter(user=user.pk, active=True)
+    return Membership.objects.none()
+
+
+def can_join(user: Visitor, challenge: Challenge) -> bool:
+    return user.is_authenticated and user.is_active and not challenge.is_over
+
+
+def can_see_team(user: Visitor, team: Team) -> bool:
+    """Its entries, picks, quota and invitations, and why it was disqualified. Anyone may see its members."""
+    return user.is_staff or memberships(user).filter(team=team).exists()
+
+
+def can_see_final_board(user: Visitor, challenge: Challenge) -> bool:
+    return user.is_staff or challenge.finished_at is not None
 
 
 # Entries
@@ -54,14 +90,17 @@ def visible_entries(user: Visitor) -> QuerySet[Submission]:
     if user.is_staff:
         return Submission.objects.all()
     if user.is_authenticated:
-        return Submission.objects.filter(LISTED | Q(owner=user.pk))
+        own = memberships(user)
+        uploaded = Q(source=None) & (Q(owner=user.pk) | Q(team__in=own.values("team")))
+        of_finished = Q(team__in=own.exclude(challenge__finished_at=None).values("team"))
+        return Submission.objects.filter(LISTED | uploaded | of_finished)
     return Submission.objects.listed()
 
 
 def editable_entries(user: Visitor) -> QuerySet[Submission]:
     """To edit, publish or delete. Staff change other people's entries in the admin, which keeps a log."""
     if user.is_authenticated:
-        return Submission.objects.filter(owner=user.pk)
+        return Submission.objects.filter(owner=user.pk, source=None)
     return Submission.objects.none()
 
 
@@ -70,8 +109,24 @@ def downloadable_entries(user: Visitor) -> QuerySet[Submission]:
     return Submission.objects.all() if user.is_staff else editable_entries(user)
 
 
-can_edit = is_owner
-can_download = is_owner_or_staff
+def can_edit(user: Visitor, entry: Submission) -> bool:
+    return is_owner(user, entry) and entry.source_id is None
+
+
+def can_publish(user: Visitor, entry: Submission) -> bool:
+    """Or unpublish. In a challenge, the site shows each team's best entry."""
+    return can_edit(user, entry) and entry.team_id is None
+
+
+def can_download(user: Visitor, entry: Submission) -> bool:
+    return user.is_staff or can_edit(user, entry)
+
+
+def can_see_hold_reason(user: Visitor, entry: Submission) -> bool:
+    """The evaluator draws it from the labels."""
+    return can_see_labels(user, entry.board)
+
+
 can_see_review_note = is_owner_or_staff
 can_see_rescore_error = is_owner_or_staff
 
@@ -91,6 +146,15 @@ def can_hold(user: Visitor) -> bool:
 def can_rescore(user: Visitor) -> bool:
     """Start, follow and cancel a re-score, and move a board to its next version."""
     return user.has_perm("ssdd.add_rescore")
+
+
+def can_disqualify(user: Visitor) -> bool:
+    return user.has_perm("ssdd.change_team")
+
+
+def can_organise(user: Visitor) -> bool:
+    """Move a challenge's deadlines, export it, and publish its labels."""
+    return user.has_perm("ssdd.change_challenge")
 
 
 def can_revoke_any_token(user: Visitor) -> bool:

@@ -1,4 +1,5 @@
 from .accounts import Token, Usage
+from .challenges import Accepts, Challenge, Invitation, Membership, PendingUpload, Phase, Stage, Team
 from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, Snapshot
 from .evaluations import Evaluation, Resamples, Result, Score, StoredEstimate
 from .jobs import UNFINISHED, Status
@@ -11,17 +12,23 @@ __all__ = [
     "DETAIL_FIELDS",
     "LISTED",
     "UNFINISHED",
+    "Accepts",
     "Board",
     "BoardMethod",
     "BoardRow",
+    "Challenge",
     "Change",
     "Dataset",
     "Evaluation",
     "HeldSubmission",
     "Hold",
     "Image",
+    "Invitation",
     "LabelVersion",
     "LooseFile",
+    "Membership",
+    "PendingUpload",
+    "Phase",
     "ReferenceDetector",
     "ReportedResult",
     "Resamples",
@@ -30,9 +37,11 @@ __all__ = [
     "RunTotals",
     "Score",
     "Snapshot",
+    "Stage",
     "Status",
     "StoredEstimate",
     "Submission",
+    "Team",
     "Token",
     "Usage",
 ]

@@ -1,6 +1,8 @@
 from django.contrib.auth.models import User
 from django.db import models
+from django.utils import timezone
 
+from .challenges import Challenge, Team
 from .submissions import Submission
 
 
@@ -22,10 +24,13 @@ class Token(models.Model):
 class Usage(models.Model):
     """One upload that counts against a limit. It outlives its entry, so deleting refunds nothing."""
 
-    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", db_index=False)
+    # With a challenge, it counts against its team, and against each team that a member goes on to.
+    challenge = models.ForeignKey(Challenge, models.CASCADE, null=True, related_name="+")
+    teams = models.ManyToManyField(Team, related_name="uploads")
     accepted = models.BooleanField()
     submission = models.OneToOneField(Submission, models.SET_NULL, null=True, related_name="+")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         indexes = [models.Index(fields=["user", "accepted", "created_at"])]

@@ -3,11 +3,23 @@ from django.db import models
 from ssdd_eval import TASKS
 from ssdd_eval.metrics import Metric
 
+from .challenges import Challenge
+
 
 class Dataset(models.Model):
     name = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     synthetic = models.BooleanField(default=False)
+    public_labels = models.BooleanField(default=True)
+    secret_images = models.BooleanField(default=False)
+    # A zip of what entrants need when the labels are hidden.
+    downloads = models.FileField(max_length=255, blank=True, editable=False)
+    downloads_size = models.PositiveBigIntegerField(default=0, editable=False)
+    downloads_sha256 = models.CharField(max_length=64, blank=True, editable=False)
+    challenge = models.ForeignKey(
+        Challenge, models.PROTECT, null=True, blank=True, editable=False, related_name="datasets"
+    )
+    is_final = models.BooleanField(default=False, editable=False)  # it is its challenge's private part
 
     class Meta:
         ordering = ["synthetic", "id"]  # the first is the site's default

@@ -12,8 +12,9 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Func, Value
-from django.db.models.functions import NullIf, Substr
+from django.db.models.functions import Coalesce, NullIf, Substr
 
+from .challenges import Team
 from .datasets import Board, LabelVersion
 from .submissions import Submission
 
@@ -46,6 +47,7 @@ class BoardMethod(models.Model):
     version = models.ForeignKey(LabelVersion, models.RESTRICT, related_name="+", db_index=False)
     owner = models.ForeignKey(User, models.CASCADE, related_name="+")
     name = models.CharField(max_length=100)
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="+")
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")  # its newest run
     run_ids = models.JSONField()  # of the entries, the newest first
     evaluation_ids = models.JSONField()  # in the same order
@@ -59,7 +61,10 @@ class BoardMethod(models.Model):
     has_code = models.BooleanField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["version", "owner", "name"], name="one_method_a_name")]
+        constraints = [
+            # Someone who has changed teams may have a row of the same name in each.
+            models.UniqueConstraint("version", "owner", "name", Coalesce("team", 0), name="one_method_a_name")
+        ]
 
     def __str__(self) -> str:
         return self.name

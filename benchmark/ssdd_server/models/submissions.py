@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from .challenges import Team
 from .datasets import Board
 from .evaluations import Evaluation
 from .jobs import Status
@@ -44,7 +45,7 @@ class Submission(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
     owner = models.ForeignKey(User, models.CASCADE, related_name="submissions")
     board = models.ForeignKey(Board, models.PROTECT, related_name="submissions")
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
     # When it was last edited or reviewed: staff may not act on an entry from a page that is older.
     changed_at = models.DateTimeField(default=timezone.now, editable=False)
     public = models.BooleanField(default=False)
@@ -53,6 +54,12 @@ class Submission(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True)  # of what was sent under that key
     # The evaluation to show. A re-score replaces it only with a finished one.
     evaluation = models.OneToOneField(Evaluation, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    # In a challenge, the site sets `public`: it is true of the one entry that is the team's row.
+    team = models.ForeignKey(Team, models.SET_NULL, null=True, editable=False, related_name="entries")
+    picked = models.BooleanField(default=False, editable=False)  # by its team, as a final entry
+    # An entry on a final board is made at the close from this one, and shares its stored files.
+    source = models.OneToOneField("self", models.CASCADE, null=True, editable=False, related_name="final")
 
     method = models.CharField(max_length=100)
     authors = models.CharField(max_length=300, blank=True)

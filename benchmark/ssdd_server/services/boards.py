@@ -10,9 +10,10 @@ from ..models import Board, LabelVersion
 
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
-    """Those of the site's default dataset come first. A real dataset comes before the demo."""
-    boards = Board.objects.select_related("dataset", "version__snapshot")
-    return [board for board in boards if policy.can_see_board(user, board)]
+    """Those of the site's default dataset come first: real datasets, then the demo, then challenges."""
+    boards = Board.objects.select_related("dataset__challenge", "version__snapshot")
+    visible = [board for board in boards if policy.can_see_board(user, board)]
+    return sorted(visible, key=lambda board: board.dataset.challenge_id is not None)
 
 
 def of_dataset(boards: list[Board], dataset: str | None) -> list[Board]:
@@ -57,7 +58,9 @@ def has_begun_upgrade(board: Board) -> bool:
 
 def lock(board_id: int) -> Board:
     """The board as it now stands, locked until the transaction ends. Lock a user before it, never after."""
-    return Board.objects.select_for_update(no_key=True).get(pk=board_id)
+    return (
+        Board.objects.select_related("dataset").select_for_update(no_key=True, of=["self"]).get(pk=board_id)
+    )
 
 
 def lock_all(board_ids: QuerySet) -> list[Board]:

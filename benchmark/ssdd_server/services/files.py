@@ -48,13 +48,15 @@ def in_parallel(action: Callable[[str], None], names: Iterable[str]) -> None:
 
 
 @contextmanager
-def storing(contents: Mapping[str, bytes | Callable[[], bytes]]) -> Iterator[None]:
+def storing(contents: Mapping[str, bytes | Callable[[], bytes] | File[bytes]]) -> Iterator[None]:
     """Writes files under new names, and runs the block in a transaction. If either fails, neither stays."""
     LooseFile.objects.bulk_create(LooseFile(name=name) for name in contents)
 
     def save(name: str) -> None:
         data = contents[name]
-        default_storage.save(name, ContentFile(data() if callable(data) else data))
+        if not isinstance(data, File):
+            data = ContentFile(data() if callable(data) else data)
+        default_storage.save(name, data)
 
     try:
         in_parallel(save, contents)

@@ -29,7 +29,8 @@ def check(user: User) -> None:
 
 
 def recent(user: User, window: timedelta, *, accepted: bool) -> QuerySet[Usage]:
-    return Usage.objects.filter(user=user, accepted=accepted, created_at__gt=timezone.now() - window)
+    own = Usage.objects.filter(user=user, accepted=accepted, challenge=None)
+    return own.filter(created_at__gt=timezone.now() - window)
 
 
 def enforce(uploads: QuerySet[Usage], limit: int, window: timedelta, message: str) -> None:

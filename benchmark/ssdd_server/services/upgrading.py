@@ -76,7 +76,7 @@ def repack_rows() -> None:
 
 def add_boards_of_new_tasks() -> None:
     """The labels come from a board that uses the same kind, so the dataset's files are not needed."""
-    for dataset in Dataset.objects.all():
+    for dataset in Dataset.objects.filter(challenge=None):  # a challenge names its own tasks
         existing = {board.task: board for board in dataset.boards.all()}
         by_label_kind = {TASKS[name].label_kind: board for name, board in existing.items()}
         for name, task in TASKS.items():
