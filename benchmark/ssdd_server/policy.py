@@ -118,6 +118,12 @@ def can_publish(user: Visitor, entry: Submission) -> bool:
     return can_edit(user, entry) and entry.team_id is None
 
 
+def can_delete(user: Visitor, entry: Submission) -> bool:
+    """After a challenge's deadline, the ranks of other teams depend on it."""
+    challenge = entry.board.dataset.challenge
+    return can_edit(user, entry) and not (challenge and challenge.is_over)
+
+
 def can_download(user: Visitor, entry: Submission) -> bool:
     return user.is_staff or can_edit(user, entry)
 
@@ -153,8 +159,16 @@ def can_disqualify(user: Visitor) -> bool:
 
 
 def can_organise(user: Visitor) -> bool:
-    """Move a challenge's deadlines, export it, and publish its labels."""
+    """Move a challenge's deadlines, and export it."""
     return user.has_perm("ssdd.change_challenge")
+
+
+def can_publish_labels(user: Visitor, dataset: Dataset) -> bool:
+    return can_organise(user) if dataset.challenge_id else user.has_perm("ssdd.change_dataset")
+
+
+def can_remove(user: Visitor, dataset: Dataset) -> bool:
+    return user.has_perm("ssdd.delete_challenge" if dataset.challenge_id else "ssdd.delete_dataset")
 
 
 def can_revoke_any_token(user: Visitor) -> bool:

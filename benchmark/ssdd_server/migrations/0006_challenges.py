@@ -118,6 +118,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("opens", models.DateTimeField()),
                 ("closes", models.DateTimeField()),
+                ("edited_in_admin", models.BooleanField(default=False, editable=False)),
                 (
                     "daily_quota",
                     models.PositiveIntegerField(
@@ -128,6 +129,18 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["opens"],
             },
+        ),
+        migrations.CreateModel(
+            name="RemovedDataset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(unique=True)),
+            ],
         ),
         migrations.CreateModel(
             name="Team",

@@ -1,6 +1,6 @@
 from .accounts import Token, Usage
 from .challenges import Accepts, Challenge, Invitation, Membership, PendingUpload, Phase, Stage, Team
-from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, Snapshot
+from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, RemovedDataset, Snapshot
 from .evaluations import Evaluation, Resamples, Result, Score, StoredEstimate
 from .jobs import UNFINISHED, Status
 from .reported import ReportedResult
@@ -30,6 +30,7 @@ __all__ = [
     "PendingUpload",
     "Phase",
     "ReferenceDetector",
+    "RemovedDataset",
     "ReportedResult",
     "Resamples",
     "Rescore",

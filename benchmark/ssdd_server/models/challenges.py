@@ -105,6 +105,7 @@ class Phase(models.Model):
     opens = models.DateTimeField()
     closes = models.DateTimeField()
     daily_quota = models.PositiveIntegerField(default=5, validators=[MinValueValidator(1)])  # for a team
+    edited_in_admin = models.BooleanField(default=False, editable=False)  # the file may not undo it unasked
 
     class Meta:
         ordering = ["opens"]

@@ -28,6 +28,15 @@ class Dataset(models.Model):
         return self.name
 
 
+class RemovedDataset(models.Model):
+    """Staff removed a dataset of this name, so a start of the site does not load it again."""
+
+    name = models.SlugField(unique=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Image(models.Model):
     """A test image's pixels."""
 

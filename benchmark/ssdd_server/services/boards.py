@@ -57,10 +57,12 @@ def has_begun_upgrade(board: Board) -> bool:
 
 
 def lock(board_id: int) -> Board:
-    """The board as it now stands, locked until the transaction ends. Lock a user before it, never after."""
-    return (
-        Board.objects.select_related("dataset").select_for_update(no_key=True, of=["self"]).get(pk=board_id)
-    )
+    """The board as it now stands, locked until the transaction ends. Lock a user or a challenge before it."""
+    locking = Board.objects.select_related("dataset").select_for_update(no_key=True, of=["self"])
+    try:
+        return locking.get(pk=board_id)
+    except Board.DoesNotExist:
+        raise NotFound("This board has been removed.") from None
 
 
 def lock_all(board_ids: QuerySet) -> list[Board]:
