@@ -1,8 +1,8 @@
 """Labels, images and files for display to a given user. Pages and the API reach them in no other way."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from django.core.files import File
 
@@ -10,16 +10,22 @@ from ssdd_eval import TASKS, Dataset, Report
 
 from .. import models, policy
 from ..errors import Forbidden, NotFound
-from ..models import Board, Evaluation, Image, LabelVersion, Submission
+from ..models import Board, Evaluation, LabelVersion, Submission
 from . import entries, files, reports
 from .caching import make_once
+from .downloads import image_holder
 from .labels import for_scoring
+
+# What a report may say when the labels are hidden. Its counts and curves tell single images apart.
+COARSE_KEYS = {"task", "dataset", "labels", "version", "protocol", "subsets"}
+OF_THE_FILE_ALONE = {"read_as", "warnings", "threshold", "predictions", "detections"}
+HELD = "The site’s staff check some entries before they reach the board."
 
 
 @dataclass(frozen=True)
 class SubsetSummary:
-    images: int
-    ships: int
+    images: int | None  # both are None where the labels are hidden
+    ships: int | None
     rule: str  # how its images were chosen
 
 
@@ -27,6 +33,7 @@ class SubsetSummary:
 class TestSummary:
     """What anyone may know of a test split. It says nothing about any one image."""
 
+    images: int  # that a file may name: for a challenge, those of both parts
     subsets: dict[str, SubsetSummary]
     notes: list[str]
     truncated: bool  # the task is scored on polygons whose points were truncated to integers
@@ -34,6 +41,21 @@ class TestSummary:
 
 
 def summary(version: LabelVersion) -> TestSummary:
+    """The same for everyone, so it can go into a page that is kept for all visitors."""
+    whole = _whole_summary(version)
+    if version.snapshot.dataset.public_labels:
+        return whole
+    subsets = {name: SubsetSummary(None, None, subset.rule) for name, subset in whole.subsets.items()}
+    return replace(whole, subsets=subsets, notes=[])
+
+
+def summary_for(user: policy.Visitor, board: Board, version: LabelVersion | None = None) -> TestSummary:
+    """With the counts, if this user may see the labels."""
+    version = version or board.version
+    return _whole_summary(version) if policy.can_see_labels(user, board) else summary(version)
+
+
+def _whole_summary(version: LabelVersion) -> TestSummary:
     def summarise() -> TestSummary:
         dataset, task = for_scoring(version), TASKS[version.task]
         image_of_ship = task.labels(dataset).image
@@ -44,7 +66,11 @@ def summary(version: LabelVersion) -> TestSummary:
             for name, chosen in dataset.subsets.items()
         }
         return TestSummary(
-            subsets, task.notes(dataset), task.has_truncated_labels(dataset), task.size_edges(dataset)
+            len(dataset.test_images.names),
+            subsets,
+            task.notes(dataset),
+            task.has_truncated_labels(dataset),
+            task.size_edges(dataset),
         )
 
     return make_once(("summary", str(version.snapshot.file), version.task), summarise)
@@ -62,6 +88,32 @@ def made_from_labels[T](user: policy.Visitor, board: Board, key: tuple, make: Ca
     return make_once((str(board.version.snapshot.file), key), lambda: make(for_scoring(board.version)))
 
 
+def without_labels(board: Board) -> Dataset:
+    """The names and sizes of all test images, and the training split. Anyone who sees the board may know."""
+    return for_scoring(board.version).without_labels
+
+
+def sample(board: Board) -> bytes:
+    """Where the labels are hidden it holds no information, even for staff, who might pass it on."""
+    dataset = for_scoring(board.version)
+    key = ("sample", str(board.version.snapshot.file), board.task, dataset.labels_hidden)
+    return make_once(key, lambda: TASKS[board.task].sample(dataset))
+
+
+def scores(user: policy.Visitor, board: Board, evaluation: Evaluation) -> dict[str, Any]:
+    """A stored report, as `Report.to_dict()`. Where the labels are hidden, `errors` and `curves` are empty."""
+    whole = evaluation.result.full_report
+    if policy.can_see_labels(user, board):
+        return whole
+    kept = {key: value for key, value in whole.items() if key in COARSE_KEYS | OF_THE_FILE_ALONE}
+    return kept | {"errors": {}, "curves": {}}
+
+
+def hold_reason(user: policy.Visitor, entry: Submission) -> str:
+    """The evaluator's own says how close the entry is to the labels."""
+    return entry.hold_reason if not entry.hold_reason or policy.can_see_hold_reason(user, entry) else HELD
+
+
 def report(user: policy.Visitor, evaluation: Evaluation) -> Report:
     """With each image's predictions and errors, to draw. It has no intervals."""
     require_labels(user, evaluation.submission.board)
@@ -77,14 +129,24 @@ def image_digests(user: policy.Visitor, dataset: models.Dataset, names: list[str
     """By name, for those of these images whose pixels the site has and this user may see."""
     if not policy.can_see_images(user, dataset):
         return {}
-    return dict(dataset.images.filter(name__in=names).values_list("name", "sha256"))
+    return dict(image_holder(dataset).images.filter(name__in=names).values_list("name", "sha256"))
 
 
-def open_image(user: policy.Visitor, dataset: str, sha256: str) -> File[bytes]:
-    image = Image.objects.select_related("dataset").filter(dataset__name=dataset, sha256=sha256).first()
-    if image is None or not policy.can_see_images(user, image.dataset):
+def open_image(user: policy.Visitor, dataset: models.Dataset, sha256: str) -> File[bytes]:
+    image = image_holder(dataset).images.filter(sha256=sha256).first()
+    if image is None or not policy.can_see_images(user, dataset):
         raise NotFound("There is no such image.")
     return files.open_stored(str(image.file))
+
+
+def open_download(user: policy.Visitor, dataset: models.Dataset) -> File[bytes]:
+    """The entrants' zip."""
+    holder = image_holder(dataset)
+    if not holder.downloads:
+        raise NotFound(f"The dataset {dataset} has no download on this site.")
+    if not policy.can_get_downloads(user, holder):
+        raise Forbidden(f"Join the challenge {holder} first: its data is for those who accept its rules.")
+    return files.open_stored(str(holder.downloads))
 
 
 def open_upload(user: policy.Visitor, entry: Submission, which: Literal["file", "id_map"]) -> File[bytes]:

@@ -12,6 +12,7 @@ from ssdd_eval.tasks import tasks_of
 
 from ..errors import Invalid
 from ..models import Board, Dataset, LabelVersion
+from .downloads import image_holder
 
 
 def check_next_version(
@@ -49,9 +50,9 @@ def has_same_images(
     dataset: Dataset, former: ssdd_eval.Dataset, source: ssdd_eval.Dataset, digests: Mapping[str, str]
 ) -> bool:
     """Many sets number their images alike, so most must also have the same pixels, or the same ships."""
-    stored = dataset.images.values_list("name", "sha256")
+    stored = image_holder(dataset).images.values_list("name", "sha256")
     same_pixels = {digest for name, digest in stored if digests.get(name) == digest}
-    if len(same_pixels) > min(len(former.test.names), len(source.test.names)) / 2:
+    if len(same_pixels) > min(len(former.test_images.names), len(source.test_images.names)) / 2:
         return True
     old, new = ship_bounds(former), ship_bounds(source)
     return mostly_found(old, new) or mostly_found(new, old)
@@ -76,7 +77,7 @@ def mostly_found(ships: Mapping[str, np.ndarray], others: Mapping[str, np.ndarra
 
 
 def image_ids(dataset: ssdd_eval.Dataset) -> dict[str, int]:
-    return dict(zip(dataset.test.names, dataset.test.ids.tolist(), strict=True))
+    return dict(zip(dataset.test_images.names, dataset.test_images.ids.tolist(), strict=True))
 
 
 def renumbered_images(former: ssdd_eval.Dataset, source: ssdd_eval.Dataset) -> list[str]:

@@ -2,14 +2,14 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 import ssdd_eval
 from ssdd_eval import TASKS
@@ -18,8 +18,8 @@ from ssdd_eval.protocol import PROTOCOL_VERSION
 from ssdd_eval.tasks import tasks_of
 
 from ..errors import Invalid
-from ..models import Board, Dataset, Image, LabelVersion, Snapshot
-from . import boards, files, integrity, load_checks, version_changes
+from ..models import Board, Challenge, Dataset, Image, LabelVersion, Snapshot
+from . import boards, downloads, files, integrity, load_checks, version_changes
 from .validation import validate
 
 
@@ -36,45 +36,124 @@ def was_loaded(source: ssdd_eval.Dataset) -> bool:
     return all(task.label_kind in known_kinds for task in tasks.values())
 
 
-def load(source: ssdd_eval.Dataset, *, revert: bool = False) -> Dataset:
-    """All or nothing. Loading the same again only puts back files that the storage has lost."""
-    dataset = Dataset.objects.filter(name=source.name).first() or Dataset(synthetic=source.synthetic)
-    validate(dataset, {"name": source.name, "title": source.title or source.name})
-    folder = f"datasets/{source.name}/{secrets.token_hex(6)}"
-    snapshot = Snapshot(file=f"{folder}/labels")
-    validate(snapshot, {"correction": source.correction})
-    snapshots = list(Snapshot.objects.filter(dataset__name=source.name).order_by("pk"))
-    readable = read_snapshots(snapshots)
-    digests = {
-        name: hashlib.sha256(source.read_image(name)).hexdigest()
-        for name in filter(source.has_image, source.test.names)
-    }
-    tasks = changed_tasks(source)
-    if tasks and snapshots:
-        latest = next(reversed(readable.values()), None)
-        load_checks.check_next_version(dataset, latest, source, digests, revert=revert)
-    images = changed_images(source, digests, folder)
-    lost = [other for other in snapshots if other not in readable and was_made_from(other, source)]
+def load(source: ssdd_eval.Dataset, *, revert: bool = False, public_labels: bool | None = None) -> Dataset:
+    """All or nothing. Loading the same again only puts back files that the storage has lost.
 
-    contents = {str(image.file): partial(source.read_image, image.name) for image in images}
-    contents |= {f"{folder}/labels-{other.pk}": partial(dump_snapshot, source) for other in lost}
-    if tasks:
-        contents[str(snapshot.file)] = partial(dump_snapshot, source)
-    with files.storing(contents):
-        dataset.save()
-        replace_images(dataset, images)
-        for other in lost:
+    Without `public_labels`, a new dataset's labels are hidden unless everyone has them already, and a known
+    dataset stays as it is.
+    """
+    dataset = Dataset.objects.filter(name=source.name).first()
+    if dataset is None:
+        dataset = Dataset(synthetic=source.synthetic, public_labels=is_known_to_all(source))
+    elif dataset.challenge:
+        raise Invalid(
+            f"{dataset} belongs to the challenge {dataset.challenge}. Load that again with load_challenge, "
+            "or load this one under a name of its own, with `name`."
+        )
+    if public_labels is not None:
+        dataset.public_labels = public_labels
+    planned = Load(dataset, source, tasks_of(source), image_digests(source), revert=revert)
+    planned.add_images()
+    with downloads.prepared(dataset, source) as download, files.storing(planned.files | download.files):
+        planned.save()
+        download.save()
+        if public_labels is not None:
+            set_labels_public(Dataset.objects.filter(pk=dataset.pk), public_labels)
+    return dataset
+
+
+def is_known_to_all(source: ssdd_eval.Dataset) -> bool:
+    """The SSDD release, or the demo. A real set whose folder happens to be called demo is neither."""
+    return source.is_ssdd or (source.name == "demo" and source.synthetic)
+
+
+class Load:
+    """One dataset's part of a load. Making it checks the source, and changes nothing.
+
+    The caller stores its `files`, and calls `save` in that transaction.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        source: ssdd_eval.Dataset,
+        tasks: Collection[str],
+        digests: Mapping[str, str],
+        *,
+        revert: bool,
+    ) -> None:
+        if not source.has_test_labels:
+            raise Invalid(f"This is what entrants download of {source.name}: it has no test labels.")
+        validate(dataset, {"name": source.name, "title": source.title or source.name})
+        self.dataset, self.source, self.digests = dataset, source, digests
+        self.folder = f"datasets/{source.name}/{secrets.token_hex(6)}"
+        self.snapshot = Snapshot(file=f"{self.folder}/labels")
+        validate(self.snapshot, {"correction": source.correction})
+        self.snapshots = stored_snapshots(source.name)
+        self.readable = read_snapshots(self.snapshots)
+        self.tasks = changed_tasks(source, tasks)
+        if self.tasks and self.snapshots:
+            latest = next(reversed(self.readable.values()), None)
+            load_checks.check_next_version(dataset, latest, source, digests, revert=revert)
+
+        self.images: list[Image] = []
+        self.lost = {
+            other: f"{self.folder}/labels-{other.pk}"
+            for other in self.snapshots
+            if other not in self.readable and was_made_from(other, source)
+        }
+        label_files = [*self.lost.values(), *([str(self.snapshot.file)] if self.tasks else [])]
+        self.files: dict[str, Callable[[], bytes]] = dict.fromkeys(label_files, partial(dump_snapshot, source))
+
+    def add_images(self) -> None:
+        self.images = changed_images(self.source, self.digests, self.folder)
+        self.files |= {str(image.file): partial(self.source.read_image, image.name) for image in self.images}
+
+    def save(self) -> None:
+        dataset, snapshot = self.dataset, self.snapshot
+        # Staff may have published the labels during a long load.
+        dataset.save(update_fields=["title", "secret_images"] if dataset.pk else None)
+        replace_images(dataset, self.images)
+        for other, file in self.lost.items():
             files.discard([str(other.file)])
-            Snapshot.objects.filter(pk=other.pk).update(file=f"{folder}/labels-{other.pk}")
-        if tasks:
+            Snapshot.objects.filter(pk=other.pk).update(file=file)
+        if self.tasks:
             snapshot.dataset = dataset
             snapshot.save()
-            note_withdrawn_images({**readable, snapshot: source})
-            for task in tasks:
-                add_version(snapshot, source, task)
-        elif snapshot.correction and was_made_from(snapshots[-1], source):
-            reword_correction(snapshots[-1], snapshot.correction)
-    return dataset
+            note_withdrawn_images({**self.readable, snapshot: self.source})
+            for task in self.tasks:
+                add_version(snapshot, self.source, task)
+        elif snapshot.correction and was_made_from(self.snapshots[-1], self.source):
+            reword_correction(self.snapshots[-1], snapshot.correction)
+
+
+def publish_labels(dataset: Dataset) -> None:
+    """For a challenge, those of both its parts."""
+    published = Dataset.objects.filter(pk=dataset.pk)
+    if dataset.challenge_id:
+        if Challenge.objects.filter(pk=dataset.challenge_id, finished_at=None).exists():
+            raise Invalid(f"The labels of {dataset.challenge} can be published once it has its final board.")
+        published = Dataset.objects.filter(challenge=dataset.challenge_id)
+    set_labels_public(published, True)
+    dataset.public_labels = True
+
+
+@transaction.atomic
+def set_labels_public(datasets: QuerySet[Dataset], public: bool) -> None:
+    changed = boards.lock_all(Board.objects.filter(dataset__in=datasets).values_list("pk", flat=True))
+    datasets.update(public_labels=public)
+    boards.mark_changed(*changed)
+
+
+def image_digests(source: ssdd_eval.Dataset) -> dict[str, str]:
+    return {
+        name: hashlib.sha256(source.read_image(name)).hexdigest()
+        for name in filter(source.has_image, source.test_images.names)
+    }
+
+
+def stored_snapshots(dataset_name: str) -> list[Snapshot]:
+    return list(Snapshot.objects.filter(dataset__name=dataset_name).order_by("pk"))
 
 
 def read_snapshots(snapshots: list[Snapshot]) -> dict[Snapshot, ssdd_eval.Dataset]:
@@ -112,12 +191,12 @@ def reword_correction(snapshot: Snapshot, text: str) -> None:
     boards.mark_changed(*Board.objects.filter(dataset=snapshot.dataset_id))
 
 
-def changed_tasks(source: ssdd_eval.Dataset) -> list[str]:
+def changed_tasks(source: ssdd_eval.Dataset, tasks: Collection[str]) -> list[str]:
     known = {
         board.task: board.last_loaded_version.content_hash
         for board in Board.objects.filter(dataset__name=source.name)
     }
-    return [name for name, task in tasks_of(source).items() if known.get(name) != task.version(source)]
+    return [name for name in tasks if known.get(name) != TASKS[name].version(source)]
 
 
 def changed_images(source: ssdd_eval.Dataset, digests: Mapping[str, str], folder: str) -> list[Image]:

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 
 def enter_all(dataset: Dataset) -> None:
+    if dataset.challenge_id:  # its boards have a row for each team, and no others
+        return
     cfar_results = cache(partial(run_cfar, dataset))
     for board in dataset.boards.all():
         label_kind = TASKS[board.task].label_kind

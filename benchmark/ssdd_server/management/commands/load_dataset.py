@@ -8,6 +8,9 @@ from ...services import loading, upgrading
 from ...serving import startup
 from ..base import SiteCommand
 
+PUBLIC = "Its test labels are public."
+HIDDEN = "Its test labels are hidden from all but staff. To publish them, load it with --public-labels."
+
 
 def subset_file(text: str) -> tuple[str, Path]:
     name, _, path = text.partition("=")
@@ -34,6 +37,11 @@ class Command(SiteCommand):
         parser.add_argument(
             "--revert", action="store_true", help="allow this load to undo a correction, or to drop subsets"
         )
+        parser.add_argument(
+            "--public-labels",
+            action="store_true",
+            help="show the test labels to everyone; this also publishes those of a dataset that is loaded",
+        )
 
     def run(self, **options: Any) -> None:
         source = ssdd_eval.load_dataset(
@@ -44,11 +52,12 @@ class Command(SiteCommand):
         )
         with startup.set_up_lock():
             upgrading.add_boards_of_new_tasks()
-            dataset = loading.load(source, revert=options["revert"])
+            dataset = loading.load(source, revert=options["revert"], public_labels=options["public_labels"] or None)
             startup.enter_references(dataset)
         self.stdout.write(
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"
         )
+        self.stdout.write(PUBLIC if dataset.public_labels else HIDDEN)
         for note in source.notes:
             self.stdout.write(note)
         for board in dataset.boards.all():
