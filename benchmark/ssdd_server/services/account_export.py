@@ -13,11 +13,11 @@ from django.utils.text import get_valid_filename
 
 from ..errors import LostFile
 from ..models import DETAIL_FIELDS, Status, Submission
-from . import files, workload
+from . import display, files, workload
 
 ACCOUNT_FIELDS = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
 EXPORTED_FIELDS = (
-    "id", "created_at", "public", "status", "hold", "hold_reason", "review_note", "file_name", "reading",
+    "id", "created_at", "public", "status", "hold", "review_note", "file_name", "reading",
     *DETAIL_FIELDS,
 )  # fmt: skip
 
@@ -30,9 +30,9 @@ def export(user: User) -> IO[bytes]:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         archive.writestr("account.json", as_json(describe_account(user)))
-        for entry in user.submissions.select_related("board__dataset", "evaluation"):
+        for entry in user.submissions.filter(source=None).select_related("board__dataset", "evaluation"):
             folder = f"submissions/{entry.pk}"
-            archive.writestr(f"{folder}/submission.json", as_json(describe_entry(entry)))
+            archive.writestr(f"{folder}/submission.json", as_json(describe_entry(user, entry)))
             uploads = {get_valid_filename(f"upload-{entry.file_name}"): entry.file}
             if entry.id_map:
                 uploads["id-map.json"] = entry.id_map
@@ -60,17 +60,28 @@ def describe_account(user: User) -> dict[str, Any]:
         **{name: getattr(user, name) for name in ACCOUNT_FIELDS},
         "addresses": list(addresses.values("email", "primary", "verified")),
         "tokens": list(user.tokens.values("name", "created_at", "last_used_at")),
+        "teams": [
+            {
+                "challenge": one.challenge.name,
+                "team": one.team.name,
+                "active": one.active,
+                "accepted_rules_at": one.accepted_rules_at,
+            }
+            for one in user.memberships.select_related("challenge", "team").order_by("pk")
+        ],
     }
 
 
-def describe_entry(entry: Submission) -> dict[str, Any]:
+def describe_entry(user: User, entry: Submission) -> dict[str, Any]:
     history = [
         {
             "version": evaluation.version.number,
             "status": evaluation.status,
             "finished_at": evaluation.finished_at,
             "error": evaluation.error,
-            "report": evaluation.result.full_report if evaluation.status == Status.SCORED else None,
+            "report": display.scores(user, entry.board, evaluation)
+            if evaluation.status == Status.SCORED
+            else None,
         }
         for evaluation in entry.evaluations.select_related("version", "result").order_by("id")
     ]
@@ -79,6 +90,8 @@ def describe_entry(entry: Submission) -> dict[str, Any]:
         "dataset": entry.board.dataset.name,
         "task": entry.board.task,
         **fields,
+        "hold_reason": display.hold_reason(user, entry),
+        "team": entry.team.name if entry.team else None,
         "evaluations": history,
     }
 

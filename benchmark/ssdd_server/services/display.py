@@ -7,6 +7,7 @@ from typing import Any, Literal
 from django.core.files import File
 
 from ssdd_eval import TASKS, Dataset, Report
+from ssdd_eval.export.coco import coco_document
 
 from .. import models, policy
 from ..errors import Forbidden, NotFound
@@ -83,14 +84,20 @@ def labels(user: policy.Visitor, board: Board, version: LabelVersion | None = No
 
 
 def made_from_labels[T](user: policy.Visitor, board: Board, key: tuple, make: Callable[[Dataset], T]) -> T:
-    """Made once for each snapshot, and kept. `key` must name all the other inputs of `make`."""
     require_labels(user, board)
-    return make_once((str(board.version.snapshot.file), key), lambda: make(for_scoring(board.version)))
+    return made_from_known(user, board, key, make)
 
 
-def without_labels(board: Board) -> Dataset:
-    """The names and sizes of all test images, and the training split. Anyone who sees the board may know."""
-    return for_scoring(board.version).without_labels
+def known_to(user: policy.Visitor, board: Board) -> Dataset:
+    """With the test labels, if this user may see them. If not, it lists all test images, and no subset."""
+    dataset = for_scoring(board.version)
+    return dataset if policy.can_see_labels(user, board) else dataset.without_labels
+
+
+def made_from_known[T](user: policy.Visitor, board: Board, key: tuple, make: Callable[[Dataset], T]) -> T:
+    """Made once for each snapshot, with its labels and without. `key` must name all the other inputs."""
+    dataset = known_to(user, board)
+    return make_once((str(board.version.snapshot.file), dataset.has_test_labels, key), lambda: make(dataset))
 
 
 def sample(board: Board) -> bytes:
@@ -114,6 +121,16 @@ def hold_reason(user: policy.Visitor, entry: Submission) -> str:
     return entry.hold_reason if not entry.hold_reason or policy.can_see_hold_reason(user, entry) else HELD
 
 
+def labels_as_coco(user: policy.Visitor, board: Board) -> bytes:
+    """For a dataset that this site hands out. Others, such as SSDD, are their authors' to give."""
+    if not download_size(board.dataset):
+        raise NotFound(f"The dataset {board.dataset} has no download on this site.")
+    kind = TASKS[board.task].label_kind
+    return made_from_labels(
+        user, board, ("coco", kind), lambda labels: coco_document(labels, labels.test, kind)
+    )
+
+
 def report(user: policy.Visitor, evaluation: Evaluation) -> Report:
     """With each image's predictions and errors, to draw. It has no intervals."""
     require_labels(user, evaluation.submission.board)
@@ -122,7 +139,10 @@ def report(user: policy.Visitor, evaluation: Evaluation) -> Report:
 
 def require_labels(user: policy.Visitor, board: Board) -> None:
     if not policy.can_see_labels(user, board):
-        raise Forbidden(f"The test labels of {board} are hidden.")
+        raise Forbidden(
+            f"The test labels of {board.dataset} are hidden, and this would give them away. "
+            "You can see scores on whole subsets, with their intervals."
+        )
 
 
 def image_digests(user: policy.Visitor, dataset: models.Dataset, names: list[str]) -> dict[str, str]:
@@ -139,12 +159,21 @@ def open_image(user: policy.Visitor, dataset: models.Dataset, sha256: str) -> Fi
     return files.open_stored(str(image.file))
 
 
+def download_size(dataset: models.Dataset) -> int:
+    """In bytes. It is 0 for a dataset whose labels were never hidden, which has no download."""
+    return image_holder(dataset).downloads_size
+
+
+def can_download(user: policy.Visitor, dataset: models.Dataset) -> bool:
+    return policy.can_get_downloads(user, image_holder(dataset))
+
+
 def open_download(user: policy.Visitor, dataset: models.Dataset) -> File[bytes]:
     """The entrants' zip."""
     holder = image_holder(dataset)
     if not holder.downloads:
         raise NotFound(f"The dataset {dataset} has no download on this site.")
-    if not policy.can_get_downloads(user, holder):
+    if not can_download(user, dataset):
         raise Forbidden(f"Join the challenge {holder} first: its data is for those who accept its rules.")
     return files.open_stored(str(holder.downloads))
 

@@ -103,7 +103,9 @@ class Load:
             if other not in self.readable and was_made_from(other, source)
         }
         label_files = [*self.lost.values(), *([str(self.snapshot.file)] if self.tasks else [])]
-        self.files: dict[str, Callable[[], bytes]] = dict.fromkeys(label_files, partial(dump_snapshot, source))
+        self.files: dict[str, Callable[[], bytes]] = dict.fromkeys(
+            label_files, partial(dump_snapshot, source)
+        )
 
     def add_images(self) -> None:
         self.images = changed_images(self.source, self.digests, self.folder)

@@ -14,7 +14,7 @@ from ssdd_eval.statistics.estimates import Estimate
 from .. import policy
 from ..errors import Forbidden, Invalid, NotFound
 from ..models import BoardMethod, Evaluation, Status, Submission
-from . import estimates, protocols, runs
+from . import display, estimates, protocols, runs
 from .entries import NOT_FOUND, RELATED, is_possible_id
 from .estimates import Column, Estimator
 
@@ -67,7 +67,7 @@ def methods(
     for entry in entries:
         groups[current[entry.pk].owner.username, current[entry.pk].method].append(current[entry.pk])
     return [
-        Method(name, [as_run(entry, estimator) for entry in newest_first(group)], owner)
+        Method(name, [as_run(user, entry, estimator) for entry in newest_first(group)], owner)
         for (owner, name), group in groups.items()
     ]
 
@@ -112,14 +112,14 @@ def newest_first(entries: list[Submission]) -> list[Submission]:
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
 
 
-def as_run(entry: Submission, estimator: Estimator) -> Run:
+def as_run(user: policy.Visitor, entry: Submission, estimator: Estimator) -> Run:
     evaluation = scored(entry)
     details = {name: getattr(entry, name) for name in runs.DETAILS}
-    return Run(entry.pk, comparable_report(evaluation), partial(estimator.estimate, evaluation), details)
+    report = comparable_report(display.scores(user, entry.board, evaluation), evaluation.version.protocol)
+    return Run(entry.pk, report, partial(estimator.estimate, evaluation), details)
 
 
-def comparable_report(evaluation: Evaluation) -> dict[str, Any]:
-    report, protocol = evaluation.result.full_report, evaluation.version.protocol
+def comparable_report(report: dict[str, Any], protocol: int) -> dict[str, Any]:
     if protocol == PROTOCOL_VERSION:
         return report
     subsets = {

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from .. import policy
 from ..errors import Invalid
 from ..models import Evaluation, Status, Submission
-from ..services import entries
+from ..services import display, entries
 from .boards import board_context
 
 
@@ -40,6 +40,9 @@ def entry_context(request: HttpRequest, entry: Submission) -> dict[str, Any]:
         **board_context(entry.board),
         "entry": entry,
         "can_edit": policy.can_edit(user, entry),
+        "can_publish": policy.can_publish(user, entry),
+        "can_delete": policy.can_delete(user, entry),
+        "hold_reason": display.hold_reason(user, entry),
         "can_see_review_note": policy.can_see_review_note(user, entry),
         "can_see_labels": policy.can_see_labels(user, entry.board),
         "can_review": user.is_staff and policy.can_review(user),

@@ -27,6 +27,7 @@ MOST_FILES, MOST_COSTLY_FILES = 12, 2  # that one drawing reads again, and has i
 
 
 def curves(request: HttpRequest, selection: Selection, format: str) -> FigureFile:
+    display.require_labels(request.user, selection.board)  # or a visitor would get the one kept for staff
     options = {
         "subsets": listed_in(request, "subsets") or ["all"],
         "overlaps": listed_in(request, "iou") or ["0.50"],
@@ -46,7 +47,7 @@ def drawing(request: HttpRequest, selection: Selection, format: str) -> FigureFi
     def read_image(name: str) -> bytes:
         if not (digest := display.image_digests(user, board.dataset, [name]).get(name)):
             raise Invalid(f"This site has the labels of the image {name} but not its pixels.")
-        with display.open_image(user, board.dataset.name, digest) as file:
+        with display.open_image(user, board.dataset, digest) as file:
             return file.read()
 
     def make() -> Figure:

@@ -52,7 +52,9 @@ class Command(SiteCommand):
         )
         with startup.set_up_lock():
             upgrading.add_boards_of_new_tasks()
-            dataset = loading.load(source, revert=options["revert"], public_labels=options["public_labels"] or None)
+            dataset = loading.load(
+                source, revert=options["revert"], public_labels=options["public_labels"] or None
+            )
             startup.enter_references(dataset)
         self.stdout.write(
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"

@@ -5,21 +5,24 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from django.contrib.auth.models import AnonymousUser
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
-from django.views.decorators.cache import cache_control
+from django.utils.cache import patch_cache_control
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from ssdd_eval.present.charts import Chart
 from ssdd_eval.present.dataset_charts import image_charts, ship_charts, ships_by_size, splits
 
-from ...models import Board
+from ... import policy
+from ...models import Board, Dataset
 from ...services import boards, display
 from .. import pictures
 from ..boards import board_context, board_per_dataset, label_notices, task_of
-from ..request_handling import choice, errors_as_pages, page_number
+from ..request_handling import attachment, choice, errors_as_pages, page_number
 
 IMAGES_A_PAGE = 24
 YEAR = 365 * 24 * 3600
@@ -35,19 +38,20 @@ def default_dataset(request: HttpRequest) -> HttpResponse:
 @errors_as_pages
 def overview(request: HttpRequest, dataset: str) -> HttpResponse:
     board, context = _chosen_board(request, dataset)
-    task, summary = task_of(board), display.summary(board.version)
-    loaded, kind = display.labels(request.user, board), task.label_kind
-    made_once = partial(display.made_from_labels, request.user, board)
+    task, summary = task_of(board), display.summary_for(request.user, board)
+    known, kind = display.known_to(request.user, board), task.label_kind
+    made_once = partial(display.made_from_known, request.user, board)
     context |= {
         "splits": [
-            (title, len(split.names), len(split.labels[kind].image) if kind in split.labels else None)
-            for title, split in splits(loaded).items()
+            (title, len(split.names), len(split.labels[kind].image) if kind in split.labels else 0)
+            for title, split in splits(known).items()
         ],
         "subsets": summary.subsets,
         "sizes": [
-            (standard, edges, ships_by_size(task.labels(loaded).area, edges))
+            (standard, edges, ships_by_size(task.labels(known).area, edges))
             for standard, edges in summary.size_edges.items()
         ],
+        "has_training_split": bool(known.train.names),
         "image_charts": made_once(("image charts",), lambda labels: _as_html(image_charts(labels))),
         "ship_charts": made_once(("ship charts", kind), lambda labels: _as_html(ship_charts(labels, kind))),
     }
@@ -57,26 +61,53 @@ def overview(request: HttpRequest, dataset: str) -> HttpResponse:
 @require_safe
 @errors_as_pages
 def browse(request: HttpRequest, dataset: str) -> HttpResponse:
+    """With hidden labels it shows the bare images, of both of a challenge's parts."""
     board, context = _chosen_board(request, dataset)
-    loaded = display.labels(request.user, board)
-    subset = choice(request, "subset", loaded.subsets)
-    images = np.flatnonzero(loaded.subsets[subset]).tolist()
-    page = Paginator(images, IMAGES_A_PAGE).get_page(page_number(request))
-    context |= {
-        "subsets": list(loaded.subsets),
-        "subset": subset,
-        "summary": display.summary(board.version).subsets[subset],
-        "page": page,
-        "pictures": pictures.of_labels(request, board, loaded, page),
-    }
+    if context["can_browse"]:
+        known = display.known_to(request.user, board)
+        subset = choice(request, "subset", known.subsets)
+        images = np.flatnonzero(known.subsets[subset]).tolist()
+        page = Paginator(images, IMAGES_A_PAGE).get_page(page_number(request))
+        context |= {
+            "subsets": list(known.subsets),
+            "subset": subset,
+            "summary": display.summary_for(request.user, board).subsets[subset],
+            "page": page,
+            "pictures": pictures.of_labels(request, board, known, page),
+        }
     return render(request, "web/browse.html", context)
 
 
 @require_safe
-@cache_control(public=True, max_age=YEAR, immutable=True)
 def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
-    file = display.open_image(request.user, dataset, sha256)
-    return FileResponse(file, content_type=mimetypes.guess_type(file.name or "")[0])
+    found = _find_dataset(request, dataset)
+    file = display.open_image(request.user, found, sha256)
+    response = FileResponse(file, content_type=mimetypes.guess_type(file.name or "")[0])
+    # A proxy must not hand a secret image that staff asked for to the next visitor.
+    who = "public" if policy.can_see_images(AnonymousUser(), found) else "private"
+    patch_cache_control(response, max_age=YEAR, immutable=True, **{who: True})
+    return response
+
+
+@require_safe
+@never_cache
+@errors_as_pages
+def download(request: HttpRequest, dataset: str) -> FileResponse:
+    file = display.open_download(request.user, _find_dataset(request, dataset))
+    return FileResponse(file, as_attachment=True, filename=f"{dataset}.zip")
+
+
+@require_safe
+@never_cache
+@errors_as_pages
+def published_labels(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
+    board = boards.find(boards.visible_boards(request.user), dataset, task)
+    labels = display.labels_as_coco(request.user, board)
+    return attachment(labels, "application/json", f"{dataset}-{task}-test.json")
+
+
+def _find_dataset(request: HttpRequest, name: str) -> Dataset:
+    return boards.of_dataset(boards.visible_boards(request.user), name)[0].dataset
 
 
 def _as_html(charts: list[Chart]) -> str:
@@ -88,10 +119,19 @@ def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, 
     visible = boards.visible_boards(request.user)
     by_task = {board.task: board for board in boards.of_dataset(visible, dataset)}
     board = by_task[choice(request, "task", by_task)]
+    user = request.user
+    can_see_labels, can_download = (
+        policy.can_see_labels(user, board),
+        display.can_download(user, board.dataset),
+    )
     return board, {
         **board_context(board),
         **label_notices(board),
         "section": "dataset",
         "boards": by_task.values(),
         "datasets": board_per_dataset(visible),
+        "can_see_labels": can_see_labels,
+        "can_download": can_download,
+        "download_size": display.download_size(board.dataset),
+        "can_browse": can_see_labels or (can_download and policy.can_see_images(user, board.dataset)),
     }

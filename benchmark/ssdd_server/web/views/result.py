@@ -44,13 +44,15 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
         "history": history,
         "last_scored": next(iter(scored), None),
         "can_download": policy.can_download(request.user, entry),
+        "can_see_source": entry.source_id
+        and policy.visible_entries(request.user).filter(pk=entry.source_id).exists(),
     }
     if len(history) > 1 and policy.can_see_rescore_error(request.user, entry):
         context["failed_rescore"] = entries.failed_rescore(entry)
     if former := _former_score(request, entry, scored):
-        context |= _scores(entry, former) | {"is_former": True}
+        context |= _scores(request, entry, former) | {"is_former": True}
     elif entry.evaluation and entry.status == Status.SCORED:
-        context |= _scores(entry, entry.evaluation) | _method(request, entry, entry.evaluation)
+        context |= _scores(request, entry, entry.evaluation) | _method(request, entry, entry.evaluation)
     return render(request, "web/result.html", context)
 
 
@@ -94,9 +96,13 @@ def _former_score(request: HttpRequest, entry: Submission, scored: list[Evaluati
     return None if asked == entry.evaluation else asked
 
 
-def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
-    task, report = task_of(entry.board), evaluation.result.report
-    metric, summary = task.ranking_metric, display.summary(evaluation.version)
+def _scores(request: HttpRequest, entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
+    user, board, task = request.user, entry.board, task_of(entry.board)
+    report, summary = (
+        display.scores(user, board, evaluation),
+        display.summary_for(user, board, evaluation.version),
+    )
+    metric = task.ranking_metric
     return {
         "evaluation": evaluation,
         "has_old_protocol": evaluation.version.protocol != PROTOCOL_VERSION,
@@ -114,7 +120,7 @@ def _scores(entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
             {"subset": name, "ships": summary.subsets[name].ships, "cells": _count_cells(task, counts)}
             for name, counts in report["errors"].items()
         ],
-        "charts": charts_by_subset(evaluation.result.curves),
+        "charts": charts_by_subset(report["curves"]),
     }
 
 
