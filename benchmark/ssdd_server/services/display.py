@@ -108,7 +108,7 @@ def sample(board: Board) -> bytes:
 
 
 def scores(user: policy.Visitor, board: Board, evaluation: Evaluation) -> dict[str, Any]:
-    """A stored report, as `Report.to_dict()`. Where the labels are hidden, `errors` and `curves` are empty."""
+    """A stored report, as `Report.to_dict()`. With hidden labels, `errors` and `curves` are empty."""
     whole = evaluation.result.full_report
     if policy.can_see_labels(user, board):
         return whole
@@ -150,6 +150,13 @@ def image_digests(user: policy.Visitor, dataset: models.Dataset, names: list[str
     if not policy.can_see_images(user, dataset):
         return {}
     return dict(image_holder(dataset).images.filter(name__in=names).values_list("name", "sha256"))
+
+
+def find_dataset(user: policy.Visitor, name: str) -> models.Dataset:
+    dataset = models.Dataset.objects.select_related("challenge").filter(name=name).first()
+    if dataset is None or not policy.can_see_dataset(user, dataset):
+        raise NotFound("There is no such dataset.")
+    return dataset
 
 
 def open_image(user: policy.Visitor, dataset: models.Dataset, sha256: str) -> File[bytes]:

@@ -1,4 +1,4 @@
-"""The zip that entrants download when a dataset's labels are hidden. It is made once, when the set is loaded."""
+"""The zip that entrants download when a dataset's labels are hidden. It is made when the set is loaded."""
 
 import hashlib
 import secrets
@@ -35,7 +35,7 @@ class Download:
 
 @contextmanager
 def prepared(dataset: Dataset, source: ssdd_eval.Dataset) -> Iterator[Download]:
-    """A dataset whose labels were published later keeps its download, which is still how to get the images."""
+    """A dataset whose labels were published later keeps its download, the only way to get its images."""
     if dataset.public_labels and not dataset.downloads:
         yield Download(dataset)
         return
@@ -46,7 +46,9 @@ def prepared(dataset: Dataset, source: ssdd_eval.Dataset) -> Iterator[Download]:
         archive.seek(0)
         sha256 = hashlib.file_digest(archive, "sha256").hexdigest()
         archive.seek(0)
-        is_stored = partial(integrity.is_whole, str(dataset.downloads), partial(integrity.has_digest, sha256))
+        is_stored = partial(
+            integrity.read_whole, str(dataset.downloads), partial(integrity.has_digest, sha256)
+        )
         if sha256 == dataset.downloads_sha256 and is_stored():
             yield Download(dataset)
         else:

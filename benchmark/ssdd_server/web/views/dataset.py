@@ -18,7 +18,7 @@ from ssdd_eval.present.charts import Chart
 from ssdd_eval.present.dataset_charts import image_charts, ship_charts, ships_by_size, splits
 
 from ... import policy
-from ...models import Board, Dataset
+from ...models import Board
 from ...services import boards, display
 from .. import pictures
 from ..boards import board_context, board_per_dataset, label_notices, task_of
@@ -80,7 +80,7 @@ def browse(request: HttpRequest, dataset: str) -> HttpResponse:
 
 @require_safe
 def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
-    found = _find_dataset(request, dataset)
+    found = display.find_dataset(request.user, dataset)
     file = display.open_image(request.user, found, sha256)
     response = FileResponse(file, content_type=mimetypes.guess_type(file.name or "")[0])
     # A proxy must not hand a secret image that staff asked for to the next visitor.
@@ -93,7 +93,7 @@ def image(request: HttpRequest, dataset: str, sha256: str) -> FileResponse:
 @never_cache
 @errors_as_pages
 def download(request: HttpRequest, dataset: str) -> FileResponse:
-    file = display.open_download(request.user, _find_dataset(request, dataset))
+    file = display.open_download(request.user, display.find_dataset(request.user, dataset))
     return FileResponse(file, as_attachment=True, filename=f"{dataset}.zip")
 
 
@@ -104,10 +104,6 @@ def published_labels(request: HttpRequest, dataset: str, task: str) -> HttpRespo
     board = boards.find(boards.visible_boards(request.user), dataset, task)
     labels = display.labels_as_coco(request.user, board)
     return attachment(labels, "application/json", f"{dataset}-{task}-test.json")
-
-
-def _find_dataset(request: HttpRequest, name: str) -> Dataset:
-    return boards.of_dataset(boards.visible_boards(request.user), name)[0].dataset
 
 
 def _as_html(charts: list[Chart]) -> str:
