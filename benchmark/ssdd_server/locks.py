@@ -16,6 +16,11 @@ def site_lock(name: str) -> AbstractContextManager[None]:
     return advisory_lock(number) if connection.vendor == "postgresql" else file_lock(number)
 
 
+def set_up_lock() -> AbstractContextManager[None]:
+    """For migrating, and for loading or removing data. Take it before any transaction, and only once."""
+    return site_lock("set-up")
+
+
 @contextmanager
 def advisory_lock(number: int) -> Iterator[None]:
     with connection.cursor() as cursor:

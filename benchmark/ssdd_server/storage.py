@@ -40,7 +40,8 @@ class BucketStorage(S3Storage):
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
-        super().__init__(client_config=config, **options)
+        # Without a limit, a file that is read would be kept in memory, however large.
+        super().__init__(client_config=config, max_memory_size=2**26, **options)
         os.register_at_fork(after_in_child=self.forget_connections)
 
     def forget_connections(self) -> None:

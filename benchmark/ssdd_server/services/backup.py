@@ -5,6 +5,7 @@ tables/LABEL.jsonl  one record a line
 files/NAME          each stored file
 """
 
+import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField, Model
 
 from ..models import LooseFile
-from .integrity import Check, file_checks, read_whole
+from .integrity import Check, file_checks, open_whole
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -96,11 +97,11 @@ def file_names() -> set[str]:
 
 
 def copy_file(name: str, check: Check | None, archive: zipfile.ZipFile) -> bool:
-    data = read_whole(name, check)
-    if data is not None:
-        with archive.open(f"files/{name}", "w") as target:
-            target.write(data)
-    return data is not None
+    if (file := open_whole(name, check)) is None:
+        return False
+    with file, archive.open(f"files/{name}", "w", force_zip64=True) as target:
+        shutil.copyfileobj(file, target)
+    return True
 
 
 def copy_table(model: type[Model], archive: zipfile.ZipFile) -> list[str]:

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import msgspec
 from django.contrib.auth.models import User
-from django.core.files.base import ContentFile
+from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.core.management.color import no_style
@@ -21,7 +21,7 @@ from ..errors import Invalid
 from ..models import Dataset
 from . import files
 from .backup import FORMAT, MANIFEST, RECORDS_AT_ONCE, Header, Manifest
-from .integrity import file_checks, name_files, read_whole
+from .integrity import Check, file_checks, is_whole, name_files
 
 NEWER = "A newer release made this backup. Upgrade, and then restore it."
 
@@ -91,11 +91,16 @@ def find_files(archive: zipfile.ZipFile, manifest: Manifest) -> tuple[list[str],
     whole, missing = [], []
     for name in sorted([*manifest.files, *manifest.missing]):
         check, member = checks.get(name), f"files/{name}"
-        if member in members and (check is None or check(archive.read(member))):
+        if member in members and (check is None or passes(check, archive, member)):
             whole.append(name)
-        elif read_whole(name, check) is None:
+        elif not is_whole(name, check):
             missing.append(name)
     return whole, missing
+
+
+def passes(check: Check, archive: zipfile.ZipFile, member: str) -> bool:
+    with archive.open(member) as file:
+        return check(file)
 
 
 def saved_columns(
@@ -105,7 +110,7 @@ def saved_columns(
     with archive.open(f"tables/{label}.jsonl") as lines:
         for line in lines:
             row = dict(zip(manifest.columns[label], msgspec.json.decode(line), strict=True))
-            yield [row[column] for column in columns]
+            yield [row.get(column) for column in columns]  # an older release has fewer
 
 
 def restore_file(name: str, archive: zipfile.ZipFile) -> None:
@@ -115,7 +120,8 @@ def restore_file(name: str, archive: zipfile.ZipFile) -> None:
         if default_storage.size(name) == member.file_size:
             return
         default_storage.delete(name)
-    default_storage.save(name, ContentFile(archive.read(member)))
+    with archive.open(member) as source:
+        default_storage.save(name, File(source))
 
 
 def restore_table(model: type[Model], columns: list[str], archive: zipfile.ZipFile, cursor: Any) -> None:
