@@ -249,7 +249,7 @@ def schedule_mistakes(plans: list[PhasePlan]) -> list[str]:
         if phase.opens < earlier.closes:
             mistakes.append(
                 f"phases[{number}].opens: “{phase.name}” would open at {in_utc(phase.opens)}, before "
-                f"“{earlier.name}” closes, at {in_utc(earlier.closes)}. Phases come in order, and do not overlap."
+                f"“{earlier.name}” closes, at {in_utc(earlier.closes)}. Phases cannot overlap."
             )
     return mistakes
 
