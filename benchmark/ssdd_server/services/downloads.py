@@ -46,9 +46,7 @@ def prepared(dataset: Dataset, source: ssdd_eval.Dataset) -> Iterator[Download]:
         archive.seek(0)
         sha256 = hashlib.file_digest(archive, "sha256").hexdigest()
         archive.seek(0)
-        is_stored = partial(
-            integrity.read_whole, str(dataset.downloads), partial(integrity.has_digest, sha256)
-        )
+        is_stored = partial(integrity.is_whole, str(dataset.downloads), partial(integrity.has_digest, sha256))
         if sha256 == dataset.downloads_sha256 and is_stored():
             yield Download(dataset)
         else:

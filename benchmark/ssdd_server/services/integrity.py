@@ -84,10 +84,6 @@ def is_whole(name: str, check: Check | None) -> bool:
     return file is not None
 
 
-def read_whole(name: str, check: Check | None) -> bool | None:
-    return is_whole(name, check) or None
-
-
 def name_files(names: Sequence[str]) -> str:
     """A line for each, to end a message with."""
     more = [f"and {len(names) - NAMES_SHOWN:,} more"] if len(names) > NAMES_SHOWN else []

@@ -212,7 +212,7 @@ def changed_images(source: ssdd_eval.Dataset, digests: Mapping[str, str], folder
 
 
 def is_stored(image: Image) -> bool:
-    return integrity.read_whole(str(image.file), partial(integrity.has_digest, image.sha256)) is not None
+    return integrity.is_whole(str(image.file), partial(integrity.has_digest, image.sha256))
 
 
 def replace_images(dataset: Dataset, images: list[Image]) -> None:
