@@ -1,9 +1,9 @@
 from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 
-from . import accounts, datasets, reported, rescores, review, submissions
+from . import accounts, challenges, datasets, reported, rescores, review, submissions
 
-__all__ = ["accounts", "datasets", "reported", "rescores", "review", "submissions"]
+__all__ = ["accounts", "challenges", "datasets", "reported", "rescores", "review", "submissions"]
 
 admin.site.site_header = admin.site.site_title = "SSDD benchmark staff"
 # The admin's own login form has no rate limit.

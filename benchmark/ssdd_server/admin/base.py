@@ -10,6 +10,8 @@ from django.db import transaction
 from django.db.models import Model, QuerySet, URLField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
 
 from ssdd_eval.present.notation import TEXT
 
@@ -22,6 +24,10 @@ from .actions import SHOWN_AT, DatedActionForm, confirmation, is_confirmed, page
 def score_text(board: Board, ranking_value: float | None) -> str | None:
     metric = board.ranking_metric
     return None if ranking_value is None else f"{metric.key} {TEXT.value(metric, ranking_value)}"
+
+
+def link_to_list(model: str, text: object, **query: Any) -> str:
+    return format_html('<a href="{}">{}</a>', reverse(f"admin:ssdd_{model}_changelist", query=query), text)
 
 
 class StaffAdmin(admin.ModelAdmin):

@@ -6,11 +6,22 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from .. import policy
-from ..models import Board, LabelVersion, ReferenceDetector, Snapshot
+from ..models import Board, Dataset, LabelVersion, ReferenceDetector, Snapshot
 from ..services import loading, references, rescoring, version_changes
 from .actions import confirmation, is_confirmed
 from .base import ReadOnlyAdmin, StaffAdmin
 from .rescores import board_state, entry_lines, start_rescore
+from .tools import ToolsAdmin
+
+
+@admin.register(Dataset)
+class DatasetAdmin(ToolsAdmin):
+    """A challenge's two datasets are looked after on its own page."""
+
+    fields = list_display = ("name", "title", "tasks", "labels", "entries")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
+        return super().get_queryset(request).filter(challenge=None)
 
 
 @admin.register(Board)

@@ -4,14 +4,12 @@ from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
-from django.utils.html import format_html
 
 from .. import policy
 from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..services import boards, entries, rescoring
 from .actions import confirmation, log_changes, reason_form, shown_at
-from .base import DeletingAdmin, score_text
+from .base import DeletingAdmin, link_to_list, score_text
 from .rescores import start_rescore
 
 OWNERS_OFFERED = 10
@@ -60,8 +58,7 @@ class OwnerFilter(admin.SimpleListFilter):
 
 
 def link_to_entries(owner: User, text: object) -> str:
-    address = reverse("admin:ssdd_submission_changelist", query={"owner": owner.username})
-    return format_html('<a href="{}">{}</a>', address, text)
+    return link_to_list("submission", text, owner=owner.username)
 
 
 class EntryAdmin(DeletingAdmin):
@@ -127,9 +124,17 @@ class SubmissionAdmin(EntryAdmin):
     list_filter = ["board", "evaluation__status", StaleFilter, "hold", "public", "reference", OwnerFilter]
     ordering = ["-created_at"]
     readonly_fields = [*FACTS, "review_note"]
-    fields = [*readonly_fields, "public", *DETAIL_FIELDS]
+    fields = [*readonly_fields, "team", "public", *DETAIL_FIELDS]
     inlines = [History]
     actions = ["delete_selected", "rescore", "hold_for_review", "reject"]
+
+    def lookup_allowed(self, lookup: str, *args: Any, **kwargs: Any) -> bool:
+        return lookup == "board__dataset__id__exact" or super().lookup_allowed(lookup, *args, **kwargs)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        """In a challenge, the site chooses which entry is a team's row."""
+        in_challenge = obj is not None and obj.board.dataset.challenge_id is not None
+        return [*self.readonly_fields, "team", "public"] if in_challenge else [*self.readonly_fields, "team"]
 
     def save_model(self, request: HttpRequest, obj: Submission, form: Any, change: bool) -> None:
         entries.update(obj, form.changes())
