@@ -17,7 +17,7 @@ def site_lock(name: str) -> AbstractContextManager[None]:
 
 
 def set_up_lock() -> AbstractContextManager[None]:
-    """For migrating, and for loading or removing data. Take it before any transaction, and only once."""
+    """For migrating, loading and removing, on any machine. Take it before any transaction, and only once."""
     return site_lock("set-up")
 
 

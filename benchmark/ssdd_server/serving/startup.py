@@ -3,7 +3,6 @@
 import gc
 import logging
 import tempfile
-from contextlib import AbstractContextManager
 from pathlib import Path
 
 from django.conf import settings
@@ -16,16 +15,12 @@ import ssdd_eval
 from ssdd_eval.datasets import write_demo
 from ssdd_eval.options import with_flags
 
-from ..locks import site_lock
+from ..locks import set_up_lock
 from ..models import Board, Dataset
-from ..services import labels, loading, references, upgrading
+from ..services import labels, loading, references, removal, upgrading
 
 log = logging.getLogger(__name__)
-
-
-def set_up_lock() -> AbstractContextManager[None]:
-    """Several commands may be started together on a new site, also on several machines."""
-    return site_lock("set-up")
+REMOVED = "SSDD_DATA names a dataset that the staff removed; `load_dataset` brings it back"
 
 
 def migrate() -> None:
@@ -49,7 +44,9 @@ def load_data() -> None:
     if settings.SSDD_DATA:
         try:
             source = ssdd_eval.load_dataset(settings.SSDD_DATA)
-            if not loading.was_loaded(source):  # a restart must not undo the operator's corrections
+            if removal.was_removed(source.name):
+                log.warning(REMOVED, extra={"dataset": source.name})
+            elif not loading.was_loaded(source):  # a restart must not undo the operator's corrections
                 loading.load(source)
         except ssdd_eval.SSDDError as error:
             if not Dataset.objects.exists():
@@ -58,7 +55,7 @@ def load_data() -> None:
                 "SSDD_DATA was not loaded, so the site goes on with the data that it has",
                 extra={"error": with_flags(str(error))},
             )
-    elif not Dataset.objects.exists():
+    elif not Dataset.objects.exists() and not removal.was_removed("demo"):
         with tempfile.TemporaryDirectory() as folder:
             loading.load(ssdd_eval.load_dataset(write_demo(Path(folder))))
 

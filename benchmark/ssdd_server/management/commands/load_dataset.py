@@ -4,6 +4,7 @@ from typing import Any
 
 import ssdd_eval
 
+from ...locks import set_up_lock
 from ...services import loading, upgrading
 from ...serving import startup
 from ..base import SiteCommand
@@ -50,7 +51,7 @@ class Command(SiteCommand):
             correction=options["correction"],
             subsets=dict(options["subset"]),
         )
-        with startup.set_up_lock():
+        with set_up_lock():
             upgrading.add_boards_of_new_tasks()
             dataset = loading.load(
                 source, revert=options["revert"], public_labels=options["public_labels"] or None

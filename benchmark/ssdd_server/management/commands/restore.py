@@ -5,10 +5,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from ...locks import set_up_lock
 from ...models import Submission
 from ...services.integrity import name_files
 from ...services.restore import restore
-from ...serving.startup import set_up_lock
 from ..base import SiteCommand
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError
 
+from ...locks import set_up_lock
 from ...models import Dataset
 from ...services import accounts
 from ...serving import roles, startup
@@ -23,7 +24,7 @@ class Command(SiteCommand):
 
     def run(self, **options: Any) -> None:
         listener = listen()
-        with startup.set_up_lock():
+        with set_up_lock():
             startup.prepare_boards()
             admin = accounts.create_first_administrator()
         if admin:
