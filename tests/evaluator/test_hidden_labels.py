@@ -109,7 +109,7 @@ def test_files_that_the_labels_give_away_are_read_alike(demo, parts):
     }
     files = [
         ("bbox", boxes(demo, lambda x, y, w, h: [x + w / 2, y + h / 2, w, h])),
-        ("bbox", boxes(demo, lambda x, y, w, h: [1, 1, 3, 3])),
+        ("bbox", boxes(demo, lambda x, y, w, h: [4, 4, 3, 3])),
         ("semantic", inverted),
     ]
     hidden = replace(demo, labels_hidden=True)
@@ -124,6 +124,7 @@ def test_files_that_the_labels_give_away_are_read_alike(demo, parts):
     ("change", "cause"),
     [
         (lambda x, y, w, h: [x, y, x + w, y + h], "look like xyxy.*centres outside the image"),
+        (lambda x, y, w, h: [x / 3, y / 3, (x + w) / 3, (y + h) / 3], "look like xyxy.*In every row"),
         (lambda x, y, w, h: [x / 999, y / 999, w / 999, h / 999], "normalised"),
         (lambda x, y, w, h: [3 * x, 3 * y, w, h], "wholly outside"),
     ],
@@ -131,6 +132,12 @@ def test_files_that_the_labels_give_away_are_read_alike(demo, parts):
 def test_what_is_impossible_as_read_is_still_refused(demo, parts, change, cause):
     with pytest.raises(Refusal, match=cause):
         read_predictions(boxes(demo, change), parts[0], "bbox")
+
+
+def test_ids_that_also_fit_the_names_get_a_warning(demo):
+    swapped = replace(demo, labels_hidden=True, test=replace(demo.test, names=demo.test.names[::-1]))
+    by_id = boxes(demo, lambda *box: box)
+    assert any("both as ids" in warning for warning in read_predictions(by_id, swapped, "bbox").warnings)
 
 
 @pytest.mark.parametrize("task", TASKS)

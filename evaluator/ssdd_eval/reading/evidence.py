@@ -75,6 +75,14 @@ def check_convention(detections: Detections, numbers: Floats, convention: Conven
         )
 
 
+def check_not_corners(numbers: Floats, convention: Convention) -> None:
+    """For hidden labels. Real sizes are almost never all larger than the boxes' distances from the origin."""
+    is_assumed = convention.used == "xywh" and not convention.is_stated
+    if is_assumed and len(numbers) >= EVIDENT_MARGIN and (sides(numbers, "xyxy") >= 0).all():
+        why = "In every row, the last two numbers are at least the first two"
+        raise _other_convention("xyxy", convention, why, can_confirm=True)
+
+
 def _other_convention(evident: str, convention: Convention, why: str, can_confirm: bool) -> Refusal:
     used = convention.used
     advice = f"Give {option(convention.option, evident)}"

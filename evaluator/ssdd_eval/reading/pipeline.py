@@ -98,6 +98,8 @@ def read_detections(
         if image_mix_up:
             evidence.check_images(detections, image_mix_up.values[kept.row], image_mix_up.message)
         _check_coordinates_fit(detections, rows, kept, read)
+        if read.convention and read.numbers is not None and not dataset.has_test_labels:
+            evidence.check_not_corners(read.numbers, read.convention)
     if image_mix_up and not dataset.has_test_labels:
         warnings.append(IDS_OR_NAMES)
     warnings += coverage_warnings(detections, dataset)
