@@ -161,8 +161,19 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "my_submissions"
 SSDD_SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
-vars().update(env.email_url("EMAIL_URL", "dummymail://"))
-EMAIL_TIMEOUT = 10
+mail = env.email_url("EMAIL_URL", "dummymail://")
+smtp_options = {
+    "host": mail["EMAIL_HOST"],
+    "port": mail["EMAIL_PORT"],
+    "username": mail["EMAIL_HOST_USER"],
+    "password": mail["EMAIL_HOST_PASSWORD"],
+    "use_tls": mail.get("EMAIL_USE_TLS"),
+    "use_ssl": mail.get("EMAIL_USE_SSL"),
+    "timeout": 10,
+}
+MAILERS = {
+    "default": {"BACKEND": mail["EMAIL_BACKEND"], "OPTIONS": smtp_options if mail["EMAIL_HOST"] else {}}
+}
 DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"ssdd@{SITE_HOST}")
 ACCOUNT_ADAPTER = "ssdd_server.logins.AccountAdapter"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[SSDD] "

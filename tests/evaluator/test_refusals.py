@@ -54,7 +54,7 @@ REFUSED_BOXES = {
     "JSON is truncated": JSON[:-5].encode(),
     "Line 1 is not valid JSON": str([BOX]).encode(),
     "without `annotations`": b'{"000001": []}',
-    "nested too deeply": b'[{"x":' + b"[" * 100_000,
+    "nested too deeply": b'[{"x":' + b"[" * 5_000_000,
     "as UTF-8": JSON.encode("utf-16"),
     "pickle.*never loaded.*save_json": pickle.dumps([BOX]),
     "checkpoint": zipped({"last/data.pkl": pickle.dumps([BOX]), "last/data/0": b"\1\2", "last/version": "3"}),

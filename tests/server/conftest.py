@@ -63,7 +63,10 @@ def services(request):
         yield {}
         return
     with Redis() as redis:
-        yield {"DATABASE_URL": request.getfixturevalue("postgres").new_database(), "REDIS_URL": redis.url}
+        yield {
+            "DATABASE_URL": request.getfixturevalue("postgres").migrated_database(),
+            "REDIS_URL": redis.url,
+        }
 
 
 @pytest.fixture(scope="session")

@@ -233,7 +233,7 @@ class FaultRun:
 def fault_run(data, files, broker=None, database=None, program=SSDD_SERVER):
     variables = {"program": program, "SSDD_DATA": data, "SSDD_DAILY_QUOTA": 10_000}
     if broker:
-        variables |= {"REDIS_URL": broker.url, "DATABASE_URL": database.new_database()}
+        variables |= {"REDIS_URL": broker.url, "DATABASE_URL": database.migrated_database()}
     with (
         Site("serve", "--no-worker", **variables) as web,
         Site("worker", SSDD_HOME=web.home, **variables) as worker,

@@ -1,7 +1,10 @@
 """Real servers on 127.0.0.1, in throw-away folders. As context managers they leave nothing behind."""
 
+import atexit
+import hashlib
 import json
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -11,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 import httpx
@@ -147,14 +151,26 @@ class Postgres(Server):
     def url(self, database):
         return f"postgres://ssdd@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         """The DATABASE_URL of an empty one."""
         import psycopg
 
         name = f"site{time.monotonic_ns()}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    def migrated_database(self):
+        """The same with the site's tables. Copying them is many times faster than migrating."""
+        return self.new_database(self.migrated_template)
+
+    @cached_property
+    def migrated_template(self):
+        url = self.new_database()
+        site = Site(DATABASE_URL=url)
+        site.manage("migrate")
+        site.__exit__()
+        return url.rpartition("/")[2]
 
 
 class Minio(Server):
@@ -180,11 +196,24 @@ class Minio(Server):
             return httpx.get(f"{self.url}/minio/health/cluster", trust_env=False).status_code == 200
 
 
-class Site(Server):
-    """`ssdd-server serve` on a new home. Keywords are its environment: Site(SSDD_DATA=path, REDIS_URL=…)."""
+@cache
+def migrated_sqlite():
+    site = Site()
+    atexit.register(site.__exit__)
+    site.manage("migrate")
+    return site.home / "db.sqlite3"
 
-    def __init__(self, *arguments, program=SSDD_SERVER, port=None, **variables):
+
+class Site(Server):
+    """`ssdd-server serve` on a new home. Keywords are its environment: Site(SSDD_DATA=path, REDIS_URL=…).
+
+    To save time, a home of its own starts with SQLite's tables made, unless `migrated` is false.
+    """
+
+    def __init__(self, *arguments, program=SSDD_SERVER, port=None, migrated=True, **variables):
         super().__init__()
+        elsewhere = any(variables.get(name) for name in ("DATABASE_URL", "SSDD_HOME", "PYTHONPATH"))
+        self.migrated = migrated and not elsewhere
         self.port = port or self.port
         self.program = program
         self.arguments = arguments or ("serve",)
@@ -202,6 +231,9 @@ class Site(Server):
         super().__exit__()
 
     def start(self):
+        if self.migrated and not self.home.exists():
+            self.home.mkdir(mode=0o700)
+            shutil.copy(migrated_sqlite(), self.home)
         self.starts_before = len(self.events("started")) if self.process else 0
         self.launch([*self.program, *self.arguments], env=self.env)
 
@@ -225,12 +257,25 @@ class Site(Server):
         """Rows straight from the site's database."""
         import psycopg
 
-        url = self.env.get("DATABASE_URL")
-        with closing(psycopg.connect(url) if url else sqlite3.connect(self.home / "db.sqlite3", 30)) as db:
+        url, file = self.env.get("DATABASE_URL"), self.home / "db.sqlite3"
+        with closing(psycopg.connect(url) if url else sqlite3.connect(file, timeout=30)) as db, db:
             return db.execute(sql).fetchall()
 
     def token(self, user):
-        return self.manage("create_token", user).stdout.strip()
+        """What `create_token` does, without the seconds that it takes to start."""
+        secret = f"ssdd_{secrets.token_urlsafe()}"
+        digest = hashlib.sha256(secret.encode()).hexdigest()
+        self.query(
+            "INSERT INTO auth_user (username, password, first_name, last_name, email, is_active, is_staff, "
+            f"is_superuser, date_joined) VALUES ('{user}', '!', '', '', '', TRUE, FALSE, FALSE, "
+            "CURRENT_TIMESTAMP) ON CONFLICT DO NOTHING RETURNING id"
+        )
+        self.query(
+            "INSERT INTO ssdd_token (user_id, name, prefix, sha256, created_at) "
+            f"SELECT id, 'test', '{secret[:10]}', '{digest}', CURRENT_TIMESTAMP FROM auth_user "
+            f"WHERE username = '{user}' RETURNING id"
+        )
+        return secret
 
     def upload(self, token, data, task="bbox", method="MyNet", key=None, **fields):
         headers = {"Authorization": f"Bearer {token}"} | ({"Idempotency-Key": key} if key else {})

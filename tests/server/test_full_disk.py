@@ -40,7 +40,7 @@ def test_a_full_disk_is_named_and_leaves_no_row_or_file(services, small_disk, tm
     enter, disk = small_disk
     variables = {"SSDD_HOME": tmp_path, "TMPDIR": tmp_path, "SSDD_DATA": labels_path, **services}
     with Site(program=(*enter, *SSDD_SERVER), **variables) as site:
-        token = site.token("alice")
+        token = site.manage("create_token", "alice").stdout.strip()
         first = site.submit(token, sample, public=True)
         wait_for(lambda: site.http.get("/healthz").json()["oldest_queued_seconds"] == 0)
         stored = sorted(disk.glob("files/uploads/*"))

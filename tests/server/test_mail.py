@@ -8,7 +8,6 @@ from datetime import timedelta
 from unittest.mock import patch
 from urllib.parse import quote, urlsplit
 
-import environ
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -65,18 +64,24 @@ def smtp(tmp_path_factory):
         server, "127.0.0.1", free_port(), server_hostname="mail", ready_timeout=60, **rules
     )
     server.certificate = str(folder / "cert.pem")
+    server.port = controller.port
     server.url = f"smtp+tls://ssdd:{quote(SMTP_PASSWORD, safe='')}@127.0.0.1:{controller.port}"
     controller.start()
     yield server
     controller.stop()
 
 
+def mailers(smtp, **changes):
+    login = {"username": "ssdd", "password": SMTP_PASSWORD, "use_tls": True}
+    options = {"host": "127.0.0.1", "port": smtp.port, **login, **changes}
+    return {"default": {"BACKEND": "django.core.mail.backends.smtp.EmailBackend", "OPTIONS": options}}
+
+
 @pytest.fixture
 def mail(smtp, db, settings, monkeypatch):
     """The site inside this process, with the settings that EMAIL_URL gives."""
     monkeypatch.setenv("SSL_CERT_FILE", smtp.certificate)
-    for name, value in environ.Env.email_url_config(smtp.url).items():
-        setattr(settings, name, value)
+    settings.MAILERS = mailers(smtp)
     settings.SSDD_SENDS_MAIL, settings.ACCOUNT_EMAIL_VERIFICATION = True, "mandatory"
     settings.ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
     smtp.clear()
@@ -154,8 +159,8 @@ def test_only_its_reader_learns_that_an_address_is_registered(mail):
 def test_a_mail_that_did_not_go_is_not_called_sent_and_starts_no_cool_down(mail, client, fault):
     with {
         "refuses": patch.object(mail, "refuses", True),
-        "is down": override_settings(EMAIL_PORT=free_port()),
-        "has another password": override_settings(EMAIL_HOST_PASSWORD="wrong"),
+        "is down": override_settings(MAILERS=mailers(mail, port=free_port())),
+        "has another password": override_settings(MAILERS=mailers(mail, password="wrong")),
         "is not trusted": patch.dict(os.environ, SSL_CERT_FILE=os.devnull),
     }[fault]:
         reset = Client().post("/accounts/password/reset/", {"email": "mia@example.org"}, follow=True)

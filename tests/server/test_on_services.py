@@ -44,7 +44,7 @@ def test_a_correction_a_backup_and_a_restore(minio, postgres, tmp_path):
     corrected = write_set(tmp_path / "corrected/ships", names=NAMES[1:], shift=3)
     files = [detections(first, shift, seed=shift) for shift in (0, 2, 4)]
     storage, saved = bucket(minio), tmp_path / "site.zip"
-    variables = {"DATABASE_URL": postgres.new_database(), "SSDD_PROCESSES": 1, **minio.variables}
+    variables = {"DATABASE_URL": postgres.migrated_database(), "SSDD_PROCESSES": 1, **minio.variables}
 
     with Redis() as redis, Site(SSDD_DATA=first, REDIS_URL=redis.url, **variables) as site:
         token = site.token("alice")

@@ -1,6 +1,8 @@
 """What counts against which limit. The races are in test_races.py."""
 
+import time
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db.models import F
@@ -53,9 +55,13 @@ def test_sign_ups_from_one_address_are_limited():
     assert sign_up("192.0.2.2") == 200
 
 
-def test_sign_ups_have_a_daily_limit_too(client, settings):
-    settings.ACCOUNT_RATE_LIMITS = settings.ACCOUNT_RATE_LIMITS | {"signup": None}
-    assert [client.post("/accounts/signup/").status_code for _ in range(51)] == [200] * 50 + [429]
+def test_sign_ups_have_a_daily_limit_too(client):
+    def sign_up(minutes_later):
+        with patch("time.time", return_value=start + 60 * minutes_later):
+            return client.post("/accounts/signup/").status_code
+
+    start = time.time()
+    assert [sign_up(minute) for minute in range(51)] == [200] * 50 + [429]
 
 
 def test_the_admin_has_no_login_form_to_get_round_the_limit(client, alice):

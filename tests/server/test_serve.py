@@ -17,7 +17,7 @@ def is_running(pid):
 
 
 def test_a_first_start_needs_nothing_and_ctrl_c_leaves_nothing(sample):
-    with Site() as site:
+    with Site(migrated=False) as site:
         assert f"Serving demo at {site.url}/" in site.log
         password = re.search(r"Administrator: admin  Password: (\S+)", site.log)[1]
         csrf = site.http.get("/accounts/login/").cookies["csrftoken"]

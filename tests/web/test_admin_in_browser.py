@@ -55,7 +55,7 @@ def test_an_open_review_does_not_release_what_was_rejected_since(admin, site, to
     admin.locator("#action-toggle").check()
     admin.locator("[name=action]").select_option("hold_for_review")
     with admin.expect_navigation():
-        admin.get_by_role("button", name="Go").click()
+        admin.get_by_role("button", name="Run").click()
     colleague = admin.context.new_page()
     for page in (admin, colleague):
         page.goto(f"/admin/ssdd/heldsubmission/{id}/change/")
