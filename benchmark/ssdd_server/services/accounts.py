@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from ..errors import Invalid
 from ..models import Board, Hold
-from . import boards, entries
+from . import boards, entries, teams
 from .validation import validate
 
 REFERENCE_USERNAME = "SSDD reference"  # nobody can sign up with a space
@@ -123,6 +123,7 @@ def suspend(user: User, reason: str) -> None:
 def delete(user: User) -> None:
     """Deletes the account, its entries and their files."""
     refuse_the_last_administrator(user)
+    teams.leave_all(user)
     entries.delete_all(user.submissions.all())
     if actions := LogEntry.objects.filter(user=user):  # the staff log outlives its authors
         actions.update(user=placeholder_account("Former staff"))

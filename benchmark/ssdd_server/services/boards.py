@@ -1,12 +1,14 @@
 """Finding a board, and locking it. Whoever changes a board's entries or rows has its lock."""
 
-from django.db.models import F, QuerySet
+from collections.abc import Iterable
+
+from django.db.models import F, Q, QuerySet
 
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
 from .. import policy
 from ..errors import NotFound
-from ..models import Board, LabelVersion
+from ..models import Board, LabelVersion, Submission
 
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
@@ -68,6 +70,22 @@ def lock(board_id: int) -> Board:
 def lock_all(board_ids: QuerySet) -> list[Board]:
     """Always in the order of their ids, so that two transactions cannot wait for each other."""
     return [lock(pk) for pk in sorted(set(board_ids))]
+
+
+def lock_with_related(board_ids: Iterable[int]) -> list[Board]:
+    """With the other boards of their challenges, because a final board depends on the public one."""
+    challenges = Board.objects.filter(pk__in=board_ids).values("dataset__challenge")
+    related = Board.objects.filter(Q(pk__in=board_ids) | Q(dataset__challenge__in=challenges))
+    return lock_all(related.values_list("pk", flat=True))
+
+
+def lock_for(entry: Submission) -> tuple[Board, list[Board]]:
+    """The entry's board, and, in a challenge, the public and the final board of its task."""
+    if entry.team_id is None:
+        return lock(entry.board_id), []
+    locked = lock_with_related([entry.board_id])
+    own = next((board for board in locked if board.pk == entry.board_id), None) or lock(entry.board_id)
+    return own, [board for board in locked if board.task == own.task]
 
 
 def mark_changed(*boards: Board) -> None:

@@ -9,14 +9,15 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ..errors import Invalid, NotFound
+from .. import policy
+from ..errors import Forbidden, Invalid, NotFound
 from ..models import DETAIL_FIELDS, UNFINISHED, Evaluation, Hold, Status, Submission
-from . import boards, files, rows
+from . import boards, files, rows, team_rows
 from .validation import validate
 
 DELETED = "This submission has been deleted."
 NOT_FOUND = "There is no such submission, or it is not yours."
-RELATED = ("owner", "board__dataset", "board__version", "evaluation__version__snapshot")
+RELATED = ("owner", "team", "board__dataset", "board__version", "evaluation__version__snapshot")
 
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
@@ -54,13 +55,17 @@ def failed_rescores(entries: list[Submission]) -> dict[str, Evaluation]:
 def locked(entry: Submission) -> Iterator[Submission]:
     """Yields the entry as it now stands. Afterwards, its board's rows follow what the block did to it."""
     with transaction.atomic():
-        board = boards.lock(entry.board_id)
+        board, team_boards = boards.lock_for(entry)
         current = board.submissions.filter(pk=entry.pk).first()
         if current is None:
             raise Invalid(DELETED)
         former_method, was_public = current.method, current.public
         yield current
-        if was_public or current.public:
+        if current.team_id:
+            details = {name: getattr(current, name) for name in DETAIL_FIELDS}
+            Submission.objects.filter(source=current).update(**details)
+            team_rows.refresh(team_boards, [current.team_id])
+        elif was_public or current.public:
             rows.refresh_methods(board, current.owner_id, former_method, current.method)
 
 
@@ -68,16 +73,20 @@ def locked(entry: Submission) -> Iterator[Submission]:
 def all_locked(entries: QuerySet[Submission], shown_at: datetime | None) -> Iterator[QuerySet[Submission]]:
     """The same for many entries. It refuses if one has changed since `shown_at`, when their page was made."""
     with transaction.atomic():
-        locked_boards = boards.lock_all(entries.values_list("board", flat=True))
+        locked_boards = boards.lock_with_related(entries.values_list("board", flat=True))
         current = Submission.objects.filter(pk__in=entries.values("pk"), board__in=locked_boards)
         if shown_at and (changed := current.filter(changed_at__gt=shown_at).first()):
             raise Invalid(
                 f"{changed} has changed since you opened the page, so nothing was done. Look again."
             )
         public = set(current.filter(public=True).values_list("board", "owner", "method"))
+        team_boards = [board for board in locked_boards if board.dataset.challenge_id]
+        teams = set(current.values_list("team", flat=True)) if team_boards else set()
         yield current
         for board in locked_boards:
-            if methods := [(owner, name) for board_id, owner, name in public if board_id == board.pk]:
+            if board in team_boards:
+                team_rows.refresh([board], teams)
+            elif methods := [(owner, name) for board_id, owner, name in public if board_id == board.pk]:
                 owners, names = map(set, zip(*methods, strict=True))
                 rows.refresh(board, board.submissions.filter(owner__in=owners, method__in=names))
             elif board.next_version_id:  # a re-score may have lost its last entry here
@@ -88,6 +97,8 @@ def update(entry: Submission, changes: Mapping[str, Any]) -> Submission:
     """Edits details. The key `public` publishes or unpublishes."""
     values = {name: changes[name] for name in (*DETAIL_FIELDS, "public") if name in changes}
     with locked(entry) as current:
+        if current.team_id and values.pop("public", current.public) != current.public:
+            raise Invalid("A challenge's board shows each team's best entry. You cannot publish or unpublish one.")
         validate(current, values)
         current.changed_at = timezone.now()
         current.save(update_fields=[*values, "changed_at"] if values else [])
@@ -125,13 +136,17 @@ def review_all(
 
 
 def delete(entry: Submission) -> None:
+    """For its owner."""
+    if entry.team_id and not policy.can_delete(entry.owner, entry):
+        raise Forbidden("The challenge has closed, so this entry is part of its results. Ask the staff to delete it.")
     if not delete_all(Submission.objects.filter(pk=entry.pk)):
         raise Invalid(DELETED)
 
 
 def delete_all(entries: QuerySet[Submission], shown_at: datetime | None = None) -> int:
     with all_locked(entries, shown_at) as current:
-        stored = list(current.values_list("file", "id_map"))
-        files.discard(name for names in stored for name in names)
+        stored = list(current.values_list("source", "file", "id_map"))
+        # A final entry only shares the files of its source.
+        files.discard(name for source, *names in stored if source is None for name in names)
         current.delete()
     return len(stored)

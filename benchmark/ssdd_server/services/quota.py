@@ -22,7 +22,10 @@ def check(user: User) -> None:
     quota = settings.SSDD_DAILY_QUOTA
     message = f"You have used your quota of {quota} submissions in 24 hours."
     enforce(recent(user, DAY, accepted=True), quota, DAY, message)
+    check_refusals(user)
 
+
+def check_refusals(user: User) -> None:
     refusals = settings.SSDD_HOURLY_REFUSALS
     message = f"{refusals} of your files were refused within an hour. `ssdd score` checks a file offline."
     enforce(recent(user, HOUR, accepted=False), refusals, HOUR, message)
@@ -39,13 +42,28 @@ def enforce(uploads: QuerySet[Usage], limit: int, window: timedelta, message: st
     # There is room again once this one has left the window.
     last_allowed = uploads.order_by("-created_at")[limit - 1 :].first()
     if last_allowed:
-        seconds = max(1, math.ceil((last_allowed.created_at + window - timezone.now()).total_seconds()))
-        hours, minutes = divmod(math.ceil(seconds / 60), 60)
-        raise LimitReached(f"{message} Try again in {hours} h {minutes} min.", seconds)
+        seconds, words = waiting_time(last_allowed.created_at + window - timezone.now())
+        raise LimitReached(f"{message} Try again in {words}.", seconds)
+
+
+def waiting_time(wait: timedelta) -> tuple[int, str]:
+    """In seconds and in words, both rounded up."""
+    seconds = max(1, math.ceil(wait.total_seconds()))
+    hours, minutes = divmod(math.ceil(seconds / 60), 60)
+    return seconds, f"{hours} h {minutes} min"
 
 
 def count_upload(entry: Submission) -> None:
-    Usage.objects.create(user=entry.owner, accepted=True, submission=entry)
+    """In a challenge, it counts against the team's quota alone."""
+    usage = Usage.objects.create(
+        user=entry.owner,
+        accepted=True,
+        submission=entry,
+        created_at=entry.created_at,
+        challenge_id=entry.board.dataset.challenge_id,
+    )
+    if entry.team:
+        usage.teams.add(entry.team)
 
 
 def count_refusal(user: User) -> None:
@@ -57,4 +75,4 @@ def refund(entry: Submission) -> None:
 
 
 def forget_old() -> None:
-    Usage.objects.filter(created_at__lt=timezone.now() - DAY).delete()
+    Usage.objects.filter(challenge=None, created_at__lt=timezone.now() - DAY).delete()

@@ -11,10 +11,11 @@ from ssdd_eval import Report
 from ssdd_eval.protocol import PROTOCOL_VERSION, RESAMPLES
 from ssdd_eval.statistics.estimates import Estimate
 
+from ..errors import NotFound
 from ..jobs import leases
 from ..jobs.executor import Queue
 from ..models import Board, Evaluation, Hold, Result, Score, Status, Submission
-from . import boards, estimates, quota, reports, rows
+from . import boards, estimates, quota, reports, rows, team_rows
 from .estimates import Column
 from .validation import storable
 
@@ -65,13 +66,14 @@ class Evaluations(Queue[Evaluation, Outcome]):
         if not self.save_score(job, outcome):
             return False
         # Nobody waits for these. If they are not saved, the first table that needs them makes them.
-        others = set(estimates.default_columns(job.version)) - outcome.estimates.keys()
-        estimates.add(job, {column: outcome.report.estimate(*column) for column in others})
+        if not leases.available(self.jobs()).exists():
+            others = set(estimates.default_columns(job.version)) - outcome.estimates.keys()
+            estimates.add(job, {column: outcome.report.estimate(*column) for column in others})
         return True
 
     @transaction.atomic
     def save_score(self, job: Evaluation, outcome: Outcome) -> bool:
-        board = boards.lock(job.submission.board_id)
+        board, team_boards = boards.lock_for(job.submission)
         ranking_value = outcome.report.subsets["all"][board.ranking_metric.key]
         if not leases.finish(job, Status.SCORED, ranking_value=ranking_value, digest=outcome.digest):
             return False
@@ -82,16 +84,19 @@ class Evaluations(Queue[Evaluation, Outcome]):
         )
         if newly_held:
             log.warning("held for review", extra=self.log_fields(job))
-        update_entry(board, job, newly_held=newly_held)
+        update_entry(board, team_boards, job, newly_held=newly_held)
         return True
 
     @transaction.atomic
     def fail(self, job: Evaluation, reason: str, *, server_at_fault: bool) -> None:
         error = storable(f"{reason} {SERVER_AT_FAULT}" if server_at_fault else reason)
-        board = boards.lock(job.submission.board_id)
+        try:
+            board, team_boards = boards.lock_for(job.submission)
+        except NotFound:  # the job was removed with its board
+            return
         if not leases.finish(job, Status.FAILED, error):
             return
-        update_entry(board, job, newly_held=False)
+        update_entry(board, team_boards, job, newly_held=False)
         if not job.submission.evaluations.exclude(status=Status.FAILED).exists():
             quota.refund(job.submission)
         log.error("failed", extra=self.log_fields(job) | {"error": error})
@@ -117,10 +122,12 @@ def save_outcome(evaluation: Evaluation, outcome: Outcome) -> None:
     estimates.save(evaluation, outcome.estimates)
 
 
-def update_entry(board: Board, finished: Evaluation, *, newly_held: bool) -> None:
+def update_entry(board: Board, team_boards: list[Board], finished: Evaluation, *, newly_held: bool) -> None:
     """Brings what the entry shows, and its method's rows, in line with its evaluations."""
     entry = Submission.objects.filter(pk=finished.submission_id)
     rows.choose_shown_evaluations(board, entry)
+    if team_boards:
+        return team_rows.refresh(team_boards, list(entry.values_list("team", flat=True)))
     for owner_id, method, shown in entry.filter(public=True).values_list("owner", "method", "evaluation"):
         if newly_held or shown == finished.pk:  # a score on the next version changes no row yet
             rows.refresh_methods(board, owner_id, method)

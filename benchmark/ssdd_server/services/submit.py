@@ -4,12 +4,15 @@ import hashlib
 import json
 import logging
 from collections.abc import Mapping
+from contextlib import nullcontext
+from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
+from django.utils import timezone
 
 from ssdd_eval import Refusal
 from ssdd_eval.reading.limits import MAX_BYTES
@@ -18,8 +21,8 @@ from .. import policy
 from ..errors import OUTAGES, Forbidden, Invalid, Unavailable
 from ..isolation.reading import PredictionFile
 from ..jobs.broker import wake_workers
-from ..models import DETAIL_FIELDS, Board, Evaluation, Submission
-from . import boards, files, labels, quota, workload
+from ..models import DETAIL_FIELDS, Board, Challenge, Evaluation, Submission
+from . import admission, arrivals, boards, challenges, files, labels, quota, workload
 from .validation import storable, validate
 
 log = logging.getLogger(__name__)
@@ -47,11 +50,16 @@ def submit(
     id_map: File[Any] | None = None,
     idempotency_key: str = "",
     reference: bool = False,
+    arrived_at: datetime | None = None,
 ) -> Submission:
-    """Checks, stores and queues a prediction file. A reference entry is the site's own, and has no quota."""
+    """Checks, stores and queues a prediction file. A reference entry is the site's own, and has no quota.
+
+    A challenge goes by `arrived_at`, and ignores `public`: it shows each team's best entry.
+    """
     if not (reference or policy.can_submit(owner, board)):
         raise Forbidden(f"You may not submit to {board}.")
-    entry = Submission(owner=owner, board=board, public=public, reference=reference)
+    challenge = board.dataset.challenge
+    entry = Submission(owner=owner, board=board, public=public and not challenge, reference=reference)
     given = {name: details[name] for name in DETAIL_FIELDS if name in details}
     validate(entry, {"method": "", **given, "idempotency_key": idempotency_key})
     options: dict[str, Any] = {"box_format": box_format or None, "angle": angle or None}
@@ -60,10 +68,14 @@ def submit(
     if idempotency_key:
         entry.fingerprint = fingerprint([board.pk, *options.values()], file, id_map)
     try:
-        check_key_and_quota(entry)
-        contents = read_file(entry, file, id_map, options)
-        with files.storing(contents):
-            save_and_queue(entry)
+        if challenge:
+            entry.created_at = arrived_at or entry.created_at
+            entry.created_at = arrivals.first_arrival(entry, challenge)
+        admit(entry, challenge)
+        with arrivals.keeping_time(entry) if challenge else nullcontext():
+            contents = read_file(entry, file, id_map, options)
+            with files.storing(contents):
+                save_and_queue(entry)
     except AlreadySubmitted as repeated:
         return repeated.earlier
     except Refusal:
@@ -86,7 +98,8 @@ def fingerprint(options: list[object], *uploads: File[Any] | None) -> str:
     return digest.hexdigest()
 
 
-def check_key_and_quota(entry: Submission) -> None:
+def admit(entry: Submission, challenge: Challenge | None) -> None:
+    """The key comes first, so that an upload that got in before a deadline is never told that it is late."""
     key = entry.idempotency_key
     if key and (earlier := entry.owner.submissions.filter(idempotency_key=key).first()):
         if earlier.fingerprint == entry.fingerprint:
@@ -95,7 +108,9 @@ def check_key_and_quota(entry: Submission) -> None:
             f"This idempotency key belongs to submission {earlier.pk}, "
             "which had another file, board or reading option. Use a new key."
         )
-    if not entry.reference:
+    if challenge:
+        entry.team = admission.admit(entry.owner, challenge, entry.created_at)
+    elif not entry.reference:
         quota.check(entry.owner)
 
 
@@ -104,6 +119,8 @@ def read_file(
 ) -> dict[str, bytes]:
     """Notes on the entry how its file was read. Returns what to store, by name."""
     board = entry.board
+    if board.dataset.challenge:
+        admission.check_takes_files(board.dataset.challenge)
     dataset = labels.for_scoring(board.newest_version)
 
     @cache
@@ -130,10 +147,14 @@ def read_file(
 
 
 def save_and_queue(entry: Submission) -> None:
-    # The lock on the owner makes the quota and the idempotency key exact.
+    # The locks on the owner and the challenge make the quota, the idempotency key and the deadline exact.
     if not User.objects.select_for_update(no_key=True).filter(pk=entry.owner_id).first():
         raise Invalid("This account has been deleted.")
-    check_key_and_quota(entry)
+    if challenge_id := entry.board.dataset.challenge_id:
+        admit(entry, challenges.lock(challenge_id))
+    else:
+        entry.created_at = timezone.now()
+        admit(entry, None)
     versions = boards.live_versions(boards.lock(entry.board_id))
     if not versions:
         raise Unavailable("The site is being upgraded to a new scoring protocol. Try again in a minute.", 60)

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from ..errors import Invalid
 from ..models import UNFINISHED, Board, Change, Evaluation, LabelVersion, Rescore, Status, Submission
-from . import boards, protocols, rows
+from . import boards, protocols, rows, team_rows
 
 HAS_A_SCORE = Q(evaluation__status=Status.SCORED)
 
@@ -97,6 +97,8 @@ def apply(board: Board, user: User | None = None) -> None:
     board.version, board.next_version, board.later_version = board.newest_version, board.later_version, None
     board.save(update_fields=["version", "next_version", "later_version"])
     rows.choose_shown_evaluations(board, board.submissions.all())
+    if board.dataset.challenge_id:  # a team's best entry may now be another
+        team_rows.choose(board, board.submissions.all())
     rows.refresh(board, board.submissions.all())
     record_changes(board, before, user)
 

@@ -9,8 +9,11 @@ from typing import Any
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.core.signals import request_started
 from django.http import HttpResponseBase, StreamingHttpResponse
+from django.utils import timezone
 
+from ..services.arrivals import ARRIVED_AT, Arrival
 from .bodies import Body, Receive, discard_the_rest
+from .waiting import WaitingRequests
 
 # Each thread keeps a database connection. Four processes stay under PostgreSQL's usual limit of 100.
 READING_THREADS, WRITING_THREADS = 12, 6
@@ -28,6 +31,7 @@ class Handler(ASGIHandler):
         # Separate pools, so that no number of uploads and logins keeps a board waiting.
         self.reading_threads = ThreadPoolExecutor(READING_THREADS)
         self.writing_threads = ThreadPoolExecutor(WRITING_THREADS)
+        self.waiting = WaitingRequests()
 
     async def __call__(self, scope: Any, receive: Receive, send: Any) -> None:
         if scope["type"] != "http":
@@ -35,18 +39,22 @@ class Handler(ASGIHandler):
         with closing(Body()) as body:
             stated_size = int(dict(scope["headers"]).get(b"content-length", 0))
             refusal = await body.receive(receive, stated_size)
+            arrived_at = timezone.now()
             request, bad_request = self.create_request(scope, body.file)
             if request is None:
                 return await self.send_response(bad_request, send)  # type: ignore[arg-type]
             request.META["CONTENT_LENGTH"] = str(body.size)  # a body in chunks states none
             request.META["ssdd.body_refusal"] = refusal
+            request.META[ARRIVED_AT] = arrived_at
             if refusal:
                 await self.send_answer(await self.answer(request, self.reading_threads), send)
                 await discard_the_rest(receive)
             elif request.method in ("GET", "HEAD"):
                 await self.answer_unless_client_leaves(request, receive, send)
             else:
-                await self.send_answer(await self.answer(request, self.writing_threads), send)
+                with self.waiting.including(Arrival(arrived_at, request.headers.get("Idempotency-Key", ""))):
+                    response = await self.answer(request, self.writing_threads)
+                await self.send_answer(response, send)
 
     async def answer_unless_client_leaves(self, request: ASGIRequest, receive: Receive, send: Any) -> None:
         """A visitor who gives up leaves the queue, and their download stops."""

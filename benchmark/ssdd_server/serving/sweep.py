@@ -1,4 +1,4 @@
-"""The process that ends re-scores and removes leftovers. With Redis, it also scores what Celery missed."""
+"""The process that ends re-scores and challenges, removes leftovers, and scores what Celery missed."""
 
 import math
 import time
@@ -9,7 +9,7 @@ from importlib import import_module
 from django.conf import settings
 
 from ..jobs import polling
-from ..services import files, quota, rescoring, scoring
+from ..services import arrivals, closing, files, quota, rescoring, scoring
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Chore:
 
 
 def run() -> None:
-    chores = [Chore(rescoring.advance, 0.5), Chore(remove_leftovers, 600)]
+    chores = [Chore(rescoring.advance, 0.5), Chore(closing.advance, 1), Chore(remove_leftovers, 600)]
 
     def step() -> bool:
         for chore in chores:
@@ -38,4 +38,5 @@ def run() -> None:
 def remove_leftovers() -> None:
     files.remove_abandoned()
     quota.forget_old()
+    arrivals.forget_expired()
     import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()
