@@ -34,6 +34,7 @@ class Submission(msgspec.Struct, frozen=True):
     ranking_metric: str | None = None  # by which its board ranks
     ranking_value: float | None = None  # that metric on the whole test split
     rescore_error: str | None = None  # why the report is still an earlier one
+    team: str | None = None  # in a challenge
     # These three are for its owner and for staff.
     file_name: str | None = None
     has_id_map: bool | None = None

@@ -3,13 +3,15 @@ from typing import Any
 
 import msgspec
 from django.contrib.auth.models import AnonymousUser
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.urls import reverse
 from ninja import Field, Query, Router
 
-from ..models import Board
-from ..services import boards
+from ..models import Board, Dataset
+from ..services import boards, display
 from ..services.leaderboard import BoardQuery, read_board
 from . import schemas
+from .auth import caller, token_optional
 from .schemas import problems
 
 router = Router(tags=["leaderboards"], auth=None)
@@ -59,11 +61,33 @@ def list_datasets(request: HttpRequest) -> dict[str, Any]:
             "name": dataset.name,
             "title": dataset.title,
             "synthetic": dataset.synthetic,
+            "public_labels": dataset.public_labels,
+            "challenge": dataset.challenge and dataset.challenge.name,
+            "download": download_url(request, dataset),
             "boards": [describe_board(request, board) for board in own_boards],
         }
         for dataset, own_boards in by_dataset
     ]
     return {"datasets": datasets}
+
+
+@router.get(
+    "/datasets/{dataset}/download",
+    auth=token_optional,
+    response={200: None, **problems(401, 403, 404, 422)},
+    openapi_extra={"responses": {200: {"description": "A zip", "content": {"application/zip": {}}}}},
+)
+def download_dataset(request: HttpRequest, dataset: str) -> FileResponse:
+    """What entrants need when the labels are hidden. For a challenge, join it first."""
+    found = display.find_dataset(caller(request), dataset)
+    return FileResponse(
+        display.open_download(caller(request), found), as_attachment=True, filename=f"{found.name}.zip"
+    )
+
+
+def download_url(request: HttpRequest, dataset: Dataset) -> str | None:
+    path = reverse("api:download_dataset", args=[dataset.name])
+    return request.build_absolute_uri(path) if display.download_size(dataset) else None
 
 
 def describe_board(request: HttpRequest, board: Board) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, ValidationError
 from ssdd_eval import SSDDError
 
 from ..middleware import error_answer
-from . import leaderboards, submissions
+from . import challenges, leaderboards, submissions
 from .auth import token_required
 
 api = NinjaAPI(
@@ -22,7 +22,7 @@ api = NinjaAPI(
     auth=token_required,
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for module in (submissions, leaderboards):
+for module in (submissions, leaderboards, challenges):
     api.add_router("", module.router)
 
 

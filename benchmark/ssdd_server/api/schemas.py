@@ -59,7 +59,7 @@ class Upload(Details):
     task: TaskName
     method: str
     public: bool = False
-    dataset: str = Field("", description="By default the site's first: a real one before the demo")
+    dataset: str = Field("", description="A dataset or a challenge. By default the site's first dataset")
     box_format: str = Field("", description="xywh, xyxy or cxcywh, if the file's boxes are not COCO's")
     angle: str = Field("", description="rad-cw, rad-ccw, deg-cw or deg-ccw")
     threshold: Number = Field(
@@ -83,6 +83,7 @@ class Entry(Schema):
     task: TaskName
     method: str
     owner: str
+    team: str | None = Field(description="In a challenge")
     created_at: datetime
     public: bool
     reference: bool
@@ -101,7 +102,9 @@ class Entry(Schema):
 
 
 class EntryWithReport(Entry):
-    report: dict[str, Any] | None = Field(description="Once scored: what `ssdd score --json` prints")
+    report: dict[str, Any] | None = Field(
+        description="Once scored: what `ssdd score --json` prints. Hidden labels leave no errors or curves"
+    )
 
 
 class Entries(Schema):
@@ -133,6 +136,8 @@ class Row(Schema):
     metrics: dict[str, float | list[float] | None] = Field(description="The means over its runs")
     sd: dict[str, float | None] = Field(description="The standard deviations between its runs")
     details: dict[str, Any]
+    team: str | None = Field(description="In a challenge")
+    public_rank: int | None = Field(description="On a final board: its team's rank on the public board")
 
 
 class Leaderboard(Schema):
@@ -162,6 +167,9 @@ class DatasetInfo(Schema):
     name: str
     title: str
     synthetic: bool
+    public_labels: bool
+    challenge: str | None = Field(description="The name of the challenge that it is a part of")
+    download: str | None = Field(description="The address of the entrants' zip, if the site has one")
     boards: list[BoardInfo]
 
 

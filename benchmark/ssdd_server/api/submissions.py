@@ -9,7 +9,7 @@ from .. import policy
 from ..errors import Invalid, NotFound
 from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..models import Status as JobStatus
-from ..services import boards, display, entries, methods, quota
+from ..services import arrivals, boards, display, entries, methods, quota
 from ..services.submit import submit
 from . import schemas
 from .auth import caller, token_optional
@@ -21,7 +21,7 @@ DOWNLOAD = {"responses": {200: {"description": "As it was uploaded", "content": 
 
 
 @router.post(
-    "/submissions", response={202: schemas.EntryWithReport, **problems(400, 401, 408, 413, 422, 429)}
+    "/submissions", response={202: schemas.EntryWithReport, **problems(400, 401, 403, 408, 413, 422, 429)}
 )
 def create_submission(
     request: HttpRequest,
@@ -51,6 +51,7 @@ def create_submission(
         threshold=form.threshold,
         id_map=id_map,
         idempotency_key=idempotency_key,
+        arrived_at=arrivals.time_of(request),
     )
     return Status(202, describe_fully(request, entry))
 
@@ -119,7 +120,7 @@ def change_submission(request: HttpRequest, id: str, changes: schemas.Changes) -
     return describe_fully(request, entries.update(entry, changes.model_dump(exclude_unset=True)))
 
 
-@router.delete("/submissions/{id}", response={204: None, **problems(401, 404, 422)})
+@router.delete("/submissions/{id}", response={204: None, **problems(401, 403, 404, 422)})
 def delete_submission(request: HttpRequest, id: str) -> Status:
     """Delete one of yours, with its file. This gives no quota back."""
     entries.delete(entries.find(policy.editable_entries(caller(request)), id))
@@ -163,6 +164,7 @@ def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation
         "task": entry.board.task,
         "method": entry.method,
         "owner": entry.owner.username,
+        "team": entry.team and entry.team.name,
         "created_at": entry.created_at,
         "public": entry.public,
         "reference": entry.reference,
@@ -172,11 +174,16 @@ def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation
         "error": evaluation.error if evaluation and evaluation.status == JobStatus.FAILED else None,
         "rescore_error": rescore_error,
         "hold": entry.hold,
-        "hold_reason": f"{entry.hold_reason} {entry.review_note}".strip() if is_kept_off else None,
+        "hold_reason": describe_hold(user, entry) if is_kept_off else None,
         "review_note": (entry.review_note or None) if policy.can_see_review_note(user, entry) else None,
         "details": {name: getattr(entry, name) for name in DETAIL_FIELDS},
         **(upload if policy.can_download(user, entry) else dict.fromkeys(upload)),
     }
+
+
+def describe_hold(user: policy.Visitor, entry: Submission) -> str:
+    note = entry.review_note if policy.can_see_review_note(user, entry) else ""
+    return f"{display.hold_reason(user, entry)} {note}".strip() or "The staff rejected this entry."
 
 
 def describe_failed_rescore(entry: Submission, failed: Evaluation) -> str:
@@ -187,6 +194,7 @@ def describe_failed_rescore(entry: Submission, failed: Evaluation) -> str:
 
 
 def describe_fully(request: HttpRequest, entry: Submission) -> dict[str, Any]:
-    evaluation = entry.evaluation
-    report = evaluation.result.full_report if evaluation and evaluation.status == JobStatus.SCORED else None
+    evaluation, report = entry.evaluation, None
+    if evaluation and evaluation.status == JobStatus.SCORED:
+        report = display.scores(caller(request), entry.board, evaluation)
     return describe(request, entry, entries.failed_rescore(entry)) | {"report": report}

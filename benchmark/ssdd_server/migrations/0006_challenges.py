@@ -186,6 +186,11 @@ class Migration(migrations.Migration):
             name="public_labels",
             field=models.BooleanField(default=True),
         ),
+        migrations.AlterField(
+            model_name="dataset",
+            name="public_labels",
+            field=models.BooleanField(default=False),
+        ),
         migrations.AddField(
             model_name="dataset",
             name="secret_images",

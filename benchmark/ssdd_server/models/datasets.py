@@ -10,7 +10,7 @@ class Dataset(models.Model):
     name = models.SlugField(unique=True)
     title = models.CharField(max_length=200)
     synthetic = models.BooleanField(default=False)
-    public_labels = models.BooleanField(default=True)
+    public_labels = models.BooleanField(default=False)
     secret_images = models.BooleanField(default=False)
     # A zip of what entrants need when the labels are hidden.
     downloads = models.FileField(max_length=255, blank=True, editable=False)

@@ -1,4 +1,4 @@
-"""An upload counts from the moment that its last byte arrives. Until it is an entry, the close waits for it."""
+"""An upload counts from when its last byte arrives. Until it is an entry, the close waits for it."""
 
 import hashlib
 import time
@@ -67,7 +67,7 @@ def first_arrival(entry: Submission, challenge: Challenge) -> datetime:
 
 
 def refuse_to_overtake(entry: Submission, challenge: Challenge) -> None:
-    """A second try must not be told that it is late while the first, which was in time, waits for a thread."""
+    """A second try must not be told that it is late while the first, which was in time, still waits."""
     closes = [phase.closes for phase in challenge.phases.all() if phase.closes <= entry.created_at]
     if not closes:
         return

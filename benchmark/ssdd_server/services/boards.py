@@ -13,7 +13,7 @@ from ..models import Board, LabelVersion, Submission
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
     """Those of the site's default dataset come first: real datasets, then the demo, then challenges."""
-    boards = Board.objects.select_related("dataset__challenge", "version__snapshot")
+    boards = Board.objects.select_related("dataset__challenge", "version__snapshot__dataset")
     visible = [board for board in boards if policy.can_see_board(user, board)]
     return sorted(visible, key=lambda board: board.dataset.challenge_id is not None)
 
@@ -24,6 +24,12 @@ def of_dataset(boards: list[Board], dataset: str | None) -> list[Board]:
         return [board for board in boards if board.dataset_id == boards[0].dataset_id]
     if own := [board for board in boards if board.dataset.name == dataset]:
         return own
+    for challenge in {board.dataset.challenge for board in boards}:
+        if challenge and challenge.final_name == dataset:
+            raise NotFound(
+                f"The final board of {challenge.title} appears after its deadline, "
+                "when all final entries are scored."
+            )
     raise NotFound(f"There is no dataset {dataset!r}. {name_all(boards)}")
 
 

@@ -17,7 +17,7 @@ from .validation import validate
 
 DELETED = "This submission has been deleted."
 NOT_FOUND = "There is no such submission, or it is not yours."
-RELATED = ("owner", "team", "board__dataset", "board__version", "evaluation__version__snapshot")
+RELATED = ("owner", "team", "board__dataset", "board__version", "evaluation__version__snapshot__dataset")
 
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
@@ -98,7 +98,9 @@ def update(entry: Submission, changes: Mapping[str, Any]) -> Submission:
     values = {name: changes[name] for name in (*DETAIL_FIELDS, "public") if name in changes}
     with locked(entry) as current:
         if current.team_id and values.pop("public", current.public) != current.public:
-            raise Invalid("A challenge's board shows each team's best entry. You cannot publish or unpublish one.")
+            raise Invalid(
+                "A challenge's board shows each team's best entry. You cannot publish or unpublish one."
+            )
         validate(current, values)
         current.changed_at = timezone.now()
         current.save(update_fields=[*values, "changed_at"] if values else [])
@@ -138,7 +140,9 @@ def review_all(
 def delete(entry: Submission) -> None:
     """For its owner."""
     if entry.team_id and not policy.can_delete(entry.owner, entry):
-        raise Forbidden("The challenge has closed, so this entry is part of its results. Ask the staff to delete it.")
+        raise Forbidden(
+            "The challenge has closed, so this entry is part of its results. Ask the staff to delete it."
+        )
     if not delete_all(Submission.objects.filter(pk=entry.pk)):
         raise Invalid(DELETED)
 

@@ -66,6 +66,8 @@ class Row:
     metrics: dict[str, Any]  # the means over its runs
     sd: dict[str, float | None]  # between its runs
     details: dict[str, Any]
+    team: str | None = None  # in a challenge
+    public_rank: int | None = None  # on a final board: its team's rank on the public one
 
 
 @dataclass(frozen=True)
@@ -114,8 +116,12 @@ def matching_ids(board: Board, query: BoardQuery) -> QuerySet[BoardRow, str] | l
     if not words and query.sort != "method":
         return ids
     # The method comes first in each text, so that it decides their order.
-    searched = ids.values_list("submission", "method__searched", "method__owner__username")
-    texts = having_words({id: f"{text}\n{fold(owner)}" for id, text, owner in searched}, words)
+    searched = ids.values_list(
+        "submission", "method__searched", "method__owner__username", "method__team__name"
+    )
+    texts = having_words(
+        {id: f"{text}\n{fold(owner)}\n{fold(team or '')}" for id, text, owner, team in searched}, words
+    )
     if query.sort == "method":
         return sorted(texts, key=lambda id: texts[id], reverse=query.is_descending(board))
     return list(texts)
@@ -127,15 +133,13 @@ def rows_of(entries: Iterable[Submission]) -> dict[str, Row]:
     found: dict[str, Row] = {}
     for board in {entry.board for entry in entries}:
         listed = runs.on_board(board, board.submissions.filter(pk__in=[entry.pk for entry in entries]))
-        keys = {pk: (owner, name) for pk, owner, name in listed.values_list("pk", "owner", "method")}
+        keys = {one[0]: one[1:] for one in listed.values_list("pk", "owner", "method", "team")}
         methods = BoardMethod.objects.filter(
             version=board.version_id,
-            owner__in={owner for owner, _ in keys.values()},
-            name__in={name for _, name in keys.values()},
+            owner__in={owner for owner, _, _ in keys.values()},
+            name__in={name for _, name, _ in keys.values()},
         )
-        row_ids = {
-            (owner, name): id for owner, name, id in methods.values_list("owner", "name", "submission")
-        }
+        row_ids = {one[1:]: one[0] for one in methods.values_list("submission", "owner", "name", "team")}
         rows = {row.id: row for row in _with_leader(board, "all", list(row_ids.values()))[0]}
         found |= {pk: rows[id] for pk, key in keys.items() if (id := row_ids.get(key)) in rows}
     return found
@@ -149,9 +153,7 @@ def standing(entry: Submission) -> Standing | None:
     if not protocols.comparable_versions(board.version).filter(pk=evaluation.version_id).exists():
         return None
     best_two = read_board(board, BoardQuery(), page_size=2).rows
-    rival = next(
-        (row for row in best_two if (row.owner, row.method) != (entry.owner.username, entry.method)), None
-    )
+    rival = next((row for row in best_two if _is_rival(row, entry)), None)
     if rival is None:
         return None
     row = rows_of([entry]).get(entry.pk)
@@ -162,6 +164,12 @@ def standing(entry: Submission) -> Standing | None:
         own = estimates.stored([evaluation.pk], ["all"], board.ranking_metric.key).get((evaluation.pk, "all"))
     theirs = found.get(rival.id)
     return Standing(row, rival, paired_difference(own, theirs) if own and theirs else CHANGED)
+
+
+def _is_rival(row: Row, entry: Submission) -> bool:
+    if entry.team:
+        return row.team != entry.team.name
+    return (row.owner, row.method) != (entry.owner.username, entry.method)
 
 
 def _filters(query: BoardQuery) -> Q:
@@ -215,6 +223,10 @@ def _with_leader(board: Board, subset: str, ids: list[str]) -> tuple[list[Row], 
     ranks = rank(board, subset, [row["ranking_value"] for row in shown])
     leader_rank = None if leader["ranking_value"] is None else 1
     verdicts = _verdicts(board, subset, leader, shown)
+    if board.dataset.is_final:
+        public_ranks = _public_ranks(board, subset)
+        for row in stored.values():
+            row["public_rank"] = public_ranks.get(row["team"])
     rows = [
         _as_row(board, row, row_rank, verdicts[row["submission"]])
         for row, row_rank in zip(shown, ranks, strict=True)
@@ -222,11 +234,21 @@ def _with_leader(board: Board, subset: str, ids: list[str]) -> tuple[list[Row], 
     return rows, _as_row(board, leader, leader_rank, "leader")
 
 
+def _public_ranks(final_board: Board, subset: str) -> dict[str, int | None]:
+    """By the team's name."""
+    board = Board.objects.get(
+        dataset__challenge=final_board.dataset.challenge_id, dataset__is_final=False, task=final_board.task
+    )
+    values = dict(BoardRow.objects.on_board(board, subset).values_list("method__team__name", "ranking_value"))
+    return dict(zip(values, rank(board, subset, list(values.values())), strict=True))
+
+
 def _fetch(board: Board, subset: str, ids: list[str]) -> dict[str, StoredRow]:
     rows = BoardRow.objects.on_board(board, subset).values(
         *("submission", "runs", "submitted_at"),
         *("ranking_value", "interval_low", "interval_high", "packed_metrics", "packed_sd"),
         owner=F("method__owner__username"),
+        team=F("method__team__name"),
         reference=F("submission__reference"),
         **{name: F(f"method__{name}") for name in ("name", "run_ids", "evaluation_ids", "details")},
     )
@@ -289,4 +311,6 @@ def _as_row(board: Board, stored: StoredRow, rank: int | None, verdict: Verdict)
         metrics=metrics,
         sd=sd,
         details={name: stored["details"][name] for name in (*DETAILS, "threshold")},
+        team=stored["team"],
+        public_rank=stored.get("public_rank"),
     )

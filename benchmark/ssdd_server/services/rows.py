@@ -60,7 +60,7 @@ def refresh(board: Board, entries: QuerySet[Submission], *, keep_totals: bool = 
     """Makes the rows of these entries' methods again. They must include every run of each method."""
     former = BoardMethod.objects.filter(version=board.version_id, submission__in=entries)
     methods = runs.by_method(board, entries)
-    former_by_key = {(one.owner_id, one.name): one for one in former} if keep_totals else {}
+    former_by_key = {(one.owner_id, one.name, one.team_id): one for one in former} if keep_totals else {}
     drafts = [draft(board, key, own, former_by_key.get(key)) for key, own in methods.items()]
     former.delete()
     for batch in in_batches(drafts):
@@ -80,6 +80,7 @@ def draft(board: Board, key: MethodKey, own: list[ListedRun], former: BoardMetho
         version_id=board.version_id,
         owner_id=key[0],
         name=key[1],
+        team_id=key[2],
         submission_id=own[0].entry_id,
         run_ids=[run.entry_id for run in own],
         evaluation_ids=[run.evaluation_id for run in own],

@@ -14,7 +14,7 @@ FLAGS = ("pretrained", "extra_data", "tta")
 DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
 
 Details = dict[str, Any]
-MethodKey = tuple[int, str]  # the owner's id, and the name
+MethodKey = tuple[int, str, int | None]  # the owner's id, the name, and in a challenge the team's id
 
 
 class ListedRun(NamedTuple):
@@ -34,14 +34,14 @@ def on_board(board: Board, entries: QuerySet[Submission]) -> QuerySet[Submission
 def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, list[ListedRun]]:
     """Each method's runs, the newest first. Of entries with the same predictions, the newest is the run."""
     columns = on_board(board, entries).values_list(
-        *("owner", "method", "evaluation__digest"),
+        *("owner", "method", "team", "evaluation__digest"),
         *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
         *("reading", *DETAILS),
     )
     methods: dict[MethodKey, dict[str, ListedRun]] = defaultdict(dict)
-    for owner, name, digest, pk, evaluation, protocol, created_at, reading, *stated in columns:
+    for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, *stated in columns:
         details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
-        runs = methods[owner, name]
+        runs = methods[owner, name, team]
         if newer := runs.get(digest):
             newer.details.update(
                 newest_stated([newer.details, details]), threshold=newer.details["threshold"]

@@ -47,7 +47,7 @@ class Evaluations(Queue[Evaluation, Outcome]):
         """Uploads come before re-scores."""
         own = Evaluation.objects.filter(self.condition, version__protocol=PROTOCOL_VERSION)
         in_order = own.order_by(F("rescore").asc(nulls_first=True), "id")
-        return in_order.select_related("submission", "version__snapshot")
+        return in_order.select_related("submission", "version__snapshot__dataset")
 
     def work(self, job: Evaluation) -> Outcome:
         report = reports.stored_file(job).score(RESAMPLES)

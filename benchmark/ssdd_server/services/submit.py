@@ -121,7 +121,7 @@ def read_file(
     board = entry.board
     if board.dataset.challenge:
         admission.check_takes_files(board.dataset.challenge)
-    dataset = labels.for_scoring(board.newest_version)
+    dataset = labels.for_reading(board.newest_version)
 
     @cache
     def load() -> PredictionFile:

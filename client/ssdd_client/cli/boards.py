@@ -52,11 +52,17 @@ def _print_board(board: dict[str, Any], sort: str | None) -> None:
         for metric in (task.ranking_metric, *metrics)
     )
     intervals = [TERMINAL.interval(task.ranking_metric, row["interval"]) for row in rows]
+    if any(row.get("team") for row in rows):
+        whose = Column("team", [row["team"] for row in rows], is_text=True)
+    else:
+        whose = Column("owner", [row["owner"] for row in rows], is_text=True)
+    if any(row.get("public_rank") for row in rows):
+        others.append(Column("public rank", [str(row["public_rank"] or "-") for row in rows]))
     print_table(
         [
             Column("rank", [str(row["rank"] or "-") for row in rows]),
             Column("method", methods, is_text=True),
-            Column("owner", [row["owner"] for row in rows], is_text=True),
+            whose,
             ranking,
             Column(TERMINAL.interval_heading, intervals),
             Column("runs", [str(row["runs"]) for row in rows]),

@@ -101,6 +101,8 @@ def _result(entry: Submission) -> str:
 
 
 def _visibility(entry: Submission) -> str:
+    if entry.team and not entry.public:
+        return entry.hold if entry.hold_reason else "team only"
     if not entry.public:
         return "private"
     return entry.hold if entry.hold_reason else "public"

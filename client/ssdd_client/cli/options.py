@@ -37,7 +37,9 @@ task = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 url = click.option("--url", metavar="URL", help="The site. Default: $SSDD_URL, or the latest login's.")
-dataset = click.option("--dataset", metavar="NAME", help="Which of the site's datasets. Default: its first.")
+dataset = click.option(
+    "--dataset", metavar="NAME", help="A dataset or a challenge. Default: the site's first dataset."
+)
 reading = together(
     click.option("--box-format", type=click.Choice(BOX_FORMATS), help="What a box's four numbers are."),
     click.option("--angle", type=click.Choice(ANGLES), help="Unit and direction of a rotated box's angle."),
