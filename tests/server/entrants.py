@@ -1,9 +1,13 @@
 """People who take part in the challenge `harbour` through the API, with files for a small set."""
 
+import pytest
+
+from ssdd_eval import load_dataset
 from ssdd_server.services import tokens
+from tests.server.challenges import make_challenge
 from tests.server.fixtures import make_user, score_all
 from tests.server.helpers import Api
-from tests.server.small_sets import detections
+from tests.server.small_sets import detections, write_set
 
 
 class Entrant(Api):
@@ -41,6 +45,17 @@ class Entrant(Api):
         answer = self.send(shift, **fields)
         assert answer.status_code == status, answer.text
         return answer.json()["detail"]
+
+
+@pytest.fixture
+def challenge(store, tmp_path):
+    Entrant.folder = write_set(tmp_path / "set")
+    return make_challenge(load_dataset(Entrant.folder, "harbour"), daily_quota=2, team_size=2)
+
+
+@pytest.fixture
+def people(challenge):
+    return [Entrant(name) for name in ("ann", "ben", "cai")]
 
 
 def team_up(host, guest):

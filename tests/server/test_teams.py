@@ -1,26 +1,14 @@
 """Teams, their one quota and their one row."""
+# ruff: noqa: F811
 
 import pytest
 from django.utils import timezone
 
-from ssdd_eval import load_dataset
 from ssdd_server.errors import Invalid
 from ssdd_server.models import Submission, Team
 from ssdd_server.services import accounts, quota, teams
-from tests.server.challenges import DAY, HOUR, let_pass, make_challenge
-from tests.server.entrants import Entrant, rows, team_up
-from tests.server.small_sets import write_set
-
-
-@pytest.fixture
-def challenge(store, tmp_path):
-    Entrant.folder = write_set(tmp_path / "set")
-    return make_challenge(load_dataset(Entrant.folder, "harbour"), daily_quota=2, team_size=2)
-
-
-@pytest.fixture
-def people(challenge):
-    return [Entrant(name) for name in ("ann", "ben", "cai")]
+from tests.server.challenges import DAY, HOUR, let_pass
+from tests.server.entrants import challenge, people, rows, team_up  # noqa: F401
 
 
 def test_a_team_is_formed_by_invitation_and_keeps_its_size(people):
