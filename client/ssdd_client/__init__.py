@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .challenge import Challenge, Team
     from .client import Client, submit
     from .errors import (
         ClientError,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .submission import Submission
 
 __all__ = [
+    "Challenge",
     "Client",
     "ClientError",
     "NotFound",
@@ -25,6 +27,7 @@ __all__ = [
     "Refusal",
     "SSDDError",
     "Submission",
+    "Team",
     "Unauthorized",
     "Unreachable",
     "Unscored",
@@ -36,7 +39,8 @@ def __getattr__(name: str) -> Any:
     """Imports on first use, because `ssdd --help` passes through here."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = {"Client": "client", "submit": "client", "Submission": "submission"}.get(name, "errors")
+    modules = {"Client": "client", "submit": "client", "Submission": "submission"}
+    module = (modules | {"Challenge": "challenge", "Team": "challenge"}).get(name, "errors")
     return getattr(import_module(f"{__name__}.{module}"), name)
 
 

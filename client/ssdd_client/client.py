@@ -3,6 +3,8 @@
 import time
 import uuid
 from itertools import count
+from os import PathLike
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -13,8 +15,10 @@ from ssdd_eval.present.methods import Run
 from ssdd_eval.reading import File, Source
 
 from . import logins
+from .challenge import Challenge
 from .entry_runs import RemoteEntry
-from .errors import ClientError, NotFound, Unauthorized, Unreachable, Unscored
+from .errors import NotFound, Unauthorized, Unreachable, Unscored
+from .ids import id_of
 from .submission import Submission
 from .transport import Transport
 from .upload import Progress, id_map_field, predictions_field
@@ -37,6 +41,10 @@ class Account(msgspec.Struct):
 
 class Datasets(msgspec.Struct):
     datasets: list[dict[str, Any]]
+
+
+class Challenges(msgspec.Struct):
+    challenges: list[dict[str, Any]]
 
 
 class Client:
@@ -96,7 +104,7 @@ class Client:
             task: "bbox", "rbox", "segm" or "semantic".
             method: The name that the board shows.
             public: Whether the entry goes on the board.
-            dataset: Which of the site's datasets. The default is its first.
+            dataset: One of the site's datasets, or a challenge. The default is its first dataset.
             box_format, angle, id_map, threshold: How to read the predictions, as for `evaluate`.
             wait: If false, the entry is returned once it is accepted, and may have no report yet.
             timeout: For how many seconds to wait for the score.
@@ -283,6 +291,37 @@ class Client:
         """
         return self._transport.call(Datasets, "GET", "datasets").datasets
 
+    def download(self, dataset: str, out: str | PathLike[str] | None = None) -> Path:
+        """Saves the zip that entrants need when the labels are hidden, and returns its path.
+
+        Args:
+            dataset: A dataset's name, or that of a challenge that you have joined.
+            out: Where to save it. The default is its name with ".zip".
+
+        >>> [site.download(one["name"]) for one in site.datasets() if one["download"]]
+        []
+        """
+        name = quote(dataset, safe="")
+        file = Path(out or f"{name}.zip")
+        self._transport.save(f"datasets/{name}/download", file, headers=self._any_authorization())
+        return file
+
+    def challenges(self) -> list[dict[str, Any]]:
+        """Returns the site's challenges, newest first, with their dates and stages.
+
+        >>> [one["name"] for one in site.challenges() if one["stage"] == "open"]
+        []
+        """
+        return self._transport.call(Challenges, "GET", "challenges").challenges
+
+    def challenge(self, name: str) -> Challenge:
+        """Returns the calls of the challenge with this name: `join`, `team`, `invite`, `pick` and others.
+
+        >>> site.challenge("harbour").name
+        'harbour'
+        """
+        return Challenge(name, self._transport, self._authorization, self._any_authorization())
+
     def account(self) -> Account:
         """Returns your `username`, your daily `quota`, and the `quota_remaining`.
 
@@ -336,11 +375,7 @@ def submit(
 
 
 def _path(submission: Submission | str) -> str:
-    id_ = submission if isinstance(submission, str) else submission.id
-    id_ = id_.strip().rstrip("/").rpartition("/")[2]  # its page's address will do
-    if not id_.isalnum():
-        raise ClientError(f"{submission!r} is not a submission's id.")
-    return f"submissions/{id_}"
+    return f"submissions/{id_of(submission)}"
 
 
 def _given_fields(fields: dict[str, Any]) -> dict[str, Any]:

@@ -2,7 +2,8 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
 
@@ -47,10 +48,32 @@ class Transport:
             raise self._not_a_site(response) from None
 
     def send(self, method: str, path: str, **request: Any) -> httpx.Response:
+        return self._repeat(method, lambda: self.http.request(method, path, **request))
+
+    def save(self, path: str, file: Path, **request: Any) -> None:
+        """For an answer that may not fit in memory. The file appears whole, or not at all."""
+        partial = file.with_name(f"{file.name}.part")
+
+        def fetch() -> httpx.Response:
+            with self.http.stream("GET", path, **request) as response:
+                if response.is_success:
+                    with partial.open("wb") as out:
+                        out.writelines(response.iter_bytes())
+                else:
+                    response.read()
+                return response
+
+        try:
+            self._repeat("GET", fetch)
+            partial.replace(file)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _repeat(self, method: str, request: Callable[[], httpx.Response]) -> httpx.Response:
         pauses, is_retry = self._pauses(), False
         while True:
             try:
-                response = self.http.request(method, path, **request)
+                response = request()
             except UnicodeEncodeError as error:
                 raise ClientError(f"{error.object[:80]!a} is not valid text.") from None
             except httpx.RequestError as error:

@@ -30,7 +30,7 @@ def list_entries(url: str | None, as_json: bool) -> None:
         Column("board", [f"{entry.dataset}/{entry.task}" for entry in entries], is_text=True),
         Column("status", [entry.status for entry in entries], is_text=True),
         Column("shown", [_visibility(entry) for entry in entries], is_text=True),
-        Column("result", [_result(entry) for entry in entries]),
+        Column("result", [result_text(entry.task, entry.ranking_value) for entry in entries]),
         Column("method", [entry.method for entry in entries], is_text=True),
     ]
     print_table(columns)
@@ -90,14 +90,14 @@ def print_entry(entry: Submission, as_json: bool, scores: bool = True) -> None:
         echo(f"From the site's staff: {entry.review_note}")
 
 
-def _result(entry: Submission) -> str:
+def result_text(task: str, ranking_value: float | None) -> str:
     """The ranking metric's name and value, since the entries of one list may be of several tasks."""
     from ssdd_eval.present.notation import TERMINAL
 
-    if entry.ranking_value is None:
+    if ranking_value is None:
         return TERMINAL.missing
-    metric = task_of_site(entry.task).ranking_metric
-    return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, entry.ranking_value)}"
+    metric = task_of_site(task).ranking_metric
+    return f"{TERMINAL.heading(metric)} {TERMINAL.value(metric, ranking_value)}"
 
 
 def _visibility(entry: Submission) -> str:
