@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from django.template.loader import render_to_string
 from django.utils.text import get_text_list
 
 from ssdd_eval.tasks import TASKS, Task
 
 from ..models import Board
 from ..services import display, rescoring
+from ..services.caching import cached
+from ..services.leaderboard import BoardQuery, read_board
 
+TOP_ROWS = 5
 # A filter's name, and the words for its three answers.
 FILTERS = {
     "pretrained": ("Pretraining", "Pretraining: any", "Pretrained", "From scratch"),
@@ -44,6 +48,7 @@ def board_context(board: Board) -> dict[str, Any]:
         "task": task_of(board),
         "metric": board.ranking_metric,
         "synthetic": board.dataset.synthetic,
+        "ranked": "team" if board.dataset.challenge_id else "method",  # what a row stands for
     }
 
 
@@ -54,6 +59,21 @@ def board_per_dataset(boards: list[Board], task: str = "") -> list[Board]:
         if board.dataset_id not in by_dataset or board.task == task:
             by_dataset[board.dataset_id] = board
     return list(by_dataset.values())
+
+
+def outside_challenges(boards: list[Board]) -> list[Board]:
+    """A challenge's boards are reached from its own pages."""
+    return [board for board in boards if board.dataset.challenge_id is None]
+
+
+def top_rows(board: Board) -> str:
+    """The first few rows, as HTML."""
+
+    def render() -> str:
+        page = read_board(board, BoardQuery(), page_size=TOP_ROWS)
+        return render_to_string("web/parts/board_top.html", {**board_context(board), "page": page})
+
+    return cached(board, ("top",), render)
 
 
 def label_notices(board: Board) -> dict[str, Any]:

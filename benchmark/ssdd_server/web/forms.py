@@ -1,4 +1,4 @@
-"""The forms for an entry, a token and deleting an account."""
+"""The forms for an entry, a team, a token and deleting an account."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -10,7 +10,7 @@ from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
 from ssdd_eval.tasks import Task
 
 from ..forms import ChangesOnly, PlainText
-from ..models import DETAIL_FIELDS, Board, Submission, Token
+from ..models import DETAIL_FIELDS, Board, Submission, Team, Token
 from ..services.runs import FLAGS
 from .boards import task_of, tasks_in_words
 
@@ -117,6 +117,8 @@ class SubmitForm(DetailsForm):
         super().__init__(*args, **kwargs)
         self.tasks = {board.task: task_of(board) for board in boards}
         self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
+        if boards[0].dataset.challenge_id:
+            self.fields["method"].help_text = "A name by which your team will know this entry."
         self.fields["threshold"].help_text = _threshold_help(self.tasks.values())
 
     def with_own_labels(self, error: Exception) -> str:
@@ -125,6 +127,23 @@ class SubmitForm(DetailsForm):
 
     def has_reading_options(self) -> bool:
         return any(name in self.changed_data for name in READING_FIELDS)
+
+
+class TeamForm(ChangesOnly):
+    class Meta:
+        model = Team
+        fields = ("name",)
+        labels = {"name": "Team name"}
+        help_texts = {"name": "The boards show it."}
+
+
+class InvitationForm(PlainText, forms.Form):
+    username = forms.CharField(
+        label="Invite by username",
+        max_length=150,
+        help_text="They need an account on this site.",
+        widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}),
+    )
 
 
 class TokenForm(PlainText, forms.ModelForm):

@@ -3,6 +3,7 @@ from django.urls import path
 from .views import (
     about,
     account,
+    challenges,
     compare,
     dataset,
     explorer,
@@ -13,9 +14,11 @@ from .views import (
     result,
     submit,
     table,
+    team,
 )
 
 BOARD = "leaderboards/<slug:dataset>/<slug:task>/"
+CHALLENGE = "challenges/<slug:name>/"
 ENTRY = "submissions/<slug:id>/"
 
 urlpatterns = [
@@ -25,6 +28,11 @@ urlpatterns = [
     path(BOARD, leaderboard.leaderboard, name="board"),
     path(BOARD + "export.<slug:format>", leaderboard.export, name="board_export"),
     path(BOARD + "reported/", reported.reported, name="reported"),
+    path("challenges/", challenges.challenge_list, name="challenges"),
+    path(CHALLENGE, challenges.overview, name="challenge"),
+    path(CHALLENGE + "status/", challenges.status, name="challenge_status"),
+    path(CHALLENGE + "join/", team.join, name="join_challenge"),
+    path(CHALLENGE + "team/", team.team_page, name="challenge_team"),
     path("datasets/", dataset.default_dataset, name="datasets"),
     path("datasets/<slug:dataset>/", dataset.overview, name="dataset"),
     path("datasets/<slug:dataset>/browse/", dataset.browse, name="browse"),

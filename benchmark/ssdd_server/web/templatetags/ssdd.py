@@ -1,12 +1,14 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from django import template
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
 
@@ -18,9 +20,10 @@ from ssdd_eval.present.table_cells import Cell
 from ssdd_eval.present.worst_images import written_share
 from ssdd_eval.statistics.differences import Difference
 
-from ...models import Board
+from ...models import Board, Challenge
 from ...services.leaderboard import Row
 from ..boards import board_title, task_of
+from ..markdown import as_html
 
 Values = Mapping[str, Any]  # one subset's metrics, by key
 
@@ -32,6 +35,7 @@ register.filter(detection_score)
 register.filter(board_title)
 register.filter(size_standard_title)
 register.filter(subset_title)
+register.filter("markdown", as_html)
 
 
 @register.filter
@@ -55,6 +59,40 @@ def with_links_to(text: str, entry_ids: Collection[str]) -> str:
         for word in re.split(r"(\w+)", text)
     )
     return mark_safe("".join(words))
+
+
+@register.filter
+def moment(time: datetime) -> str:
+    """In UTC. The site's script adds the reader's own time."""
+    time = time.astimezone(UTC)
+    clock = f"{time:%H:%M:%S}" if time.second else f"{time:%H:%M}"
+    written = f"{time.day} {time:%B %Y}, {clock}\N{NO-BREAK SPACE}UTC"
+    return format_html('<time datetime="{}">{}</time>', time.isoformat(timespec="seconds"), written)
+
+
+@register.filter
+def next_opening(challenge: Challenge) -> datetime:
+    """Of one that is not open. It may have opened in the instant since its stage was read."""
+    now = timezone.now()
+    return min((phase.opens for phase in challenge.phases.all() if now < phase.closes), default=now)
+
+
+@register.filter
+def move(row: Row) -> str:
+    """How far a team's final rank is from its public one."""
+    if row.rank is None or row.public_rank is None:
+        return HTML.missing
+    places = row.public_rank - row.rank
+    kind, shown = (
+        ("up", f"▲ {places}") if places > 0 else ("down", f"▼ {-places}") if places else ("same", "=")
+    )
+    words = f"{kind} {abs(places)} from" if places else "same as"
+    return format_html(
+        '<span class="move {}" role="img" aria-label="{label}" title="{label}">{}</span>',
+        kind,
+        shown,
+        label=f"{words} public rank {row.public_rank}",
+    )
 
 
 @register.filter
@@ -181,6 +219,14 @@ def board_cells(row: Row, columns: Iterable[Any]) -> str:
             classes += " wide-only"
         cells.append(f'<td class="{classes}">{board_cell(row, column)}</td>')
     return mark_safe("".join(cells))
+
+
+@register.simple_tag
+def tie_mark() -> str:
+    return mark_safe(
+        '<span class="tie" role="img" aria-label="Level with the leader:" '
+        'title="The paired test cannot tell it from the leader">≈</span>'
+    )
 
 
 # Drawings

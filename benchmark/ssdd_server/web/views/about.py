@@ -1,7 +1,7 @@
 """The pages about the whole benchmark: the home page and the rules."""
 
 from collections import defaultdict
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -19,32 +19,27 @@ from ssdd_eval.present.papers import WHY_NUMBERS_DIFFER
 from ssdd_eval.reading.limits import MAX_BYTES
 from ssdd_eval.tasks import TASKS, Task
 
-from ...models import Board
 from ...services import boards, display
-from ...services.caching import cached
-from ...services.leaderboard import BoardQuery, read_board
-from ..boards import board_context, board_per_dataset, tasks_in_words
+from ..boards import board_per_dataset, outside_challenges, tasks_in_words, top_rows
+from ..challenges import challenge_cards
 
-TOP_ROWS = 5
+MOST_CHALLENGES = 3
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     visible = boards.visible_boards(request.user)
-    shown = boards.of_dataset(visible, None)
+    ordinary = outside_challenges(visible)
+    shown = boards.of_dataset(ordinary, None)
     context: dict[str, Any] = {
-        "tops": [cached(board, ("top",), partial(_render_top, board)) for board in shown],
-        "other_datasets": board_per_dataset(visible)[1:],
+        "challenges": challenge_cards(request, visible)[:MOST_CHALLENGES] if ordinary != visible else [],
+        "tops": [top_rows(board) for board in shown],
+        "other_datasets": board_per_dataset(ordinary)[1:],
     }
     if shown:
         context["synthetic"] = shown[0].dataset.synthetic
         context["images"] = display.summary(shown[0].version).subsets["all"].images
     return render(request, "web/home.html", context)
-
-
-def _render_top(board: Board) -> str:
-    page = read_board(board, BoardQuery(), page_size=TOP_ROWS)
-    return render_to_string("web/parts/board_top.html", {**board_context(board), "page": page})
 
 
 @require_safe

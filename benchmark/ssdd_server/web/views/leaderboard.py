@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -17,11 +18,12 @@ from ssdd_eval.present.notation import HTML
 from ssdd_eval.tasks import Task
 
 from ...models import Board
-from ...services import boards, display
+from ...services import boards, display, finals
 from ...services.caching import cached
 from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from .. import exports
-from ..boards import FILTERS, board_context, board_per_dataset, label_notices, task_of
+from ..boards import FILTERS, board_context, board_per_dataset, label_notices, outside_challenges, task_of
+from ..challenges import challenge_context, row_of_team
 from ..request_handling import attachment, choice, errors_as_pages, page_number
 
 ANSWERS = {"": None, "yes": True, "no": False}
@@ -45,7 +47,7 @@ class BoardColumn:
 @require_safe
 def default_board(request: HttpRequest) -> HttpResponse:
     visible = boards.visible_boards(request.user)
-    return redirect(visible[0] if visible else "home")
+    return redirect(next(iter(outside_challenges(visible) or visible), "home"))
 
 
 @require_safe
@@ -59,9 +61,14 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
     notices = label_notices(board)
     inputs = ("body", address, notices, [other.version_id for other in visible])
     body = cached(board, inputs, lambda: _render_body(request, board, visible, notices))
-    return render(
-        request, "web/leaderboard.html", {**board_context(board), "section": "boards", "body": body}
-    )
+    context = {**board_context(board), "section": "boards", "body": body}
+    if (challenge := board.dataset.challenge) is None:
+        return render(request, "web/leaderboard.html", context)
+    prefetch_related_objects([challenge], "phases")
+    context |= challenge_context(request, challenge, visible, task)
+    context["own_row"] = context["team"] and row_of_team(context["team"], board)
+    context["unranked"] = board.dataset.is_final and finals.unranked(board)
+    return render(request, "web/challenge/board.html", context)
 
 
 @require_safe
@@ -97,13 +104,15 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
     keys = _column_keys(task, sizes)
     if query.sort not in keys:  # an address may sort by any metric
         keys.insert(keys.index("runs"), query.sort)
+    if board.dataset.challenge_id and query.sort != "runs":
+        keys.remove("runs")  # a team's row is one entry
     method, ranking, *others = columns = [_column(board, query, key) for key in keys]
     descending, ascending = ORDERS.get(query.sort, ("highest first", "lowest first"))
     context = {
         **board_context(board),
         **notices,
         "tabs": [_tab(other, query, sizes) for other in boards.of_dataset(visible, board.dataset.name)],
-        "datasets": board_per_dataset(visible, board.task),
+        "datasets": board_per_dataset(outside_challenges(visible), board.task),
         "query": query,
         "summary": summary.subsets[query.subset],
         "sizes": sizes,
@@ -115,6 +124,7 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "has_too_few_images": page.leader and page.leader.rank and not page.leader.interval,
         "number": number,
         "pages": math.ceil(page.total / PAGE_SIZE),
+        "shows_moves": board.dataset.is_final and query.subset == "all",
         "method_column": method,
         "ranking_column": ranking,
         "other_columns": others,

@@ -19,8 +19,8 @@ from ssdd_eval.tasks import Task
 from ... import policy
 from ...errors import http_status
 from ...middleware import with_retry_after
-from ...models import Board, Submission
-from ...services import boards, display, quota
+from ...models import Board, Challenge, Submission
+from ...services import admission, arrivals, boards, display, quota, teams
 from ...services.submit import MAX_BODY_BYTES, fingerprint, submit
 from ..boards import board_per_dataset, task_of, tasks_in_words
 from ..drafts import login_required_with_draft
@@ -63,8 +63,7 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
         "had_id_map": "id_map" in request.FILES,
         "with_samples": [task_of(board) for board in offered if policy.can_see_labels(request.user, board)],
         "uploads": _what_to_upload(form.tasks.values()),
-        "quota_left": quota.remaining(request.user),
-        "quota": settings.SSDD_DAILY_QUOTA,
+        **_admission(request, offered[0].dataset.challenge),
         "max_bytes": MAX_BYTES,
         "max_total_bytes": MAX_BODY_BYTES - 2**20,  # the rest of the form needs room too
     }
@@ -82,6 +81,20 @@ def sample(request: HttpRequest, dataset: str, task: str, suffix: str) -> FileRe
     return FileResponse(BytesIO(contents), as_attachment=True, filename=f"sample-{dataset}-{task}.{suffix}")
 
 
+def _admission(request: SignedIn, challenge: Challenge | None) -> dict[str, Any]:
+    """The quota, and for a challenge the reason why an upload would be turned away now."""
+    if challenge is None:
+        return {"quota_left": quota.remaining(request.user), "quota": settings.SSDD_DAILY_QUOTA}
+    team, phase = teams.team_of(request.user, challenge), challenge.open_phase
+    return {
+        "challenge": challenge,
+        "team": team,
+        "why_not": admission.why_not(request.user, challenge),
+        "quota_left": team and quota.remaining_for_team(team),
+        "quota": team and phase and phase.daily_quota,
+    }
+
+
 def _what_to_upload(tasks: Iterable[Task]) -> list[tuple[str, list[tuple[str, str]]]]:
     """Each tool and its file, once, under the names of the tasks that take it."""
     taken_by = defaultdict(list)
@@ -97,8 +110,11 @@ def _what_to_upload(tasks: Iterable[Task]) -> list[tuple[str, list[tuple[str, st
 def _submit(request: SignedIn, board: Board, form: SubmitForm) -> Submission:
     data, sent_at = form.cleaned_data, timezone.now()
     options = {name: data[name] for name in ("public", *READING_FIELDS)}
-    key = _idempotency_key(request, board, data)
-    entry = submit(request.user, board, data["file"], form.details(), idempotency_key=key, **options)
+    options |= {
+        "idempotency_key": _idempotency_key(request, board, data),
+        "arrived_at": arrivals.time_of(request),
+    }
+    entry = submit(request.user, board, data["file"], form.details(), **options)
     if entry.created_at < sent_at:
         messages.warning(request, ALREADY_ARRIVED)
     return entry

@@ -49,7 +49,7 @@ async function changedFileProblem(form) {
 async function isSignedIn(form, signal) {
   const answer = await fetch(form.action, { redirect: "manual", cache: "no-store", signal });
   if (answer.ok && csrfCookie() !== cookieOfToken) {
-    const token = parse(await answer.text()).querySelector(`${UPLOAD_FORM} [name=csrfmiddlewaretoken]`);
+    const token = parse(await answer.text()).querySelector("[name=csrfmiddlewaretoken]");
     form.elements.csrfmiddlewaretoken.value = token.value;
     cookieOfToken = csrfCookie();
   }

@@ -1,4 +1,12 @@
-// Copy buttons, waiting for a score, and parts of other pages. Every page works without them.
+// Copy buttons, the reader's time, waiting for a score, and parts of other pages. Every page works without them.
+
+for (const time of document.querySelectorAll("time[datetime]")) {
+  const moment = new Date(time.dateTime);
+  if (!moment.getTimezoneOffset()) continue;
+  const day = moment.toLocaleDateString("en-GB", { day: "numeric", month: "long" });
+  const hour = moment.toLocaleTimeString("en-GB", { timeStyle: moment.getSeconds() ? "medium" : "short" });
+  time.append(" ", Object.assign(document.createElement("span"), { className: "local", textContent: `(${day}, ${hour} your time)` }));
+}
 
 for (const snippet of document.querySelectorAll(".snippet")) {
   const text = snippet.querySelector("pre");
@@ -26,7 +34,8 @@ if (waiting) {
     if (answer?.status === 404 || status?.done) location.reload();
     else setTimeout(poll, delay, Math.min(delay * 1.3, 5000));
   };
-  poll(100);
+  const firstDelay = Number(waiting.dataset.firstDelay ?? 0);
+  setTimeout(poll, firstDelay, firstDelay || 100);
 }
 
 // Shows a part of the linked page above its link.
