@@ -49,7 +49,7 @@ def test_a_sample_file_is_made_once(client, board, demo, samples_made):
 
 @pytest.mark.django_db(transaction=True)
 def test_visitors_who_ask_together_share_one_sample(store, samples_made):
-    loading.load(made_up_dataset("many", 500, 2, 200))
+    loading.load(made_up_dataset("many", 500, 2, 200), public_labels=True)
     together = threading.Barrier(4)
 
     def download(_):

@@ -26,7 +26,7 @@ def counts(picture):
 
 @pytest.fixture
 def masks(store):
-    loading.load(made_up_dataset("small", 12, 4, 400))
+    loading.load(made_up_dataset("small", 12, 4, 400), public_labels=True)
     return find_board("small", "segm")
 
 
@@ -60,7 +60,7 @@ def test_a_page_and_what_its_slider_fetches_share_one_budget(client, masks, alic
 
 def test_the_ships_of_crowded_images_are_all_counted(client, store, alice):
     dataset = made_up_dataset("crowded", 12, 1_500, 400, label_kinds=["bbox"])
-    loading.load(dataset)
+    loading.load(dataset, public_labels=True)
     rows = [{"image_id": 1, "score": 0.5, "bbox": box} for box in dataset.labels("bbox").numbers()[-30:]]
     entry = enter(alice, find_board("crowded", "bbox"), json.dumps(rows).encode())
     explorer, browser = (

@@ -59,7 +59,7 @@ def report_tables(report: Mapping[str, Any]) -> list[list[Column]]:
             table += columns
         tables.append(table)
         table = [subsets]
-    for count in task.counts:
+    for count in task.counts if report["errors"] else ():
         table.append(Column(count.key, [f"{report['errors'][name][count.key]:,}" for name in subsets.cells]))
     return [table for table in (*tables, table) if len(table) > 1]
 

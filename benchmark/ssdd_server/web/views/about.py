@@ -38,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     if shown:
         context["synthetic"] = shown[0].dataset.synthetic
-        context["images"] = display.summary(shown[0].version).subsets["all"].images
+        context["images"] = display.summary(shown[0].version).images
     return render(request, "web/home.html", context)
 
 

@@ -124,7 +124,7 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "has_too_few_images": page.leader and page.leader.rank and not page.leader.interval,
         "number": number,
         "pages": math.ceil(page.total / PAGE_SIZE),
-        "shows_moves": board.dataset.is_final and query.subset == "all",
+        "shows_moves": board.dataset.is_final,
         "method_column": method,
         "ranking_column": ranking,
         "other_columns": others,

@@ -61,7 +61,6 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
         "refusal": refusal and form.with_own_labels(refusal),
         "draft": draft,
         "had_id_map": "id_map" in request.FILES,
-        "with_samples": [task_of(board) for board in offered if policy.can_see_labels(request.user, board)],
         "uploads": _what_to_upload(form.tasks.values()),
         **_admission(request, offered[0].dataset.challenge),
         "max_bytes": MAX_BYTES,
@@ -77,7 +76,7 @@ def sample(request: HttpRequest, dataset: str, task: str, suffix: str) -> FileRe
     board = boards.find(boards.visible_boards(request.user), dataset, task)
     if suffix != task_of(board).file_suffix:
         raise Http404
-    contents = display.made_from_labels(request.user, board, ("sample", task), task_of(board).sample)
+    contents = display.sample(board)
     return FileResponse(BytesIO(contents), as_attachment=True, filename=f"sample-{dataset}-{task}.{suffix}")
 
 

@@ -1,13 +1,13 @@
 """Joining a challenge, and a team's page with all that its members do there."""
 
 from collections.abc import Callable
-from copy import copy
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Q
 from django.forms import BaseForm
 from django.http import HttpResponse
@@ -24,8 +24,6 @@ from ...services.leaderboard import PAGE_SIZE
 from ..challenges import challenge_context, final_boards, public_boards, row_of_team
 from ..forms import InvitationForm, TeamForm
 from ..request_handling import SignedIn, errors_as_pages
-
-OTHER_TEAM = "Your team has changed since you opened that page, so nothing was done."
 
 
 @login_required
@@ -60,76 +58,73 @@ def _invitation_id(text: str) -> int:
 @never_cache  # or Back would show picks and members that have changed
 @errors_as_pages
 def team_page(request: SignedIn, name: str) -> HttpResponse:
-    challenge = challenges.find(name)
-    team = teams.team_of(request.user, challenge)
-    if team is None:
-        messages.info(request, "You are in no team of this challenge.")
-        return redirect(challenge)
-    if request.method != "POST":
-        return _render(request, challenge, team)
-    if request.POST.get("team") != str(team.pk):
-        messages.warning(request, OTHER_TEAM)
-    elif "name" in request.POST:
-        return _send(request, challenge, team, TeamForm(request.POST, instance=copy(team)), _rename)
-    elif "username" in request.POST:
-        return _send(request, challenge, team, InvitationForm(request.POST), _invite)
-    else:
+    challenge, refused = challenges.find(name), None
+    if request.method == "POST":
         try:
-            return _press_button(request, challenge, team)
+            refused = _change(request, challenge)
         except SSDDError as error:
             messages.error(request, str(error))
-    return redirect(request.get_full_path())
+    if (team := teams.team_of(request.user, challenge)) is None:
+        return redirect(challenge)
+    if request.method == "POST" and not refused:
+        return redirect(request.get_full_path())
+    return _render(request, challenge, team, refused)
 
 
-def _send(
-    request: SignedIn,
-    challenge: Challenge,
-    team: Team,
-    form: TeamForm | InvitationForm,
-    act: Callable[[User, Challenge, Any], str],
-) -> HttpResponse:
-    """A refusal is shown at the form's one field, with what was typed."""
+@transaction.atomic
+def _change(request: SignedIn, challenge: Challenge) -> BaseForm | None:
+    """Does what one of the page's forms asks. Returns a form that was refused, with what was typed."""
+    user, sent = request.user, request.POST
+    team = teams.team_of(user, challenges.lock(challenge.pk))
+    if team is None or sent.get("team") != str(team.pk):
+        raise Invalid("You are no longer in the team that this page showed, so nothing was changed.")
+    if "name" in sent:
+        return _send(request, challenge, TeamForm(sent, instance=team), _rename)
+    if "username" in sent:
+        return _send(request, challenge, InvitationForm(sent), _invite)
+    _press_button(request, challenge, team)
+    return None
+
+
+def _send[FormT: BaseForm](
+    request: SignedIn, challenge: Challenge, form: FormT, act: Callable[[User, Challenge, FormT], str]
+) -> FormT | None:
+    """The form has one field, and a service's refusal is shown there."""
     if form.is_valid():
         try:
             messages.success(request, act(request.user, challenge, form))
-            return redirect(request.get_full_path())
-        except SSDDError as error:
+        except Invalid as error:
             form.add_error(next(iter(form.fields)), str(error))
-    return _render(request, challenge, team, form)
+    return form if form.errors else None
 
 
 def _rename(user: User, challenge: Challenge, form: TeamForm) -> str:
-    team = teams.rename(user, challenge, form.cleaned_data["name"]) if form.changes() else form.instance
-    return f"Your team’s name is “{team.name}”."
+    return f"Your team’s name is “{teams.rename(user, challenge, form.cleaned_data['name']).name}”."
 
 
 def _invite(user: User, challenge: Challenge, form: InvitationForm) -> str:
-    invitation = teams.invite(user, challenge, form.cleaned_data["username"])
+    guest = teams.invite(user, challenge, form.cleaned_data["username"]).user
     return (
-        f"{invitation.user.username} is invited, and can accept on this challenge’s page. Please tell them."
+        f"{guest.username} is invited. Tell them to accept on this challenge’s page: the site sends no mail."
     )
 
 
-def _press_button(request: SignedIn, challenge: Challenge, team: Team) -> HttpResponse:
+def _press_button(request: SignedIn, challenge: Challenge, team: Team) -> None:
     """Each button names its own entry or person, so an old page undoes no team-mate's change."""
     user, sent = request.user, request.POST
     if "leave" in sent:
         teams.leave(user, challenge)
         messages.success(request, f"You have left the team “{team.name}”.")
-        return redirect(challenge)
-    if "withdraw" in sent:
+    elif "withdraw" in sent:
         teams.withdraw(user, challenge, sent["withdraw"])
         messages.success(request, "The invitation is withdrawn.")
     elif id := sent.get("pick") or sent.get("unpick"):
         entry = entries.find(policy.visible_entries(user).filter(team=team), id)
         finals.pick(user, entry, "pick" in sent)
         messages.success(request, f"“{entry.method}” is {'now' if 'pick' in sent else 'no longer'} picked.")
-    return redirect(request.get_full_path())
 
 
-def _render(
-    request: SignedIn, challenge: Challenge, team: Team, refused: BaseForm | None = None
-) -> HttpResponse:
+def _render(request: SignedIn, challenge: Challenge, team: Team, refused: BaseForm | None) -> HttpResponse:
     visible = boards.visible_boards(request.user)
     public = public_boards(challenge, visible)
     final = final_boards(challenge, visible) if challenge.finished_at else []
