@@ -20,7 +20,7 @@ from ... import policy
 from ...errors import http_status
 from ...middleware import with_retry_after
 from ...models import Board, Challenge, Submission
-from ...services import admission, arrivals, boards, display, quota, teams
+from ...services import admission, arrivals, boards, display, quota, team_quota, teams
 from ...services.submit import MAX_BODY_BYTES, fingerprint, submit
 from ..boards import board_per_dataset, task_of, tasks_in_words
 from ..drafts import login_required_with_draft
@@ -89,7 +89,7 @@ def _admission(request: SignedIn, challenge: Challenge | None) -> dict[str, Any]
         "challenge": challenge,
         "team": team,
         "why_not": admission.why_not(request.user, challenge),
-        "quota_left": team and quota.remaining_for_team(team),
+        "quota_left": team and team_quota.remaining(team),
         "quota": team and phase and phase.daily_quota,
     }
 

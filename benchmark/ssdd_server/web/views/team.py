@@ -19,7 +19,7 @@ from ssdd_eval import SSDDError
 from ... import policy
 from ...errors import Invalid
 from ...models import Board, Challenge, Team
-from ...services import admission, boards, challenges, entries, finals, quota, teams
+from ...services import admission, boards, challenges, entries, finals, team_quota, teams
 from ...services.leaderboard import PAGE_SIZE
 from ..challenges import challenge_context, final_boards, public_boards, row_of_team
 from ..forms import InvitationForm, TeamForm
@@ -138,7 +138,7 @@ def _render(request: SignedIn, challenge: Challenge, team: Team, refused: BaseFo
         "refused": refused,
         "can_change": policy.can_join(request.user, challenge) and not team.disqualified_at,
         "invitations": teams.invitations_for(request.user, challenge),
-        "quota_left": quota.remaining_for_team(team),
+        "quota_left": team_quota.remaining(team),
         "why_not": admission.why_not(request.user, challenge),
         "ranks": [(board, row) for board in (*final, *public) if (row := row_of_team(team, board))],
         **_entries(request, team, public, final),
