@@ -16,7 +16,7 @@ from .. import policy
 from ..errors import Invalid
 from ..locks import set_up_lock
 from ..models import Dataset, Submission
-from ..services import loading, removal
+from ..services import exposure, loading, removal
 from .base import ReadOnlyAdmin, link_to_list
 
 Rule = Callable[[policy.Visitor, Dataset], bool]
@@ -123,6 +123,7 @@ class ToolsAdmin(ReadOnlyAdmin):
                 "Everyone will see the test images and their labels.",
                 "Entrants will see their curves, and their errors on each image.",
                 "From then on, a file can be copied from the labels.",
+                *exposure.publishing_warnings(self.dataset_of(row)),
             ]
             return self.ask(request, form, "Publish the labels of", "This cannot be undone.", lines)
         with set_up_lock():

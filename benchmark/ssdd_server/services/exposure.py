@@ -9,6 +9,7 @@ from ssdd_eval.datasets import official
 from ..errors import LostFile
 from ..models import Challenge, Dataset
 from . import labels
+from .downloads import image_holder
 from .load_checks import mostly_found, ship_bounds
 
 DEMO_IMAGES = 30  # its test images are named as SSDD's first ones
@@ -49,6 +50,17 @@ def warnings_about(other: Dataset, challenge: Challenge, private: ssdd_eval.Data
     if same_pixels and challenge.dataset.secret_images and not other.secret_images:
         found.append(f"The test images are meant to be secret, but {other} gives them out.")
     return found
+
+
+def publishing_warnings(dataset: Dataset) -> list[str]:
+    """What else would be given away with this dataset's labels."""
+    hidden = Dataset.objects.filter(public_labels=False).exclude(pk=dataset.pk)
+    sharing = hidden.filter(images__sha256__in=image_holder(dataset).images.values("sha256")).distinct()
+    return [
+        f"{other} has some of the same test images, so this gives away its hidden labels too."
+        for other in sharing
+        if other != image_holder(dataset)
+    ]
 
 
 def labels_of(dataset: Dataset) -> ssdd_eval.Dataset:

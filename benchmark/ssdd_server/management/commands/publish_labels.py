@@ -2,7 +2,7 @@ from typing import Any
 
 from ...locks import set_up_lock
 from ...models import Dataset
-from ...services import loading
+from ...services import exposure, loading
 from ..confirming import ConfirmingCommand, find
 
 
@@ -14,6 +14,8 @@ class Command(ConfirmingCommand):
             dataset = find(Dataset, options["name"])
             if not dataset.public_labels:
                 self.stdout.write(f"Everyone will see the test images of {dataset}, and their labels.")
+                for warning in exposure.publishing_warnings(dataset):
+                    self.stdout.write(warning)
                 self.stop_unless(options["yes"])
                 loading.publish_labels(dataset)
         self.stdout.write(f"The labels of {dataset} are public.")

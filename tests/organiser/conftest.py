@@ -1,0 +1,16 @@
+import pytest
+
+from tests.organiser.organising import Folder
+from tests.server.conftest import alice, bob, postgres, staff  # noqa: F401
+from tests.server.fixtures import store  # noqa: F401
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path / "organiser")
+
+
+@pytest.fixture
+def challenge(store, folder):  # noqa: F811
+    """Open since yesterday, for a week."""
+    return folder.load()
