@@ -26,7 +26,7 @@ def challenge_context(
         if own:
             tabs[title] = next((board for board in own if board.task == task), own[0]).get_absolute_url()
     if team:
-        tabs["Your team"] = reverse("challenge_team", args=[challenge.name])
+        tabs["Team"] = reverse("challenge_team", args=[challenge.name])
     return {
         "section": "challenges",
         "challenge": challenge,
