@@ -2,8 +2,9 @@
 
 import io
 import json
+import sqlite3
 import zipfile
-from datetime import UTC, datetime, timedelta
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -25,15 +26,23 @@ final_entries = 1
 [[phases]]
 name = "main"
 opens = 2020-03-01T00:00:00Z
-closes = {closes}
+closes = 2999-01-01T00:00:00Z
 daily_quota = 2
 """
 
 
-def load(site, folder, data, closes):
+def load(site, folder, data):
     (folder / "rules.md").write_text("# Prizes\nThe winner gets **a boat**. <script>alert(1)</script>")
-    (folder / "strait.toml").write_text(TOML.format(data=json.dumps(str(data)), closes=closes.isoformat()))
+    (folder / "strait.toml").write_text(TOML.format(data=json.dumps(str(data))))
     site.manage("load_challenge", folder / "strait.toml")
+
+
+def reach_deadline(site):
+    with closing(sqlite3.connect(site.home / "db.sqlite3", 30, autocommit=True)) as database:
+        database.execute(
+            "UPDATE ssdd_phase SET closes = (SELECT max(created_at) FROM ssdd_submission) "
+            "WHERE challenge_id = (SELECT id FROM ssdd_challenge WHERE name = 'strait')"
+        )
 
 
 def moved(rows, pixels):
@@ -63,7 +72,7 @@ def test_from_loading_to_the_final_ranks(browser, site, ssdd, ssdd_path, real_pr
     real = json.loads((real_predictions / "real/json/bbox_ultralytics.json").read_text())
     real = [row for row in real if row["score"] > 0.05]
     files = {"Best": real, "Picked": moved(real, 6), "Rival": moved(real, 1), "Close": moved(real, 1.01)}
-    load(site, tmp_path, ssdd_path, datetime.now(UTC) + timedelta(days=1))
+    load(site, tmp_path, ssdd_path)
     ((secret,),) = site.query("SELECT secret FROM ssdd_challenge WHERE name = 'strait'")
     public = draw_public(ssdd.test.names, secret, 0.3)
 
@@ -111,7 +120,7 @@ def test_from_loading_to_the_final_ranks(browser, site, ssdd, ssdd_path, real_pr
         check_page(ada)
         assert ben.request.get("/leaderboards/strait-final/bbox/").status == 404
 
-        load(site, tmp_path, ssdd_path, datetime.now(UTC))
+        reach_deadline(site)
         ada.goto(PAGE)
         expect(ada.get_by_role("heading", name="Final ranks")).to_be_visible(timeout=60_000)  # with no reload
         check_page(ada)
