@@ -4,6 +4,7 @@ import click
 
 from .account import login, logout
 from .boards import leaderboard
+from .challenges import download, join, pick, show_challenges, team
 from .compare import compare
 from .entries import delete, list_entries, publish, show, unpublish
 from .exits import run
@@ -14,10 +15,11 @@ from .table import table
 
 OFFLINE = [score, compare, table, plot, draw, export]
 ONLINE = [login, logout, submit, list_entries, show, publish, unpublish, delete, leaderboard]
+CHALLENGES = [show_challenges, join, team, pick, download]
 
 
 @click.group(
-    commands=OFFLINE + ONLINE,
+    commands=OFFLINE + ONLINE + CHALLENGES,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="ssdd-benchmark")
