@@ -9,7 +9,6 @@ import re
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import product
-from types import SimpleNamespace
 
 import pytest
 from django.core.cache import caches
@@ -92,11 +91,23 @@ COPIES_PRIVATE, CENTRES_PRIVATE = predictions(rough, copied), predictions(None, 
 ONLY_PRIVATE, COPIES_PUBLIC = predictions(None, rough), predictions(copied, rough)
 
 
+class Clock:
+    """Stands in for `datetime` in Django's timezone module, since models hold on to its `now` itself."""
+
+    time = None
+
+    def now(self, tz):
+        return self.time
+
+    def __instancecheck__(self, value):
+        return isinstance(value, datetime)
+
+
 @pytest.fixture
 def make_site(store, tmp_path, settings, monkeypatch):
     start, randomness = datetime.now(UTC) - timedelta(minutes=1), random.Random()
-    clock = SimpleNamespace(time=start)
-    monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=lambda tz: clock.time))
+    clock = Clock()
+    monkeypatch.setattr(timezone, "datetime", clock)
     monkeypatch.setattr(random, "_urandom", randomness.randbytes)  # behind all of `secrets`
     # Drawing takes seconds. What matters here is who gets a figure, and that staff's is kept.
     monkeypatch.setattr(

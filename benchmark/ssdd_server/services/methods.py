@@ -39,7 +39,9 @@ def chosen_entries(
 def run_ids(entry: Submission) -> list[str]:
     """The runs of the row that the entry counts in, the newest first. An entry in no row stands alone."""
     board = entry.board
-    row = BoardMethod.objects.filter(version=board.version_id, owner=entry.owner_id, name=entry.method)
+    row = BoardMethod.objects.filter(
+        version=board.version_id, owner=entry.owner_id, name=entry.method, team=entry.team_id
+    )
     counts = runs.on_board(board, board.submissions.filter(pk=entry.pk)).exists()
     return (counts and row.values_list("run_ids", flat=True).first()) or [entry.pk]
 
