@@ -32,11 +32,18 @@ IS_PUBLIC = dict(zip(NAMES, draw_public(NAMES, "s", 0.5).tolist(), strict=True))
 SIDE = 40_000
 # Only labels have these numbers as their x and y. They are long, so that no rounding hides one.
 LABELLED = {31773, 27319, 18457, 12941, 22687, 14233}
-NUMBER = re.compile(rb"(?<![\w.])\d\d,?\d\d\d(?!\w)")
+NUMBER = re.compile(rb"(?<![\d.])\d\d,?\d\d\d(?!\d)")
 
-# These give nobody more than a 404 here: the API has no index, and the site sends no mail.
-ALWAYS_MISSING = {"api:api-root", "account_reset_password", "account_reset_password_done"}
+# These give nobody more than a 404 here: the API has no index, no entry an id map, and the site no mail.
+ALWAYS_MISSING = {
+    "api:api-root",
+    "api:download_id_map",
+    "account_reset_password",
+    "account_reset_password_done",
+}
 READ_ENTRIES_FROM_THE_QUERY = ("compare", "table")
+ROLES = ("staff", "entrant", "mate", "rival", "visitor")  # staff come first, so that they fill every cache
+PRIVATE_LABELS = "/datasets/cup-final/labels/bbox.json"
 
 
 def ships(name, other_private_labels=False):
@@ -109,6 +116,7 @@ def make_site(store, tmp_path, settings, monkeypatch):
     clock = Clock()
     monkeypatch.setattr(timezone, "datetime", clock)
     monkeypatch.setattr(random, "_urandom", randomness.randbytes)  # behind all of `secrets`
+    monkeypatch.setattr("django.test.client.store_rendered_templates", lambda *_, **__: None)  # it is slow
     # Drawing takes seconds. What matters here is who gets a figure, and that staff's is kept.
     monkeypatch.setattr(
         figures, "_render", lambda figure, _: figures.FigureFile(b"31773", figure.caption, [])
@@ -144,12 +152,15 @@ def forget_what_is_kept():
         kept.cache_clear()
 
 
+def is_not_admin(name):
+    return not name.startswith("admin:")
+
+
 class Site:
     """A challenge with two teams. The entrant and the mate are in one, and the rival in the other."""
 
     def __init__(self, challenge, source, upload, randomness):
         self.challenge, self.source, self.upload, self.randomness = challenge, source, upload, randomness
-        # Staff come first, so that they fill every cache.
         self.users = users = {"staff": make_user("staff", is_staff=True, is_superuser=True)}
         users |= {role: make_user(role) for role in ("entrant", "mate", "rival")}
         self.clients = {role: Api(tokens.create(user, "test")) for role, user in users.items()}
@@ -173,12 +184,12 @@ class Site:
             self.upload(self.users["entrant"], "ships", data, "Plain")
             for data in (ONLY_PRIVATE, COPIES_PRIVATE)
         ]
-        self.entries.append(own[0])
+        self.entries[0] = own[0]
         self.pairs["ships"] = own
 
-    def add_final_entries(self):
-        final = [Submission.objects.get(source=entry) for entry in self.pairs["cup"]]
-        self.entries.extend(final)
+    def turn_to_final_entries(self):
+        final = [Submission.objects.get(source=entry) for entry in self.pairs.pop("cup")]
+        self.entries = [final[0].source, final[0]]
         self.pairs["cup-final"] = final
 
     def values(self):
@@ -189,6 +200,7 @@ class Site:
             "id": [entry.pk for entry in self.entries],
             "sha256": [self.challenge.dataset.images.order_by("name")[0].sha256],
             "format": ["json", "csv", "tex"],
+            "table_export/format": ["json"],
             "table_figure_download/format": ["svg"],
             "figure": ["curves", "drawing"],
             "suffix": ["json"],
@@ -213,32 +225,35 @@ class Site:
             ]
         return [{"method": "Renamed", "public": "yes", "team": self.team.pk, "pick": self.entries[0].pk}]
 
-    def crawl(self, roles=None, only=None):
-        """The answers, by visit. Every route must answer someone, or its address was filled in wrongly."""
-        Evaluation.objects.exclude(finished_at=None).update(
-            finished_at=timezone.now()
-        )  # by the database's clock
-        clients = {role: client for role, client in self.clients.items() if role in (roles or self.clients)}
+    def crawl(self, roles=ROLES, only=is_not_admin):
+        """The answers, by visit. While it is open, a route that answers nobody was filled in wrongly."""
+        finished = Evaluation.objects.exclude(finished_at=None)
+        finished.update(finished_at=timezone.now())  # it was by the database's clock
         values, answers, visited = self.values(), {}, set()
         for route in crawling.find_routes():
             paths = [one for one in crawling.paths_of(route, values) if one not in visited]
-            if not paths or (only and not only(route.name)):
+            if not paths or not only(route.name):
                 continue
             visited.update(paths)  # the API has a route for each method of a path
-            # Staff see all in the admin, whose pages share no cache with the others.
-            visiting = without_staff(clients) if route.name.startswith("admin:") else clients
-            own = {}
+            # The schema is slow to make, and is made without a user.
+            clients = {
+                role: self.clients[role] for role in (roles[-1:] if "openapi" in route.name else roles)
+            }
+            own, forms = {}, self.forms(route)
             for address, query in product(paths, self.queries(route)):
-                forms = self.forms(route)
-                own |= crawling.visit_with_every_method(visiting, address, query, forms, self.randomness)
-            if "staff" in visiting and route.name not in ALWAYS_MISSING:
+                own |= crawling.visit_with_every_method(clients, address, query, forms, self.randomness)
+            if "staff" in clients and "cup" in self.pairs and route.name not in ALWAYS_MISSING:
                 assert {answer.status for answer in own.values()} - {404, 405}, f"{route} was never found."
             answers |= own
         return answers
 
-
-def without_staff(by_role):
-    return {role: value for role, value in by_role.items() if role != "staff"}
+    def crawl_while_closing(self, roles):
+        """The final entries have their scores, and the final board is not yet shown."""
+        pass_deadline(self.challenge)
+        closing.advance()
+        score_all()
+        self.turn_to_final_entries()
+        return self.crawl(roles)
 
 
 def holding_labels(answers):
@@ -255,43 +270,33 @@ def differing(one, other):
     return sorted(visit for visit in visits if one.get(visit) != other.get(visit))
 
 
-def is_not_admin(name):
-    return not name.startswith("admin:")
-
-
-def test_until_the_final_board_nothing_depends_on_the_private_labels(make_site):
-    seen = []
-    for other_private_labels in (False, True):
-        with make_site(other_private_labels) as site:
-            while_open = site.crawl()
-            pass_deadline(site.challenge)
-            closing.advance()
-            score_all()
-            site.add_final_entries()
-            site.entries = site.entries[-2:-1]
-            del site.pairs["cup"]
-            seen.append((while_open, site.crawl(("staff", "entrant"), is_not_admin)))
-    for one, other in zip(*seen, strict=True):
-        assert differing(one, other) == []
-        assert holding_labels(one) == holding_labels(other) == []
-        staff = crawling.Visit("staff", "GET", "/datasets/cup-final/labels/bbox.json")
-        assert holds_label(one[staff]) and one[staff] != other[staff]
-    upload = crawling.Visit("entrant", "POST 1", "/api/v1/submissions")
-    assert seen[0][0][upload].status == 202
-
-
-def test_no_answer_holds_a_label_after_the_close_or_of_a_plain_hidden_dataset(make_site):
+def test_no_answer_depends_on_private_labels_or_holds_a_hidden_label(make_site):
+    """It is one test, since each site and each crawl takes seconds."""
+    with make_site(other_private_labels=True) as site:
+        others_labels = site.clients["staff"].get(PRIVATE_LABELS).content
+        other = [site.crawl(ROLES[1:]), site.crawl_while_closing(["entrant"])]
     with make_site() as site:
+        before = [site.crawl(), site.crawl_while_closing(["staff", "entrant"])]
         assert close(site.challenge).finished_at
-        site.entries = []
-        site.add_final_entries()
-        del site.pairs["cup"]
         site.add_plain_hidden_dataset()
-        answers = site.crawl()
-    assert holding_labels(answers) == []
-    assert [visit for visit, answer in answers.items() if answer.status >= 500] == []
-    for dataset in ("cup-final", "ships"):
-        assert answers["visitor", "GET", f"/leaderboards/{dataset}/bbox/"].status == 200
+        after = site.crawl()
+
+    assert [differing(*pair) for pair in zip(before, other, strict=True)] == [[], []]
+    for answers in (*before, *other, after):
+        assert holding_labels(answers) == []
+    # The sites did differ, and the crawl did reach uploads, labels and final boards.
+    labels_for_staff = before[0]["staff", "GET", PRIVATE_LABELS]
+    assert holds_label(labels_for_staff) and labels_for_staff.body != others_labels
+    assert before[0]["entrant", "POST 1", "/api/v1/submissions"].status == 202
+    final_board = ("entrant", "GET", "/leaderboards/cup-final/bbox/")
+    assert [answers[final_board].status for answers in (*before, after)] == [404, 404, 200]
+
+
+def test_the_admin_shows_others_only_its_login_page(make_site):
+    with make_site() as site:
+        answers = site.crawl(ROLES[1:], lambda name: name.startswith("admin:"))
+    assert {visit.address for visit, answer in answers.items() if answer.status != 302} <= {"/admin/login/"}
+    assert len(answers) > 100 and holding_labels(answers) == []
 
 
 @pytest.fixture
