@@ -49,7 +49,9 @@ class Boxes:
         def iou(own: Ints, ship: Ints) -> Floats:
             # The operations and their order are pycocotools', so that an IoU on a threshold falls alike.
             a, b = self.bounds.take(own, axis=1), ships.bounds.take(ship, axis=1)
-            width, height = np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])
+            start: Floats = np.maximum(a[:2], b[:2])
+            end: Floats = np.minimum(a[2:], b[2:])
+            width, height = end - start
             shared = width * height
             union = self.area[own] + ships.area[ship] - shared
             return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)

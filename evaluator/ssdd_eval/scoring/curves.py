@@ -25,8 +25,10 @@ def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, recall_poi
     precision[ranges(curve_starts.ravel(), hits.ravel())] = hits_so_far / counted[is_hit]
 
     # Where in that array each curve first reaches each recall point.
-    hit_needed = [np.searchsorted(np.arange(1, count + 1) / count, recall_points) for count in ships.tolist()]
-    reached_at = curve_starts[:, :, None] + np.minimum(np.stack(hit_needed)[:, None], hits[:, :, None])
+    recalls = [np.arange(1, count + 1) / count for count in ships.tolist()]
+    hit_needed: Ints = np.stack([np.searchsorted(recall, recall_points) for recall in recalls])
+    hit_reached: Ints = np.minimum(hit_needed[:, None], hits[:, :, None])
+    reached_at = curve_starts[:, :, None] + hit_reached
     best_until_next = np.maximum.reduceat(precision, reached_at.ravel()).reshape(reached_at.shape)
     return np.maximum.accumulate(best_until_next[:, :, ::-1], axis=2)[:, :, ::-1]
 

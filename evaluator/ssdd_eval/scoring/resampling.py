@@ -66,7 +66,8 @@ def _weighted_ap(
     stops = np.flatnonzero(np.bincount(at_peaks)) + 1
     counted = np.empty((len(stops), weights.shape[1]), weights.dtype)
     for total, (start, stop) in zip(counted, pairwise([0, *stops.tolist()]), strict=True):
-        np.add.reduce(weights.take(image[start:stop], axis=0), axis=0, dtype=weights.dtype, out=total)
+        between_stops = weights.take(image[start:stop], axis=0)
+        np.add.reduce(between_stops, axis=0, dtype=weights.dtype, out=total)
     accumulate_rows(np.add, counted)
 
     all_ships = np.einsum("i,ir->r", ships, weights)
@@ -82,10 +83,13 @@ def _weighted_ap(
             taken_back = np.zeros((len(left_out) + 1, weights.shape[1]), weights.dtype)
             taken_back[1:] = weights.take(image[left_out], axis=0)
             so_far -= accumulate_rows(np.add, taken_back)[np.searchsorted(left_out, rows[peak])]
-        precision = np.divide(found, np.maximum(so_far, 1, out=so_far), out=precisions[: len(peak)])
+        precision, place = precisions[: len(peak)], places[: len(peak)]
+        np.maximum(so_far, 1, out=so_far)
+        np.divide(found, so_far, out=precision)
         accumulate_rows(np.maximum, precision[::-1])  # the best at each peak or after it
         # Each peak's precision stands for the recall points that it is the first to reach.
-        new_points = points_reached.take(np.add(found, table_start, out=places[: len(peak)]))
+        np.add(found, table_start, out=place)
+        new_points = points_reached.take(place)
         new_points[1:] -= new_points[:-1].copy()
         precision_sum[:] = np.einsum("pr,pr->r", precision, new_points)
     return np.where(all_ships > 0, precision_sums / len(RECALL_POINTS), np.nan)
