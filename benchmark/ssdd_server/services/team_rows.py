@@ -4,6 +4,7 @@ The mean of its entries would punish a team for trying things, and a row for eac
 """
 
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 
 from django.db.models import F, Q, QuerySet
 
@@ -28,13 +29,19 @@ def best_first(board: Board, entries: QuerySet[Submission]) -> QuerySet[Submissi
     return scored.order_by(F("evaluation__ranking_value").desc(nulls_last=True), "created_at", "pk")
 
 
+def has_yet_to_appear(board: Board) -> bool:
+    """A final board lists no entry until its challenge has finished."""
+    challenge = board.dataset.challenge if board.dataset.is_final else None
+    return challenge is not None and challenge.finished_at is None
+
+
 def choose(board: Board, entries: QuerySet[Submission]) -> None:
     """`entries` must include all that their teams have on the board."""
+    if has_yet_to_appear(board):
+        return
     eligible = entries.filter(team__in=competing()).exclude(
         Q(hold__in=KEPT_OFF) | Q(source__hold__in=KEPT_OFF)
     )
-    if board.dataset.is_final:
-        eligible = eligible.exclude(team__challenge__finished_at=None)
     best: dict[int, str] = {}
     for team, pk in best_first(board, eligible).values_list("team", "pk"):
         best.setdefault(team, pk)
@@ -45,7 +52,7 @@ def choose(board: Board, entries: QuerySet[Submission]) -> None:
 
 def refresh(locked_boards: Iterable[Board], teams: Collection[int] | None = None) -> None:
     """Makes the rows of these teams again, or of all."""
-    for board in locked_boards:
+    for board in filterfalse(has_yet_to_appear, locked_boards):
         entries = board.submissions.all() if teams is None else board.submissions.filter(team__in=teams)
         choose(board, entries)
         rows.refresh(board, entries)
