@@ -9,11 +9,14 @@ from django.core.cache import caches
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 
+from ssdd_eval import load_dataset
 from ssdd_server import policy
 from ssdd_server.models import Image, ReportedResult, Submission
-from ssdd_server.services import entries, rescoring, tokens
+from ssdd_server.services import entries, rescoring, teams, tokens
+from tests.server.challenges import make_challenge
 from tests.server.fixtures import enter, make_user
 from tests.server.helpers import Api, labels_as_predictions
+from tests.server.small_sets import write_set
 
 ROLES = ("nobody", "stranger", "owner", "staff")
 # The status that each role gets.
@@ -28,6 +31,7 @@ SITE = {
     **dict.fromkeys(["api:list_my_submissions", "api:who_am_i"], (401, 200, 200, 200)),
     "api:create_submission": (401, 202, 202, 202),
     "api:api-root": (404,) * 4,
+    **dict.fromkeys(["dataset_download", "dataset_labels", "api:download_dataset"], (404,) * 4),  # not hidden
     "revoke_token": LEADS_ON,
     **dict.fromkeys(["account_login", "account_signup"], SIGNED_OUT),
     **dict.fromkeys(["account_logout", "account_email", "account_change_password"], SIGNED_IN),
@@ -51,6 +55,23 @@ ENTRY = {
     "api:download_id_map": ((401, 404, 404, 404),) * 2,  # these entries have none
     "api:change_submission": ((401, 404, 200, 404),) * 2,
     "api:delete_submission": ((401, 404, 204, 404),) * 2,
+}
+# Here the owner has a team, which has invited the stranger. An API call has its method.
+MEMBERS, MEMBERS_NO_BODY = (401, 403, 200, 403), (401, 403, 204, 403)
+CHALLENGE = {
+    **dict.fromkeys(["challenges", "challenge", "challenge_status"], ("GET", OPEN)),
+    **dict.fromkeys(["api:list_challenges", "api:get_challenge"], ("GET", OPEN)),
+    "join_challenge": ("GET", LEADS_ON),
+    "challenge_team": ("GET", (302, 302, 200, 302)),
+    "api:join_challenge": ("POST", (401, 200, 200, 200)),
+    "api:leave_team": ("POST", (401, 204, 204, 204)),
+    "api:get_team": ("GET", MEMBERS),
+    "api:rename_team": ("PATCH", MEMBERS),
+    "api:pick_final_entries": ("PUT", MEMBERS),
+    "api:invite_to_team": ("PUT", MEMBERS),
+    "api:withdraw_invitation": ("DELETE", MEMBERS_NO_BODY),
+    "api:accept_invitation": ("POST", (401, 200, 422, 422)),
+    "api:decline_invitation": ("POST", (401, 204, 204, 204)),
 }
 
 
@@ -126,7 +147,7 @@ def statuses(site, name, entry=None):
 
 
 def test_every_route_is_known():
-    assert {name for name in ROUTES if not name.startswith("admin:")} == {*SITE, *ENTRY}
+    assert {name for name in ROUTES if not name.startswith("admin:")} == {*SITE, *ENTRY, *CHALLENGE}
 
 
 def test_each_role_gets_what_it_may(site):
@@ -134,6 +155,23 @@ def test_each_role_gets_what_it_may(site):
     for hidden in site.hidden:
         found = {name: (statuses(site, name, site.listed), statuses(site, name, hidden)) for name in ENTRY}
         assert found == ENTRY
+
+
+def test_each_role_gets_what_it_may_of_a_challenge(site, alice, tmp_path):
+    challenge = make_challenge(load_dataset(write_set(tmp_path / "set"), "harbour"))
+    teams.join(alice, challenge)
+    values = {"name": "harbour", "username": "bob", "invitation": teams.invite(alice, challenge, "bob").pk}
+    bodies = {"api:rename_team": '{"name": "Gulls"}', "api:pick_final_entries": '{"ids": []}'}
+
+    def status(role, name):
+        path = reverse(name, kwargs={parameter: values[parameter] for parameter in ROUTES[name]})
+        with transaction.atomic():
+            answer = site.clients[role].generic(CHALLENGE[name][0], path, bodies.get(name, ""))
+            transaction.set_rollback(True)
+        return answer.status_code
+
+    found = {name: (CHALLENGE[name][0], tuple(status(role, name) for role in ROLES)) for name in CHALLENGE}
+    assert found == CHALLENGE
 
 
 def test_others_see_the_same_as_if_the_hidden_entries_did_not_exist(site, alice, board):
@@ -167,7 +205,7 @@ def test_the_policy_alone_can_hide_the_labels_and_the_images(site, monkeypatch):
         monkeypatch.setattr(policy, rule, lambda user, _: user.is_staff)
     after = {page: visit(site, "stranger", *page)[0] for page in pages}
     changed = {name: after[name, entry] for name, entry in pages if after[name, entry] != before[name, entry]}
-    forbidden = ["sample", "dataset", "browse", "explorer", "compare_images", "api:get_estimates"]
+    forbidden = ["explorer", "compare_images", "api:get_estimates", "table_figure", "table_figure_download"]
     assert changed == {"image": 404} | dict.fromkeys(forbidden, 403)
     assert {visit(site, "staff", name, entry)[0] for name, entry in pages if name in changed} == {200}
 

@@ -24,6 +24,7 @@ from tests.needs import need
 from tests.server.faults import UNFINISHED
 from tests.server.helpers import labels_as_predictions
 from tests.server.processes import Redis, Site, wait_for
+from tests.server.small_sets import write_set
 
 RELEASES = ["d60ccf5"]
 ROOT = Path(__file__).parents[2]
@@ -32,6 +33,11 @@ WHICH_CODE = "import ssdd_server; print(ssdd_server.__file__)"
 ADD_A_PAPERS_RESULT = (
     "from ssdd_server.models import *; ReportedResult.objects.create("
     "board=Board.objects.get(task='bbox'), method='Printed', AP=0.573, APL=0.118, source='A paper')"
+)
+# It is marked as synthetic only so that the demo stays the site's default.
+LOAD_AN_OWN_SET = (
+    "from django.core.management import call_command; call_command('load_dataset', {!r}, '--name', 'own'); "
+    "Dataset.objects.filter(name='own').update(synthetic=True)"
 )
 OPEN_RESCORES = "SELECT id FROM ssdd_rescore WHERE finished_at IS NULL"
 HISTORY = (
@@ -55,11 +61,13 @@ def release(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def data(demo_path, tmp_path_factory):
-    """The demo set, and a list of images for a subset of the operator's."""
+    """The demo set, a list of images for a subset of the operator's, and a set of the operator's."""
     harbour = tmp_path_factory.mktemp("subset") / "harbour.txt"
     dataset = load_dataset(demo_path)
     harbour.write_text("\n".join(dataset.test.names[:12]))
-    return SimpleNamespace(path=demo_path, dataset=dataset, harbour=harbour)
+    return SimpleNamespace(
+        path=demo_path, dataset=dataset, harbour=harbour, own=write_set(harbour.parent / "own")
+    )
 
 
 @contextmanager
@@ -106,7 +114,7 @@ def fill(site, data):
     site.manage("rescore")
     wait_for(lambda: not site.query(UNFINISHED))
     site.manage(*load, "--subset", f"quay={data.harbour}")
-    site.manage("shell", "-c", ADD_A_PAPERS_RESULT)
+    site.manage("shell", "-c", f"{ADD_A_PAPERS_RESULT}; {LOAD_AN_OWN_SET.format(str(data.own))}")
     password = re.search(r"Password: (\S+)", site.log)[1]
     return SimpleNamespace(entries=entries, ada=ada, bo=bo, cy=cy, password=password)
 
@@ -174,10 +182,20 @@ def check_rows(site, before, protocol):
     assert "untested" not in {row["verdict"] for row in site.board()["entries"]}
 
 
+def check_labels_stay_public(site, stored):
+    """The operator's own set too, which would be hidden if it were loaded now."""
+    datasets = site.http.get("/api/v1/datasets").json()["datasets"]
+    assert {one["name"]: one["public_labels"] for one in datasets} == {"demo": True, "own": True}
+    public = stored.entries["Public"].id
+    assert site.http.get(f"/api/v1/submissions/{public}").json()["report"]["curves"]
+    assert site.http.get(f"/api/v1/submissions/{public}/estimates").status_code == 200
+
+
 def check_what_is_new(site, stored, dataset, before):
     """With no command from the operator, the boards move to this protocol, and the site gains one."""
     wait_for(lambda: not site.query(UNFINISHED) and not site.query(OPEN_RESCORES))
     check_rows(site, before, PROTOCOL_VERSION)
+    check_labels_stay_public(site, stored)
     semantic = site.board(task="semantic", subset="harbour")
     assert [(row["method"], row["reference"]) for row in semantic["entries"]] == [("CFAR", True)]
     assert (semantic["labels"], semantic["label_version"]) == (site.board(task="segm")["labels"], 1)
