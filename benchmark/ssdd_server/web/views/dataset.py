@@ -51,7 +51,6 @@ def overview(request: HttpRequest, dataset: str) -> HttpResponse:
             (standard, edges, ships_by_size(task.labels(known).area, edges))
             for standard, edges in summary.size_edges.items()
         ],
-        "has_training_split": bool(known.train.names),
         "image_charts": made_once(("image charts",), lambda labels: _as_html(image_charts(labels))),
         "ship_charts": made_once(("ship charts", kind), lambda labels: _as_html(ship_charts(labels, kind))),
     }
@@ -128,6 +127,7 @@ def _chosen_board(request: HttpRequest, dataset: str) -> tuple[Board, dict[str, 
         "datasets": board_per_dataset(visible),
         "can_see_labels": can_see_labels,
         "can_download": can_download,
+        "has_training_split": bool(display.known_to(user, board).train.names),
         "download_size": display.download_size(board.dataset),
         "can_browse": can_see_labels or (can_download and policy.can_see_images(user, board.dataset)),
     }
