@@ -125,7 +125,16 @@ def can_delete(user: Visitor, entry: Submission) -> bool:
 
 
 def can_download(user: Visitor, entry: Submission) -> bool:
-    return user.is_staff or can_edit(user, entry)
+    """Its predictions, and how they were read. A model could write secret pixels into them."""
+    is_secret = bool(entry.model) and entry.board.dataset.secret_images
+    return bool(entry.file) and (user.is_staff or (can_edit(user, entry) and not is_secret))
+
+
+def can_download_model(user: Visitor, entry: Submission) -> bool:
+    if not entry.model:
+        return False
+    is_offered = entry.model_offered and visible_entries(user).filter(pk=entry.pk).exists()
+    return user.is_staff or is_owner(user, entry) or is_offered
 
 
 def can_see_hold_reason(user: Visitor, entry: Submission) -> bool:

@@ -75,6 +75,12 @@ class Changes(Details):
     public: bool = False
 
 
+class Cost(Schema):
+    parameters: float | None = Field(description="In millions")
+    gflops: float | None = Field(description="For one image")
+    milliseconds: float | None = Field(description="For one image on one thread, scaled by the yardstick")
+
+
 class Entry(Schema):
     id: str
     status: Literal["queued", "running", "scored", "failed"]
@@ -137,6 +143,8 @@ class Row(Schema):
     sd: dict[str, float | None] = Field(description="The standard deviations between its runs")
     details: dict[str, Any]
     team: str | None = Field(description="In a challenge")
+    verified: bool = False
+    cost: Cost | None = Field(None, description="As the site measured it")
     public_rank: int | None = Field(description="On a final board: its team's rank on the public board")
 
 

@@ -3,6 +3,7 @@ from .challenges import Accepts, Challenge, Invitation, Membership, PendingUploa
 from .datasets import Board, Dataset, Image, LabelVersion, LooseFile, RemovedDataset, Snapshot
 from .evaluations import Evaluation, Resamples, Result, Score, StoredEstimate
 from .jobs import UNFINISHED, Status
+from .model_runs import ModelRun
 from .reported import ReportedResult
 from .rescores import Change, Rescore
 from .rows import BoardMethod, BoardRow, RunTotals
@@ -27,6 +28,7 @@ __all__ = [
     "LabelVersion",
     "LooseFile",
     "Membership",
+    "ModelRun",
     "PendingUpload",
     "Phase",
     "ReferenceDetector",

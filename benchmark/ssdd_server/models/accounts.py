@@ -29,6 +29,7 @@ class Usage(models.Model):
     challenge = models.ForeignKey(Challenge, models.CASCADE, null=True, related_name="+")
     teams = models.ManyToManyField(Team, related_name="uploads")
     accepted = models.BooleanField()
+    is_model = models.BooleanField(default=False)
     submission = models.OneToOneField(Submission, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

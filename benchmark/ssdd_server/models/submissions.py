@@ -91,6 +91,7 @@ class Submission(models.Model):
     extra_data = models.BooleanField(null=True, blank=True)
     tta = models.BooleanField("test-time augmentation", null=True, blank=True)
 
+    # The predictions. An entry with a model has none until the site has run it.
     file = models.FileField(max_length=255)
     file_name = models.CharField(max_length=255)
     file_size = models.PositiveBigIntegerField()
@@ -98,6 +99,14 @@ class Submission(models.Model):
     reading = models.JSONField()
     # Its file takes long to read, so a separate worker scores it.
     costly = models.BooleanField(default=False)
+
+    model = models.FileField(max_length=255, blank=True, editable=False)
+    model_name = models.CharField(max_length=255, blank=True, editable=False)
+    model_size = models.PositiveBigIntegerField(default=0, editable=False)
+    model_sha256 = models.CharField(max_length=64, blank=True, editable=False)
+    model_offered = models.BooleanField("offer the model for download", default=False)
+    # What the site measured as it ran the model: parameters (millions), gflops and milliseconds.
+    cost = models.JSONField(null=True, editable=False)
 
     hold = models.CharField(max_length=10, choices=Hold, default=Hold.NONE)
     hold_reason = models.TextField(blank=True)  # the evaluator's
@@ -123,7 +132,16 @@ class Submission(models.Model):
 
     @property
     def status(self) -> str:
-        return self.evaluation.status if self.evaluation else Status.QUEUED
+        status = self.evaluation.status if self.evaluation else Status.QUEUED
+        if status == Status.QUEUED and self.model and hasattr(self, "model_run"):
+            return Status.QUEUED if self.model_run.status == Status.QUEUED else Status.RUNNING
+        return status
+
+    @property
+    def verified(self) -> bool:
+        """The site ran its model and got these predictions, and no check keeps it off the board."""
+        is_clear = self.hold in (Hold.NONE, Hold.RELEASED)
+        return self.cost is not None and self.status == Status.SCORED and is_clear
 
     @property
     def listed(self) -> bool:

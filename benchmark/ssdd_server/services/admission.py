@@ -31,7 +31,7 @@ def admit(user: User, challenge: Challenge, arrived_at: datetime) -> Team:
         assert upcoming  # the last one has not closed
         raise Forbidden(
             f"No phase of {challenge.title} is open. "
-            f"Send it again when the phase {upcoming.name} opens, at {utc(upcoming.opens)}."
+            f"You can upload when the phase {upcoming.name} opens, at {utc(upcoming.opens)}."
         )
     team_quota.check(team, challenge, phase, arrived_at)
     quota.check_refusals(user)

@@ -17,7 +17,10 @@ from .validation import validate
 
 DELETED = "This submission has been deleted."
 NOT_FOUND = "There is no such submission, or it is not yours."
-RELATED = ("owner", "team", "board__dataset", "board__version", "evaluation__version__snapshot__dataset")
+RELATED = (
+    "owner", "team", "model_run", "board__dataset", "board__version",
+    "evaluation__version__snapshot__dataset",
+)  # fmt: skip
 
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
@@ -62,7 +65,7 @@ def locked(entry: Submission) -> Iterator[Submission]:
         former_method, was_public = current.method, current.public
         yield current
         if current.team_id:
-            details = {name: getattr(current, name) for name in DETAIL_FIELDS}
+            details = {name: getattr(current, name) for name in (*DETAIL_FIELDS, "model_offered")}
             Submission.objects.filter(source=current).update(**details)
             team_rows.refresh(team_boards, [current.team_id])
         elif was_public or current.public:
@@ -94,13 +97,15 @@ def all_locked(entries: QuerySet[Submission], shown_at: datetime | None) -> Iter
 
 
 def update(entry: Submission, changes: Mapping[str, Any]) -> Submission:
-    """Edits details. The key `public` publishes or unpublishes."""
-    values = {name: changes[name] for name in (*DETAIL_FIELDS, "public") if name in changes}
+    """Edits details. The key `public` publishes or unpublishes, and `model_offered` offers the model."""
+    values = {name: changes[name] for name in (*DETAIL_FIELDS, "public", "model_offered") if name in changes}
     with locked(entry) as current:
         if current.team_id and values.pop("public", current.public) != current.public:
             raise Invalid(
                 "A challenge's board shows each team's best entry. You cannot publish or unpublish one."
             )
+        if values.get("model_offered") and not current.model:
+            raise Invalid("This entry has no model to offer.")
         validate(current, values)
         current.changed_at = timezone.now()
         current.save(update_fields=[*values, "changed_at"] if values else [])
@@ -149,7 +154,7 @@ def delete(entry: Submission) -> None:
 
 def delete_all(entries: QuerySet[Submission], shown_at: datetime | None = None) -> int:
     with all_locked(entries, shown_at) as current:
-        stored = list(current.values_list("source", "file", "id_map"))
+        stored = list(current.values_list("source", "file", "id_map", "model"))
         # A final entry only shares the files of its source.
         files.discard(name for source, *names in stored if source is None for name in names)
         current.delete()

@@ -1,4 +1,4 @@
-"""How many uploads a user may make: accepted ones in any 24 hours, refused ones in any hour."""
+"""How many uploads a user may make: accepted files and models in any 24 hours, refused files in any hour."""
 
 import math
 from datetime import timedelta
@@ -12,10 +12,22 @@ from ..errors import LimitReached
 from ..models import Submission, Usage
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
+FORGIVEN_MODELS = 10
 
 
 def remaining(user: User) -> int:
     return max(0, settings.SSDD_DAILY_QUOTA - recent(user, DAY, accepted=True).count())
+
+
+def models_remaining(user: User) -> int:
+    return max(0, settings.SSDD_MODEL_QUOTA - recent(user, DAY, accepted=True, is_model=True).count())
+
+
+def check_models(user: User) -> None:
+    quota = settings.SSDD_MODEL_QUOTA
+    message = f"You have used your quota of {quota} models in 24 hours. `ssdd run` runs a model offline."
+    enforce(recent(user, DAY, accepted=True, is_model=True), quota, DAY, message)
+    check_refusals(user)
 
 
 def check(user: User) -> None:
@@ -31,8 +43,8 @@ def check_refusals(user: User) -> None:
     enforce(recent(user, HOUR, accepted=False), refusals, HOUR, message)
 
 
-def recent(user: User, window: timedelta, *, accepted: bool) -> QuerySet[Usage]:
-    own = Usage.objects.filter(user=user, accepted=accepted, challenge=None)
+def recent(user: User, window: timedelta, *, accepted: bool, is_model: bool = False) -> QuerySet[Usage]:
+    own = Usage.objects.filter(user=user, accepted=accepted, is_model=is_model, challenge=None)
     return own.filter(created_at__gt=timezone.now() - window)
 
 
@@ -58,6 +70,7 @@ def count_upload(entry: Submission) -> None:
     usage = Usage.objects.create(
         user=entry.owner,
         accepted=True,
+        is_model=bool(entry.model),
         submission=entry,
         created_at=entry.created_at,
         challenge_id=entry.board.dataset.challenge_id,
@@ -72,6 +85,15 @@ def count_refusal(user: User) -> None:
 
 def refund(entry: Submission) -> None:
     Usage.objects.filter(submission=entry).delete()
+
+
+def forgive_model(entry: Submission) -> bool:
+    """Refunds a model that failed at once, but only a few a day, as each took some CPU time."""
+    if recent(entry.owner, DAY, accepted=False, is_model=True).count() >= FORGIVEN_MODELS:
+        return False
+    refund(entry)
+    Usage.objects.create(user=entry.owner, accepted=False, is_model=True)
+    return True
 
 
 def forget_old() -> None:
