@@ -51,6 +51,7 @@ def test_all_mistakes_are_told_at_once(folder):
     [
         ('"Harbour ships"', "“Harbour ships”", "line 2, .*straight quotes"),
         ('"ships"', r'"C:\Users\ships"', "line 3, .*Write a path with /"),
+        ("name = ", "name =\xa0", "line 1, .*special space"),
         ("[[phases]]", "[phases]", "phases: .*two brackets"),
         ("Harbour", "Häfen", "Line 2 of .* is not UTF-8"),
     ],

@@ -43,6 +43,8 @@ def test_a_load_says_what_it_changed_and_keeps_the_split(store, folder, challeng
     assert public_images(folder.load()) == split
     assert "data: new labels or subsets for bbox" in folder.said
     assert {*split} < {*public_images(folder.load(public_share=0.5))}
+    assert folder.load(accepts="models").dataset.secret_images
+    assert "The test images were public until now" in folder.said
 
 
 def test_what_the_data_or_the_site_rules_out_names_its_key(store, folder):
@@ -115,10 +117,10 @@ def test_it_warns_where_the_labels_can_be_had_all_the_same(store, folder, challe
     copy = shutil.copytree(folder.data, tmp_path / "copy", ignore=shutil.ignore_patterns("*.png"))
     loading.load(ssdd_eval.load_dataset(copy), public_labels=True)
     folder.load()
-    assert "Warning: copy on this site has most of the test images, and shows their labels" in folder.said
+    assert "Warning: The dataset copy has most of the test images, and shows their labels" in folder.said
     second = folder.load(name="second", accepts="models")
     assert [warning[:60] for warning in exposure.warnings(second) if "harbour" in warning] == [
-        "harbour on this site has 12 of the test images, so its score",
+        "The challenge harbour has 12 of the test images, so its scor",
         "The test images are meant to be secret, but harbour gives th",
     ]
     folder.relabel(seed=1, pixels="other")

@@ -20,11 +20,11 @@ from .tools import ToolsAdmin
 
 @admin.register(Challenge)
 class ChallengeAdmin(ToolsAdmin):
-    list_display = ["name", "title", "stage", "deadline", "teams"]
-    fields = [
-        *list_display, "entries", "schedule", "tasks", "accepts", "public_share", "team_size",
-        "final_entries", "labels",
-    ]  # fmt: skip
+    list_display = ("name", "title", "stage", "deadline", "teams")
+    fields = (
+        "title", "stage", "schedule", "teams", "entries", "labels", "tasks", "accepts", "public_share",
+        "team_size", "final_entries",
+    )  # fmt: skip
     tools = {"export": ("Export", lambda user, _: policy.can_organise(user)), **ToolsAdmin.tools}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Challenge]:
@@ -133,7 +133,7 @@ class PhaseAdmin(StaffAdmin):
     def save_model(self, request: HttpRequest, obj: Phase, form: Any, change: bool) -> None:
         if form.changed_data:
             challenge_edits.save_admin_edit(obj)
-            self.message_user(request, "Put the same in the challenge's file, before you load that again.")
+            self.message_user(request, "Make the same edit in the challenge's file before you load it again.")
 
     def construct_change_message(self, request: HttpRequest, form: Any, *args: Any, **kwargs: Any) -> Any:
         written = [f"{key} = {challenge_edits.as_written(form.instance, key)}" for key in form.changed_data]

@@ -1,7 +1,7 @@
 """Commands that cannot be undone. Each says what it will do, and does it only with --yes."""
 
 from argparse import ArgumentParser
-from typing import Any
+from typing import Any, cast
 
 from django.core.management import CommandError
 
@@ -29,7 +29,8 @@ class RemovingCommand(ConfirmingCommand):
     def run(self, **options: Any) -> None:
         if removal.was_removed(options["name"]):
             files.remove_abandoned()  # in case that removal was cut short
-            return self.stdout.write(f"{options['name']} has already been removed.")
+            self.stdout.write(f"{options['name']} has already been removed.")
+            return
         target = find(self.model, options["name"])
         counts = removal.what_goes(target)
         self.stdout.write(f"With {target} go:")
@@ -39,8 +40,8 @@ class RemovingCommand(ConfirmingCommand):
         self.stdout.write(removal.remove(target))
 
 
-def find[T: (Dataset, Challenge)](model: type[T], name: str) -> T:
-    by_name = {row.name: row for row in model.objects.all()}
+def find[T: Dataset | Challenge](model: type[T], name: str) -> T:
+    by_name = {str(row): cast(T, row) for row in model.objects.all()}
     if name not in by_name:
         raise NotFound(
             f"There is no {model._meta.verbose_name} {name!r}. The site has: {', '.join(by_name) or 'none'}."

@@ -106,6 +106,8 @@ def explain_syntax(error: tomllib.TOMLDecodeError) -> str:
         advice = "Write a path with /, not with \\."
     elif not set(line).isdisjoint("“”‘’„"):
         advice = 'Use straight quotes: ".'
+    elif (found := error.doc[error.pos : error.pos + 1]).isspace() and not found.isascii():
+        advice = "It has a special space, as text from a web page may. Type the line again."
     elif line.startswith(("opens", "closes")):
         advice = f"Write a time as {EXAMPLE_TIME}."
     else:

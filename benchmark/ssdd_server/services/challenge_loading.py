@@ -11,7 +11,7 @@ from ssdd_eval.datasets.names import some
 
 from ..errors import OUTAGES, Invalid, LostFile
 from ..locks import set_up_lock
-from ..models import Board, Challenge, Dataset, Image
+from ..models import Accepts, Board, Challenge, Dataset, Image
 from . import boards, challenge_data, challenge_edits, challenge_file, challenges, labels
 from .challenge_file import ChallengeFile, Mistakes
 
@@ -23,7 +23,7 @@ class Loaded:
     challenge: Challenge
     is_new: bool
     changes: list[str]  # each begins with its key
-    notes: tuple[str, ...]  # what its data lack
+    notes: tuple[str, ...]  # such as what its data lack
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,10 @@ def apply(plan: ChallengeFile, *, revert: bool) -> Loaded:
             changes = setting_changes(former, plan) + data_changes(former, data_before)
             boards.mark_changed(*Board.objects.filter(dataset__challenge=former))
         changes += challenge_edits.save_phases(challenge, plan.phases)
-    return Loaded(Challenge.objects.get(pk=challenge.pk), former is None, changes, source.notes)
+    notes = source.notes
+    if former and former.accepts != plan.accepts == Accepts.MODELS:
+        notes += ("Warning: The test images were public until now, so somebody may have a copy.",)
+    return Loaded(Challenge.objects.get(pk=challenge.pk), former is None, changes, notes)
 
 
 def refuse_new_images(challenge: Challenge, source: ssdd_eval.Dataset) -> None:

@@ -40,7 +40,7 @@ def warnings_about(other: Dataset, challenge: Challenge, private: ssdd_eval.Data
     same_pixels = other.images.filter(sha256__in=challenge.dataset.images.values("sha256")).count()
     if not (same_pixels or mostly_found(ships, ship_bounds(theirs))):
         return []
-    shared = f"{other} on this site has {f'{same_pixels:,}' if same_pixels else 'most'} of the test images"
+    shared = f"{named(other)} has {f'{same_pixels:,}' if same_pixels else 'most'} of the test images"
     if other.public_labels:
         found = [f"{shared}, and shows their labels to everyone. Remove it, or use other images."]
     else:
@@ -57,10 +57,14 @@ def publishing_warnings(dataset: Dataset) -> list[str]:
     hidden = Dataset.objects.filter(public_labels=False).exclude(pk=dataset.pk)
     sharing = hidden.filter(images__sha256__in=image_holder(dataset).images.values("sha256")).distinct()
     return [
-        f"{other} has some of the same test images, so this gives away its hidden labels too."
+        f"{named(other)} has some of the same test images, so this gives away its hidden labels too."
         for other in sharing
         if other != image_holder(dataset)
     ]
+
+
+def named(dataset: Dataset) -> str:
+    return f"The {'challenge' if dataset.challenge_id else 'dataset'} {dataset}"
 
 
 def labels_of(dataset: Dataset) -> ssdd_eval.Dataset:

@@ -21,7 +21,8 @@ class Command(SiteCommand):
         contents = challenge_export.contents_of(challenges.find(options["name"]))
         chunks, path = challenge_export.as_zip(contents), Path(options["file"])
         if options["file"] == "-":
-            return sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.writelines(chunks)
+            return
         if path.exists():
             raise CommandError(f"{path} exists. Name a new file.")
         with tempfile.NamedTemporaryFile(
