@@ -19,13 +19,18 @@ router = Router(tags=["leaderboards"], auth=None)
 
 class BoardView(schemas.Paging):
     subset: str = "all"
-    sort: str = Field("", description="A metric, or method, runs or date. By default the ranking metric")
+    sort: str = Field(
+        "",
+        description="A metric; method, runs or date; or a measured cost: parameters, gflops or milliseconds. "
+        "By default the ranking metric",
+    )
     reverse: bool = False
     search: str = ""
     pretrained: bool | None = None
     extra_data: bool | None = None
     tta: bool | None = None
     code: bool | None = Field(None, description="Whether the method links to its code")
+    verified: bool | None = Field(None, description="Whether the site ran the model of each of its runs")
 
 
 @router.get("/leaderboards/{dataset}/{task}", response={200: schemas.Leaderboard, **problems(404, 422)})

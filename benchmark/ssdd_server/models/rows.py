@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Func, Value
+from django.db.models import Func, Q, Value
 from django.db.models.functions import Coalesce, NullIf, Substr
 
 from .challenges import Team
@@ -20,6 +20,8 @@ from .submissions import Submission
 
 BYTES_PER_METRIC = 8
 SIGN_BIT = np.uint64(1 << 63)
+COSTS = ("parameters", "gflops", "milliseconds")
+VERIFIED = Q(milliseconds__isnull=False)
 
 
 def pack(values: Sequence[float | None]) -> bytes:
@@ -111,6 +113,11 @@ class BoardRow(models.Model):
     packed_metrics = models.BinaryField()
     packed_sd = models.BinaryField()  # empty for one run
 
+    # The means of its runs' measured costs, if all of them are verified.
+    parameters = models.FloatField(null=True)
+    gflops = models.FloatField(null=True)
+    milliseconds = models.FloatField(null=True)
+
     objects = BoardRowQuerySet.as_manager()
 
     class Meta:
@@ -118,7 +125,12 @@ class BoardRow(models.Model):
             # With the last two fields, a page's ids are found without reading the table.
             models.Index(
                 fields=["version", "subset", "-ranking_value", "submitted_at", "submission"], name="ranking"
-            )
+            ),
+            models.Index(
+                fields=["version", "subset", "milliseconds", "ranking_value"],
+                condition=VERIFIED,
+                name="times",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["submission", "version", "subset"], name="one_row_per_subset")

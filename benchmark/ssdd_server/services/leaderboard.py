@@ -14,7 +14,7 @@ from ssdd_eval.statistics.estimates import Estimate
 
 from ..errors import Invalid
 from ..models import Board, BoardMethod, BoardRow, RunTotals, Status, Submission
-from ..models.rows import packed_metric, unpack
+from ..models.rows import COSTS, VERIFIED, packed_metric, unpack
 from . import estimates, protocols, runs
 from .batches import in_batches
 from .caching import cached
@@ -24,7 +24,7 @@ from .search import fold, having_words, words_of
 
 PAGE_SIZE = 50
 MAX_READINGS = 3
-OTHER_SORTS = ("method", "runs", "date")  # besides the metrics
+OTHER_SORTS = ("method", "runs", "date", *COSTS)  # besides the metrics
 CHANGED = Difference(None, why_untested="The board has just changed.")
 
 StoredRow = dict[str, Any]  # a BoardRow's fields, with some of its method's
@@ -42,10 +42,11 @@ class BoardQuery:
     extra_data: bool | None = None
     tta: bool | None = None
     code: bool | None = None
+    verified: bool | None = None
 
     def is_descending(self, board: Board) -> bool:
         metric = TASKS[board.task].metrics.get(self.sort)
-        usually_ascends = self.sort == "method" or (metric is not None and metric.better == "lower")
+        usually_ascends = self.sort in ("method", *COSTS) or (metric is not None and metric.better == "lower")
         return self.reverse if usually_ascends else not self.reverse
 
 
@@ -66,6 +67,8 @@ class Row:
     metrics: dict[str, Any]  # the means over its runs
     sd: dict[str, float | None]  # between its runs
     details: dict[str, Any]
+    verified: bool = False  # whether the site ran the model of each run
+    cost: dict[str, float] | None = None  # measured, if it is verified
     team: str | None = None  # in a challenge
     public_rank: int | None = None  # on a final board: its team's rank on the public one
 
@@ -179,6 +182,8 @@ def _filters(query: BoardQuery) -> Q:
             filters &= Q(**{f"method__{flag}": wanted})
     if query.code is not None:
         filters &= Q(method__has_code=query.code)
+    if query.verified is not None:
+        filters &= VERIFIED if query.verified else ~VERIFIED
     return filters
 
 
@@ -190,6 +195,8 @@ def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
         first = OrderBy(F("ranking_value"), descending)
     elif query.sort in board.metric_keys:
         first = OrderBy(packed_metric(board, query.sort), descending, nulls_last=True)
+    elif query.sort in COSTS:
+        first = OrderBy(F(query.sort), descending, nulls_last=True)
     elif query.sort == "runs":
         first = OrderBy(F("runs"), descending)
     else:  # by date, or by method, which `matching_ids` orders
@@ -245,7 +252,7 @@ def _public_ranks(final_board: Board, subset: str) -> dict[str, int | None]:
 
 def _fetch(board: Board, subset: str, ids: list[str]) -> dict[str, StoredRow]:
     rows = BoardRow.objects.on_board(board, subset).values(
-        *("submission", "runs", "submitted_at"),
+        *("submission", "runs", "submitted_at", *COSTS),
         *("ranking_value", "interval_low", "interval_high", "packed_metrics", "packed_sd"),
         owner=F("method__owner__username"),
         team=F("method__team__name"),
@@ -295,6 +302,7 @@ def _as_row(board: Board, stored: StoredRow, rank: int | None, verdict: Verdict)
         if stored["runs"] > 1
         else dict.fromkeys(keys)
     )
+    verified = stored["milliseconds"] is not None
     return Row(
         rank=rank,
         id=stored["submission"],
@@ -311,6 +319,8 @@ def _as_row(board: Board, stored: StoredRow, rank: int | None, verdict: Verdict)
         metrics=metrics,
         sd=sd,
         details={name: stored["details"][name] for name in (*DETAILS, "threshold")},
+        verified=verified,
+        cost={name: stored[name] for name in COSTS} if verified else None,
         team=stored["team"],
         public_rank=stored.get("public_rank"),
     )

@@ -183,6 +183,7 @@ def empty_row(draft: Draft, subset: str) -> BoardRow:
         runs=len(draft.runs),
         submission_id=draft.runs[0].entry_id,
         submitted_at=draft.runs[0].submitted_at,
+        **runs.joint_cost(draft.runs),
     )
 
 

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
 from ..models import DETAIL_FIELDS, LISTED, Board, Submission
+from ..models.rows import COSTS
 from . import protocols
 
 FLAGS = ("pretrained", "extra_data", "tta")
@@ -23,6 +25,7 @@ class ListedRun(NamedTuple):
     protocol: int
     submitted_at: datetime
     details: Details
+    cost: dict[str, float] | None  # measured, if it is verified
 
 
 def on_board(board: Board, entries: QuerySet[Submission]) -> QuerySet[Submission]:
@@ -36,10 +39,10 @@ def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, li
     columns = on_board(board, entries).values_list(
         *("owner", "method", "team", "evaluation__digest"),
         *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
-        *("reading", *DETAILS),
+        *("reading", "cost", *DETAILS),
     )
     methods: dict[MethodKey, dict[str, ListedRun]] = defaultdict(dict)
-    for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, *stated in columns:
+    for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, cost, *stated in columns:
         details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
         runs = methods[owner, name, team]
         if newer := runs.get(digest):
@@ -47,7 +50,7 @@ def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, li
                 newest_stated([newer.details, details]), threshold=newer.details["threshold"]
             )
         else:
-            runs[digest] = ListedRun(pk, evaluation, protocol, created_at, details)
+            runs[digest] = ListedRun(pk, evaluation, protocol, created_at, details, cost)
     return {key: list(runs.values()) for key, runs in methods.items()}
 
 
@@ -58,6 +61,14 @@ def joint_details(runs: Sequence[ListedRun]) -> Details:
         answers = {run.details[flag] for run in runs}
         details[flag] = True if True in answers else None if None in answers else False
     return details
+
+
+def joint_cost(runs: Sequence[ListedRun]) -> dict[str, float]:
+    """The means of the measured costs. A row is verified only if each run is, as each is in its score."""
+    costs = [run.cost for run in runs if run.cost]
+    if len(costs) < len(runs):
+        return {}
+    return {name: fmean(cost[name] for cost in costs) for name in COSTS}
 
 
 def newest_stated(newest_first: Sequence[Details]) -> Details:

@@ -19,6 +19,7 @@ FILTERS = {
     "extra_data": ("Extra data", "Extra data: any", "With extra data", "No extra data"),
     "tta": ("Test-time augmentation", "TTA: any", "With TTA", "No TTA"),
     "code": ("Code", "Code: any", "Code available", "No code"),
+    "verified": ("Verified", "Verified: any", "Verified only", "Not verified"),
 }
 
 

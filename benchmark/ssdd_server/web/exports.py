@@ -8,6 +8,7 @@ import msgspec
 from ssdd_eval.metrics import Metric
 from ssdd_eval.present.board_table import BoardRow, Cells, board_cells, board_latex
 from ssdd_eval.present.notation import TEXT, subset_title
+from ssdd_eval.present.table_columns import MEASURED_COSTS
 from ssdd_eval.present.tables import BYTE_ORDER_MARK, csv_line
 
 from ..models import Board
@@ -67,6 +68,7 @@ class CsvWriter(Writer[bytes]):
         key = self.task.ranking_metric.key
         headings = [*CSV_COLUMNS, *self.task.metrics, f"{key}_low", f"{key}_high", *DETAILS, *self.provenance]
         headings += [*(f"{key}_sd" for key in self.task.metrics), "verdict", "run_ids"]
+        headings += ["verified", *(cost.key for cost in MEASURED_COSTS.values()), "team", "public_rank"]
         return b"".join([(BYTE_ORDER_MARK + csv_line(headings)).encode(), *lines.values()])
 
     def _cells(self, row: Row) -> list[Any]:
@@ -79,6 +81,10 @@ class CsvWriter(Writer[bytes]):
             *(row.sd[key] for key in self.task.metrics),
             row.verdict,
             " ".join(row.run_ids),
+            row.verified,
+            *(row.cost and row.cost[name] for name in MEASURED_COSTS),
+            row.team,
+            row.public_rank,
         ]
 
 
@@ -91,13 +97,14 @@ class LatexWriter(Writer[Cells]):
         shown = [
             BoardRow(
                 row.rank,
-                row.method,
+                f"{row.team}: {row.method}" if row.team else row.method,
                 row.owner,
                 row.runs,
                 row.metrics,
                 row.sd,
                 row.interval,
                 row.tied_with_leader,
+                row.cost,
             )
             for row in rows
         ]
@@ -131,7 +138,7 @@ class LatexWriter(Writer[Cells]):
             return ""
         metric = self.task.ranking_metric
         score = TEXT.mean(metric, leader.ranking_value, leader.sd[metric.key])
-        return f"{leader.method} by {leader.owner} with {TEXT.heading(metric)} {score}"
+        return f"{leader.method} by {leader.team or leader.owner} with {TEXT.heading(metric)} {score}"
 
 
 FORMATS: dict[str, type[Writer]] = {"csv": CsvWriter, "json": JsonWriter, "tex": LatexWriter}

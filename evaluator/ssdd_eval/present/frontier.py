@@ -23,10 +23,8 @@ def time_chart(metric: Metric, milliseconds: Floats, scores: Floats) -> Chart:
     corners = np.append(np.repeat(milliseconds[best], 2)[1:], x.high)
     series = [
         Series("The best score in that time", corners, np.repeat(shown[best], 2), "second"),
-        Series(
-            "Other verified methods", np.delete(milliseconds, best), np.delete(shown, best), form="large_dots"
-        ),
+        Series("Others", np.delete(milliseconds, best), np.delete(shown, best), form="large_dots"),
         Series("On the frontier", milliseconds[best], shown[best], "second", "large_dots"),
     ]
-    y = Axis.linear(name, max(shown.min() - 1, 0), min(shown.max() + 1, SCALES[metric.unit]))
+    y = Axis.linear(name, max(shown.min() - 1, 0), min(shown.max() + 2, SCALES[metric.unit]))
     return Chart(f"{name} against time", x, y, series)

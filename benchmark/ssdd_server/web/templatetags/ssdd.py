@@ -3,6 +3,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
+from string import ascii_uppercase
 from typing import Any
 
 from django import template
@@ -17,6 +18,7 @@ from ssdd_eval.options import with_labels
 from ssdd_eval.present.charts import Axis
 from ssdd_eval.present.notation import HTML, detection_score, scaled, size_standard_title, subset_title
 from ssdd_eval.present.table_cells import Cell
+from ssdd_eval.present.table_columns import MEASURED_COSTS
 from ssdd_eval.present.worst_images import written_share
 from ssdd_eval.statistics.differences import Difference
 
@@ -104,6 +106,12 @@ def thousands(number: int) -> str:
 def stated_number(value: float | None) -> str:
     """A number that someone stated, such as a speed, with the digits that they gave."""
     return HTML.missing if value is None else f"{value:,.7g}"
+
+
+@register.filter
+def measured(value: float, name: str) -> str:
+    """One of the costs that the site measured."""
+    return MEASURED_COSTS[name].written(value)
 
 
 # Metrics
@@ -206,6 +214,8 @@ def metric_cells(values: Values, metrics: Iterable[Metric]) -> str:
 def board_cell(row: Row, column: Any) -> str:
     if column.metric:
         return mean_of(row, column.metric)
+    if column.cost:
+        return measured(row.cost[column.key], column.key) if row.cost else HTML.missing
     return str(row.runs) if column.key == "runs" else row.created_at.date().isoformat()
 
 
@@ -215,10 +225,17 @@ def board_cells(row: Row, columns: Iterable[Any]) -> str:
     cells = []
     for column in columns:
         classes = "number" if column.metric else "number soft"
+        if column.cost and row.cost:
+            classes = "number measured"
         if column.order:
             classes += " wide-only"
         cells.append(f'<td class="{classes}">{board_cell(row, column)}</td>')
     return mark_safe("".join(cells))
+
+
+@register.simple_tag
+def verified_tag() -> str:
+    return mark_safe('<span class="tag verified" title="The server ran this model">verified</span>')
 
 
 @register.simple_tag
@@ -230,6 +247,12 @@ def tie_mark() -> str:
 
 
 # Drawings
+
+
+@register.filter
+def letter(number: int) -> str:
+    """A for 1. It names a dot, where a number would look like a rank."""
+    return ascii_uppercase[number - 1]
 
 
 @register.simple_tag

@@ -8,17 +8,20 @@ from django.db.models import prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
+from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_safe
 
 from ssdd_eval.metrics import Metric
 from ssdd_eval.present.charts import interval_axis
-from ssdd_eval.present.notation import HTML
+from ssdd_eval.present.frontier import time_chart
+from ssdd_eval.present.notation import HTML, scaled
+from ssdd_eval.present.table_columns import MEASURED_COSTS, CostColumn
 from ssdd_eval.tasks import Task
 
 from ...models import Board
-from ...services import boards, display, finals
+from ...services import boards, display, finals, speeds
 from ...services.caching import cached
 from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from .. import exports
@@ -30,18 +33,25 @@ ANSWERS = {"": None, "yes": True, "no": False}
 PARAMETERS = ("subset", "sizes", "sort", "q", *FILTERS, "page")
 # What the page calls each order of a column: the descending one first.
 ORDERS = {"method": ("Z to A", "A to Z"), "date": ("newest first", "oldest first")}
+COST_TITLES = {"parameters": "Params (M)", "gflops": "GFLOPs", "milliseconds": "ms"}
 
 
 @dataclass(frozen=True)
 class BoardColumn:
     key: str
-    metric: Metric | None  # None for the method, the runs and the date
+    metric: Metric | None  # None for the method, the costs, the runs and the date
     order: str  # "ascending" or "descending" if the board is sorted by it
     sort_on_click: str
 
     @property
     def title(self) -> str:
+        if self.cost:
+            return format_html("<small>Measured</small> {}", COST_TITLES[self.key])
         return mark_safe(HTML.heading(self.metric)) if self.metric else self.key.capitalize()
+
+    @property
+    def cost(self) -> CostColumn | None:
+        return MEASURED_COSTS.get(self.key)
 
 
 @require_safe
@@ -101,7 +111,9 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
     number = page_number(request)
     page = read_board(board, query, number)
 
-    keys = _column_keys(task, sizes)
+    keys, has_verified = _column_keys(task, sizes), speeds.has_verified(board)
+    if has_verified:
+        keys[keys.index("runs") : keys.index("runs")] = MEASURED_COSTS
     if query.sort not in keys:  # an address may sort by any metric
         keys.insert(keys.index("runs"), query.sort)
     if board.dataset.challenge_id and query.sort != "runs":
@@ -118,7 +130,14 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "sizes": sizes,
         "size_edges": summary.size_edges.get(sizes),
         "size_switch": _size_switch(task, query, sizes),
-        "filters": [(name, request.GET.get(name, ""), *words) for name, words in FILTERS.items()],
+        "filters": [
+            (name, request.GET.get(name, ""), *words)
+            for name, words in FILTERS.items()
+            if name != "verified" or has_verified or query.verified is not None
+        ],
+        "has_verified": has_verified,
+        "plot": has_verified
+        and cached(board, ("plot", query.subset), lambda: _render_plot(board, query.subset)),
         "narrowed": bool(query.search) or any(request.GET.get(name) for name in FILTERS),
         "page": page,
         "has_too_few_images": page.leader and page.leader.rank and not page.leader.interval,
@@ -135,6 +154,23 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         "formats": {suffix: writer.title for suffix, writer in exports.FORMATS.items()},
     }
     return render_to_string("web/parts/board_body.html", context, request)
+
+
+def _render_plot(board: Board, subset: str) -> str:
+    """Of the whole board, as the ranks are: a search does not move the frontier."""
+    if (found := speeds.read_speeds(board, subset)) is None:
+        return ""
+    metric = board.ranking_metric
+    chart = time_chart(metric, found.milliseconds, found.scores)
+    labels = [
+        (
+            f"{chart.x.share(point.milliseconds):.2%}",
+            f"{1 - chart.y.share(scaled(metric, point.ranking_value)):.2%}",
+        )
+        for point in found.named
+    ]
+    context = {**board_context(board), "speeds": found, "chart": chart, "labels": labels}
+    return render_to_string("web/parts/board_plot.html", context)
 
 
 def _column_keys(task: Task, sizes: str) -> list[str]:
@@ -155,7 +191,7 @@ def _tab(other: Board, query: BoardQuery, sizes: str) -> dict[str, Any]:
     task = task_of(other)
     default_sizes = next(iter(task.board_columns))
     sizes = sizes if sizes in task.board_columns else default_sizes
-    has_column = query.sort in _column_keys(task, sizes)
+    has_column = query.sort in (*_column_keys(task, sizes), *MEASURED_COSTS)
     return {
         "board": other,
         "subset": query.subset if query.subset != "all" and query.subset in other.version.subsets else None,
