@@ -33,6 +33,7 @@ from tests.web.costly import COSTLY, COSTLY_DATASETS
 
 METHODS, OWNERS, DETECTIONS_AN_IMAGE = 10_000, 500, 100
 RUNS, SHARE_WITH_RUNS = 3, 0.2
+SHARE_VERIFIED = 0.5
 TABLE_ROWS, PAPER_MS = 5, 1000
 SECONDS_A_PAGE, MOST_REQUESTS = 0.6, 31
 MOST_KB = 200
@@ -77,6 +78,8 @@ def fill_board(scored: list[str]) -> None:
     scales = (
         random.uniform(0.3, 0.97, count)[method_of_run] + random.normal(0, 0.005, len(method_of_run))
     ).tolist()
+    times = (10 ** random.uniform(0.5, 3, count)).tolist()
+    costs = [{"parameters": time / 10, "gflops": time / 5, "milliseconds": time} for time in times]
     with transaction.atomic():
         owners = User.objects.bulk_create(User(username=f"user{number}") for number in range(OWNERS))
         entries = copies(
@@ -88,7 +91,7 @@ def fill_board(scored: list[str]) -> None:
                     "owner_id": owners[n % OWNERS].pk,
                     "evaluation_id": None,
                 }
-                | {"pretrained": n % 2 == 0}
+                | {"pretrained": n % 2 == 0, "cost": costs[n] if n < SHARE_VERIFIED * count else None}
                 for n in method_of_run.tolist()
             ],
         )
@@ -201,6 +204,7 @@ def report_board(site: Site, dataset: Dataset, database: str) -> None:
         "Board, API": (f"/api/v1{board}".rstrip("/"), 50),
         "Board, by APS, page 100": (board + "?sort=APS&page=100", 50),
         "Board, search and filter": (board + "?q=net+7&pretrained=yes", 50),
+        "Board, verified, by time": (board + "?verified=yes&sort=milliseconds", 50),
         "Result": (f"/submissions/{a}/", 100),
         "Compare": (f"/compare/?a={a}&b={b}", 100),
         "Compare, 3 runs each": (f"/compare/?a={seeds[RUNS]}&b={seeds[-1]}", 100),

@@ -38,7 +38,7 @@ def load(site, folder, data):
 
 
 def reach_deadline(site):
-    with closing(sqlite3.connect(site.home / "db.sqlite3", 30, autocommit=True)) as database:
+    with closing(sqlite3.connect(site.home / "db.sqlite3", timeout=30, autocommit=True)) as database:
         database.execute(
             "UPDATE ssdd_phase SET closes = (SELECT max(created_at) FROM ssdd_submission) "
             "WHERE challenge_id = (SELECT id FROM ssdd_challenge WHERE name = 'strait')"
