@@ -76,7 +76,9 @@ def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs):
     assert [first[key] for key in ("gflops", "measured_gflops", "milliseconds")] == ["777.0", "10.0", "20.0"]
     assert first["verified"] != last["verified"] and last["milliseconds"] == ""
     latex = client.get(BOARD + "export.tex").text
-    assert (latex.count(r"\surd"), "200.0" in latex, "777" in latex) == (2, True, False)
+    ticked = [line for line in latex.splitlines() if r"\surd" in line]
+    assert {method for method in TIMES if any(method in line for line in ticked)} == {"Slow", "Two seeds"}
+    assert "200.0" in latex and "777" not in latex
     assert "Measured" not in client.get(BOARD + "export.tex?verified=no").text
 
 
