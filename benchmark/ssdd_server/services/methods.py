@@ -118,7 +118,8 @@ def as_run(user: policy.Visitor, entry: Submission, estimator: Estimator) -> Run
     evaluation = scored(entry)
     details = {name: getattr(entry, name) for name in runs.DETAILS}
     report = comparable_report(display.scores(user, entry.board, evaluation), evaluation.version.protocol)
-    return Run(entry.pk, report, partial(estimator.estimate, evaluation), details)
+    cost = entry.cost if entry.verified else None
+    return Run(entry.pk, report, partial(estimator.estimate, evaluation), details, cost=cost)
 
 
 def comparable_report(report: dict[str, Any], protocol: int) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
 from ssdd_eval.tasks import Task
 
 from ..forms import ChangesOnly, PlainText
-from ..models import DETAIL_FIELDS, Board, Submission, Team, Token
+from ..models import DETAIL_FIELDS, Accepts, Board, Submission, Team, Token
+from ..services import model_status
 from ..services.runs import FLAGS
 from .boards import task_of, tasks_in_words
 
@@ -64,6 +65,8 @@ class DetailsForm(ChangesOnly):
         labels = {
             "pretrained": "Pretrained weights",
             "extra_data": "Extra training data",
+            "parameters": "Parameters (millions, self-reported)",
+            "gflops": "GFLOPs (self-reported)",
             "fps": "FPS (self-reported)",
             "hardware": "Hardware for the FPS",
         }
@@ -117,7 +120,14 @@ class SubmitForm(DetailsForm):
         super().__init__(*args, **kwargs)
         self.tasks = {board.task: task_of(board) for board in boards}
         self.fields["task"] = forms.ChoiceField(choices=[(name, name) for name in self.tasks])
-        if boards[0].dataset.challenge_id:
+        challenge = boards[0].dataset.challenge
+        self.why_no_models = model_status.why_no_models(boards[0])
+        self.takes_only_models = challenge is not None and challenge.accepts == Accepts.MODELS
+        if self.takes_only_models:
+            self.fields["file"].label = "ONNX model"
+        elif not self.why_no_models:
+            self.fields["file"].label = "Prediction file or ONNX model"
+        if challenge:
             self.fields["method"].help_text = "A name by which your team will know this entry."
         self.fields["threshold"].help_text = _threshold_help(self.tasks.values())
 

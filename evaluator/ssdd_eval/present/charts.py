@@ -87,14 +87,14 @@ class Chart:
         x, y = series.x, series.y
         if series.form == "bars":  # one line along the tops of all the bars
             x, y = np.repeat(x, 2), np.pad(np.repeat(y, 2), 1)
-        across, down = (SIDE * self.x.share(x)).tolist(), (SIDE - SIDE * self.y.share(y)).tolist()
-        points = [f"{left:.0f} {top:.0f}" for left, top in zip(across, down, strict=True)]
+        points = np.rint(SIDE * np.column_stack([self.x.share(x), 1 - self.y.share(y)])).astype(int)
         if series.form not in ("dots", "large_dots"):
-            return "M" + " ".join(points)
-        distinct = list(dict.fromkeys(points))
+            return "M" + " ".join(f"{left} {top}" for left, top in points.tolist())
+        _, first = np.unique(points @ [SIDE + 1, 1], return_index=True)  # one number for each position
+        distinct = points[np.sort(first)]
         step = math.ceil(len(distinct) / MOST_DOTS) or 1
         # A dot is a line of no length, which a round cap keeps round however the chart is stretched.
-        return "".join(f"M{point}h0" for point in distinct[::step])
+        return "".join(f"M{left} {top}h0" for left, top in distinct[::step].tolist())
 
 
 def interval_axis(metric: Metric, intervals: Iterable[Sequence[float] | None]) -> Axis:

@@ -82,10 +82,13 @@ class Method:
         sources = [self.details] if key in self.details else [run.details for run in self.runs]
         return [details[key] for details in sources if details.get(key) not in (None, "")]
 
+    @property
+    def is_verified(self) -> bool:
+        return all(run.cost for run in self.runs)
+
     def measured(self, key: str) -> list[float]:
         """A measured cost of each run. A method has none unless all its runs are verified."""
-        values = [run.cost[key] for run in self.runs if run.cost]
-        return values if len(values) == len(self.runs) else []
+        return [run.cost[key] for run in self.runs if run.cost] if self.is_verified else []
 
 
 def quoted(name: str) -> str:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from ... import policy
 from ...models import Stage
-from ...services import boards, challenges, display, teams
+from ...services import boards, challenges, display, model_status, teams
 from ..boards import task_of, top_rows
 from ..challenges import challenge_cards, challenge_context, final_boards, public_boards
 from ..request_handling import errors_as_pages
@@ -35,6 +35,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
         "tasks": [task_of(board) for board in public],
         "can_get_downloads": policy.can_get_downloads(request.user, challenge.dataset),
         "download_size": display.download_size(challenge.dataset),
+        "why_no_models": model_status.why_no_models(public[0]),
         "invitations": teams.invitations_for(request.user, challenge),
     }
     return render(request, "web/challenge/overview.html", context)

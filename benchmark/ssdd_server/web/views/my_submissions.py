@@ -37,6 +37,7 @@ def my_submissions(request: SignedIn) -> HttpResponse:
         "synthetic": any(entry.board.dataset.synthetic for entry in page),
         "charts": _progress_charts(request),
         "quota_left": quota.remaining(request.user),
+        "has_teams": policy.memberships(request.user).exists(),
         "quota": settings.SSDD_DAILY_QUOTA,
     }
     return render(request, "web/my_submissions.html", context)

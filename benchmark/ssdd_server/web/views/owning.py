@@ -4,17 +4,17 @@ from copy import copy
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, HttpResponse, QueryDict
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from ... import policy
-from ...errors import Invalid
+from ...errors import Forbidden, Invalid
 from ...models import Hold, Submission
 from ...services import display, entries
 from ..drafts import login_required_with_draft
-from ..entries import editable_entry, entry_context
+from ..entries import editable_entry, entry_context, visible_entry
 from ..forms import DetailsForm
 from ..request_handling import SignedIn, choice, errors_as_pages
 
@@ -73,6 +73,8 @@ def _announce_visibility(request: SignedIn, entry: Submission) -> None:
 def delete(request: SignedIn, id: str) -> HttpResponse:
     entry = editable_entry(request, id)
     if request.method != "POST":
+        if not policy.can_delete(request.user, entry):
+            raise Forbidden("The challenge has closed, so its entries can no longer be deleted.")
         return render(request, "web/delete_entry.html", entry_context(request, entry))
     entries.delete(entry)
     messages.success(request, f"“{entry.method}” and its file are deleted.")
@@ -90,3 +92,26 @@ def download(request: SignedIn, id: str) -> FileResponse:
     else:
         file, name = display.open_upload(request.user, entry, "file"), entry.file_name
     return FileResponse(file, as_attachment=True, filename=name, content_type="application/octet-stream")
+
+
+@login_required
+@require_POST
+@errors_as_pages
+def offer_model(request: SignedIn, id: str) -> HttpResponse:
+    entry = entries.update(
+        editable_entry(request, id), {"model_offered": request.POST.get("offered") == "yes"}
+    )
+    who = "Anyone who can see the entry" if entry.model_offered else "Only you and the site’s staff"
+    messages.success(request, f"{who} can now download the model.")
+    return redirect(entry)
+
+
+@require_safe
+@never_cache  # a proxy's copy would outlive the offer
+@errors_as_pages
+def download_model(request: HttpRequest, id: str) -> FileResponse:
+    entry = visible_entry(request, id)
+    file = display.open_model(request.user, entry)
+    return FileResponse(
+        file, as_attachment=True, filename=entry.model_name, content_type="application/octet-stream"
+    )

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.utils.text import Truncator
 from django.views.decorators.cache import never_cache
@@ -22,7 +23,7 @@ from ssdd_eval.tasks import Task
 from ... import policy
 from ...errors import NotFound
 from ...models import UNFINISHED, Evaluation, Status, Submission
-from ...services import display, entries, leaderboard
+from ...services import display, entries, leaderboard, model_status
 from ...services.leaderboard import Row
 from ..boards import citable_title, task_of
 from ..entries import entry_context, scored_entry, visible_entry
@@ -44,6 +45,8 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
         "history": history,
         "last_scored": next(iter(scored), None),
         "can_download": policy.can_download(request.user, entry),
+        "can_download_model": policy.can_download_model(request.user, entry),
+        "progress": _progress(entry),
         "can_see_source": entry.source_id
         and policy.visible_entries(request.user).filter(pk=entry.source_id).exists(),
     }
@@ -59,7 +62,8 @@ def result(request: HttpRequest, id: str) -> HttpResponse:
 @require_safe
 @never_cache
 def status(request: HttpRequest, id: str) -> JsonResponse:
-    return JsonResponse({"done": visible_entry(request, id).status in (Status.SCORED, Status.FAILED)})
+    entry = visible_entry(request, id)
+    return JsonResponse({"done": entry.status in (Status.SCORED, Status.FAILED), **_progress(entry)})
 
 
 @require_safe
@@ -84,6 +88,19 @@ def badge(request: HttpRequest, id: str) -> HttpResponse:
         "width": split + value_width + 2 * BADGE_PADDING,
     }
     return HttpResponse(render_to_string("web/badge.svg", context), "image/svg+xml; charset=utf-8")
+
+
+def _progress(entry: Submission) -> dict[str, Any]:
+    """How far the run of its model has come, if it waits for one."""
+    if (progress := model_status.progress(entry)) is None:
+        return {}
+    if progress.stage == "scoring":
+        return {"text": "The model has run, and its predictions are being scored.", "share": 1}
+    if progress.stage == "running":
+        text = f"The model has run on {progress.done:,} of {progress.total:,} images."
+        return {"text": text, "share": progress.done / (progress.total or 1)}
+    queue = f"behind {progress.ahead} other{pluralize(progress.ahead)}" if progress.ahead else "and is next"
+    return {"text": f"The model is in the queue, {queue}.", "share": 0}
 
 
 def _former_score(request: HttpRequest, entry: Submission, scored: list[Evaluation]) -> Evaluation | None:

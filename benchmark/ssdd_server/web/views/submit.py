@@ -63,6 +63,7 @@ def submit_form(request: SignedIn, draft: QueryDict | None) -> HttpResponse:
         "had_id_map": "id_map" in request.FILES,
         "uploads": _what_to_upload(form.tasks.values()),
         **_admission(request, offered[0].dataset.challenge),
+        **_models(request, form),
         "max_bytes": MAX_BYTES,
         "max_total_bytes": MAX_BODY_BYTES - 2**20,  # the rest of the form needs room too
     }
@@ -91,6 +92,18 @@ def _admission(request: SignedIn, challenge: Challenge | None) -> dict[str, Any]
         "why_not": admission.why_not(request.user, challenge),
         "quota_left": team and team_quota.remaining(team),
         "quota": team and phase and phase.daily_quota,
+    }
+
+
+def _models(request: SignedIn, form: SubmitForm) -> dict[str, Any]:
+    if form.why_no_models:
+        return {"why_not": form.why_no_models} if form.takes_only_models else {}
+    return {
+        "models_left": quota.models_remaining(request.user),
+        "model_quota": settings.SSDD_MODEL_QUOTA,
+        "max_model_bytes": settings.SSDD_MODEL_MB * 2**20,
+        "model_memory_bytes": settings.SSDD_MODEL_MEMORY_MB * 2**20,
+        "model_minutes": settings.SSDD_MODEL_SECONDS / 60,
     }
 
 

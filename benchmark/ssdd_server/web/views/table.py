@@ -72,7 +72,10 @@ def table(request: HttpRequest, selection: Selection) -> HttpResponse:
     task, subsets = task_of(selection.board), selection.subsets
     columns = every_column(task, subsets)
     context = {
-        "costs": [(key, " ".join(cost.title)) for key, cost in COSTS.items()],
+        "costs": [
+            (key, " ".join(cost.title if cost.measured_as else ("Stated", *cost.title)))
+            for key, cost in COSTS.items()
+        ],
         "column_grid": {
             subset: [
                 one for one in columns.values() if isinstance(one, MetricColumn) and one.subset == subset

@@ -25,11 +25,12 @@ function refuseSignedOut(form) {
 function sizeProblem(form) {
   const files = fileInputs(form).flatMap((input) => [...input.files]);
   const megabytes = (bytes) => Math.ceil(bytes / 2 ** 20);
-  const { maxBytes, maxTotalBytes } = form.dataset;
-  const large = files.find((file) => file.size > maxBytes);
-  if (large) return `“${large.name}” has ${megabytes(large.size)} MB, and the limit is ${megabytes(maxBytes)} MB.`;
+  const { maxBytes, maxModelBytes = maxBytes, maxTotalBytes } = form.dataset;
+  const limit = (file) => (/\.onnx$/i.test(file.name) ? maxModelBytes : maxBytes);
+  const large = files.find((file) => file.size > limit(file));
+  if (large) return `“${large.name}” has ${megabytes(large.size)} MB, and the limit is ${megabytes(limit(large))} MB.`;
   const total = files.reduce((sum, file) => sum + file.size, 0);
-  if (total > maxTotalBytes) return `The two files have ${megabytes(total)} MB, and the limit is ${megabytes(maxTotalBytes)} MB.`;
+  if (files.length > 1 && total > maxTotalBytes) return `The two files have ${megabytes(total)} MB, and the limit is ${megabytes(maxTotalBytes)} MB.`;
 }
 
 // A browser will not send a file that was rewritten after it was chosen.

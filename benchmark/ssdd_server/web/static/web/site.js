@@ -31,8 +31,12 @@ if (waiting) {
   const poll = async (delay) => {
     const answer = await fetch(waiting.dataset.statusUrl).catch(() => null);
     const status = answer?.ok && (await answer.json().catch(() => null));
+    if (status?.text) {
+      waiting.querySelector("progress").value = status.share;
+      waiting.querySelector("#progress-text").textContent = status.text;
+    }
     if (answer?.status === 404 || status?.done) location.reload();
-    else setTimeout(poll, delay, Math.min(delay * 1.3, 5000));
+    else setTimeout(poll, delay, Math.min(delay * 1.3, status?.text ? 2000 : 5000));
   };
   const firstDelay = Number(waiting.dataset.firstDelay ?? 0);
   setTimeout(poll, firstDelay, firstDelay || 100);
