@@ -77,7 +77,7 @@ def list_datasets(request: HttpRequest) -> dict[str, Any]:
 
 
 @router.get(
-    "/datasets/{dataset}/download",
+    "/datasets/{slug:dataset}/download",
     auth=token_optional,
     response={200: None, **problems(401, 403, 404, 422)},
     openapi_extra={"responses": {200: {"description": "A zip", "content": {"application/zip": {}}}}},
