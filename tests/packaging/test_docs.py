@@ -19,7 +19,9 @@ from tests.server.processes import Site
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^(?: *<!-- not run: (.+) -->\n+)?( *)```(\w*)\n(.*?)^\2```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(
+    r"^(?: *<!-- not run: ([^\n]+) -->\n+)?( *)```(\w*)\n(.*?)^\2```$", re.MULTILINE | re.DOTALL
+)
 LOCAL_SITE = "http://127.0.0.1:8000"
 BEYOND_THE_FOLDER = re.compile(r"\b(make|pip|docker|sudo|systemctl|crontab|ssdd-server (serve|worker))\s")
 RUNNERS = {"sh": ["bash", "-exo", "pipefail", "-c"], "python": [sys.executable, "-c"]}

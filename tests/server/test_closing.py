@@ -8,13 +8,24 @@ from django.core.files.base import ContentFile
 from django.db.models import F
 from django.utils import timezone
 
+from ssdd_eval import load_dataset
 from ssdd_server.errors import Forbidden, Unavailable
 from ssdd_server.models import Challenge, Evaluation, PendingUpload, Submission, Team
-from ssdd_server.services import accounts, arrivals, closing, entries, finals, rescoring, submit, teams
+from ssdd_server.services import (
+    accounts,
+    arrivals,
+    challenge_data,
+    closing,
+    entries,
+    finals,
+    rescoring,
+    submit,
+    teams,
+)
 from tests.server.challenges import DAY, HOUR, close, let_pass, pass_deadline
 from tests.server.entrants import challenge, people, rows, team_up  # noqa: F401
 from tests.server.fixtures import find_board, score_all
-from tests.server.helpers import Api, uploads
+from tests.server.helpers import Api, uploads, with_moved_boxes
 from tests.server.small_sets import detections
 
 FINAL = "harbour-final"
@@ -172,6 +183,19 @@ def test_the_final_board_follows_what_the_staff_do_after_the_close(challenge, pe
     teams.reinstate(Team.objects.get(name="ann"))
     ann.change(first, paper_url="https://example.org/paper")
     assert rows(FINAL)[0]["details"]["paper_url"] == "https://example.org/paper"
+
+
+def test_corrected_labels_choose_each_teams_row_again_on_both_boards(challenge, people, ann):
+    on_old_labels, on_new_labels, other = ann.enter(0), ann.enter(9), people[1].enter(3)
+    close(challenge)
+    assert (sources(), rows()[0]["id"]) == ([on_old_labels, other], on_old_labels)
+    corrected = with_moved_boxes(load_dataset(ann.folder, "harbour"), 9)
+    with challenge_data.loading(challenge, corrected, ["bbox"]):
+        pass
+    rescoring.start(rescoring.stale_entries(), "corrected")
+    score_all()
+    rescoring.advance()
+    assert sources() == [row["id"] for row in rows()] == [on_new_labels, other]
 
 
 def test_deleting_a_final_entry_keeps_the_upload_and_deleting_an_account_leaves_the_others(

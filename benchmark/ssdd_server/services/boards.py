@@ -86,9 +86,11 @@ def lock_with_related(board_ids: Iterable[int]) -> list[Board]:
 
 
 def lock_for(entry: Submission) -> tuple[Board, list[Board]]:
-    """The entry's board, and, in a challenge, the public and the final board of its task."""
+    """The entry's board, and, in a challenge, the boards on which it can change its team's row."""
     if entry.team_id is None:
         return lock(entry.board_id), []
+    if entry.source_id:
+        return (final := lock(entry.board_id)), [final]
     locked = lock_with_related([entry.board_id])
     own = next((board for board in locked if board.pk == entry.board_id), None) or lock(entry.board_id)
     return own, [board for board in locked if board.task == own.task]

@@ -11,7 +11,7 @@ from .. import policy
 from ..errors import Forbidden, Invalid
 from ..models import Board, Challenge, Invitation, Membership, Team
 from . import boards, challenges, team_quota, team_rows
-from .validation import validate
+from .validation import storable, validate
 
 MAX_INVITATIONS = 20  # that one team has open
 
@@ -92,20 +92,17 @@ def invite(user: User, challenge: Challenge, username: str) -> Invitation:
 @transaction.atomic
 def withdraw(user: User, challenge: Challenge, username: str) -> None:
     team = own_team(user, challenges.lock(challenge.pk))
-    named = Q(user__username__iexact=username) if username.isprintable() else Q(pk=None)
-    if team.members.filter(pk__in=Membership.objects.filter(named).values("user")).exists():
+    if team.members.filter(pk__in=named(username)).exists():
         raise Invalid(f"{username} has already accepted, and is in your team.")
-    team.invitations.filter(named).delete()
+    team.invitations.filter(user__in=named(username)).delete()
 
 
 @transaction.atomic
 def accept(user: User, challenge: Challenge, invitation_id: int) -> Team:
     """It accepts the rules too. A team of one comes along, with its entries."""
     challenge = challenges.lock_before_deadline(challenge.pk)
-    invitation, current = (
-        invitations_for(user, challenge).filter(pk=invitation_id).first(),
-        team_of(user, challenge),
-    )
+    invitation = invitations_for(user, challenge).filter(pk=invitation_id).first()
+    current = team_of(user, challenge)
     if invitation is None:
         where = f" You are in the team {current}." if current else ""
         raise Invalid(f"This invitation was withdrawn, or you have already answered it.{where}")
@@ -165,9 +162,10 @@ def change_standing(team: Team, **fields: object) -> None:
     challenges.lock(team.challenge_id)
     if not Team.objects.filter(pk=team.pk).update(**fields):
         raise Invalid(f"The team {team} no longer exists.")
-    team.invitations.all().delete()
-    team_rows.refresh(challenges.lock_boards(team.challenge_id), [team.pk])
     team.refresh_from_db()
+    if team.disqualified_at:
+        team.invitations.all().delete()
+    team_rows.refresh(challenges.lock_boards(team.challenge_id), [team.pk])
 
 
 def move(user: User, team: Team, challenge: Challenge) -> None:
@@ -205,9 +203,12 @@ def check_room(team: Team, challenge: Challenge) -> None:
         raise Invalid(f"The team {team} is full. The limit on a team's size is {challenge.team_size}.")
 
 
+def named(username: str) -> QuerySet[User]:
+    return User.objects.filter(username__iexact=storable(username).strip())
+
+
 def find_user(username: str) -> User:
-    active = User.objects.filter(is_active=True)
-    if username.isprintable() and (user := active.filter(username__iexact=username.strip()).first()):
+    if user := named(username).filter(is_active=True).first():
         return user
     raise Invalid(f"There is no account {username[:150]!r}. Ask for their username on this site.")
 

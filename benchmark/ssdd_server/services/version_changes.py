@@ -99,6 +99,8 @@ def apply(board: Board, user: User | None = None) -> None:
     rows.choose_shown_evaluations(board, board.submissions.all())
     if board.dataset.challenge_id:  # a team's best entry may now be another
         team_rows.choose(board, board.submissions.all())
+        of_challenge = Board.objects.filter(dataset__challenge=board.dataset.challenge_id, task=board.task)
+        boards.mark_changed(*of_challenge.filter(dataset__is_final=True))  # it shows the public ranks
     rows.refresh(board, board.submissions.all())
     record_changes(board, before, user)
 
