@@ -4,6 +4,16 @@ import json
 import random
 
 NAMES = [f"{number:06d}" for number in range(1, 13)]
+# For a set in the folder "ships".
+CHALLENGE_TOML = """
+name = "{name}"
+title = "{name}"
+data = "ships"
+tasks = ["bbox"]
+public_share = 0.5
+team_size = 3
+phases = [{{name = "main", opens = 2020-01-01T00:00:00Z, closes = {closes}, daily_quota = 4}}]
+"""
 
 
 def write_set(folder, seed=0, names=NAMES, *, shift=0, pixels=None, first_id=1):

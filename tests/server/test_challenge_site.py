@@ -21,17 +21,8 @@ from ssdd_client import Client, ClientError
 from ssdd_client.cli import main
 from tests.packaging.test_docs import ROOT, RUNNERS, blocks
 from tests.server.processes import Site, find_program, wait_for
-from tests.server.small_sets import detections, write_set
+from tests.server.small_sets import CHALLENGE_TOML, detections, write_set
 
-TOML = """
-name = "{name}"
-title = "{name}"
-data = "ships"
-tasks = ["bbox"]
-public_share = 0.5
-team_size = 3
-phases = [{{name = "main", opens = 2020-01-01T00:00:00Z, closes = {closes}, daily_quota = 4}}]
-"""
 NAMES = ("harbour", "pier", "quay")
 KILLED_CLOSE = "from tests.server.killed_close import main; main()"
 LOAD = "from django.core.management import call_command\nfor file in {}: call_command('load_challenge', file)"
@@ -42,7 +33,7 @@ def site(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("challenges")
     closes = (datetime.now(UTC) + timedelta(days=1)).isoformat(timespec="seconds")
     for name in NAMES:
-        (folder / f"{name}.toml").write_text(TOML.format(name=name, closes=closes))
+        (folder / f"{name}.toml").write_text(CHALLENGE_TOML.format(name=name, closes=closes))
     url = request.getfixturevalue("postgres").migrated_database() if request.param == "postgres" else ""
     with Site(DATABASE_URL=url, SSDD_DATA=write_set(folder / "other", seed=1)) as site:
         site.ships = write_set(folder / "ships")

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from tests.server.small_sets import CHALLENGE_TOML, write_set
+
 OPERATIONS = [
     ("POST", "/api/v1/submissions"),
     ("GET", "/api/v1/submissions"),
@@ -21,6 +23,18 @@ OPERATIONS = [
     ("GET", "/api/v1/datasets"),
     ("GET", "/api/v1/me"),
     ("DELETE", "/api/v1/submissions/{id}"),
+    ("GET", "/api/v1/datasets/{dataset}/download"),
+    ("GET", "/api/v1/challenges"),
+    ("GET", "/api/v1/challenges/{name}"),
+    ("POST", "/api/v1/challenges/{name}/join"),
+    ("GET", "/api/v1/challenges/{name}/team"),
+    ("PATCH", "/api/v1/challenges/{name}/team"),
+    ("PUT", "/api/v1/challenges/{name}/team/picks"),
+    ("PUT", "/api/v1/challenges/{name}/team/invitations/{username}"),
+    ("DELETE", "/api/v1/challenges/{name}/team/invitations/{username}"),
+    ("POST", "/api/v1/challenges/{name}/invitations/{invitation}/accept"),
+    ("POST", "/api/v1/challenges/{name}/invitations/{invitation}/decline"),
+    ("POST", "/api/v1/challenges/{name}/leave"),
 ]
 
 
@@ -30,8 +44,11 @@ def schema(stack):
 
 
 @pytest.fixture(scope="module")
-def owner(stack, sample):
-    """A token, and the id of one of its entries."""
+def owner(stack, sample, tmp_path_factory):
+    """A token, and the id of one of its entries. The site gains a challenge."""
+    folder = write_set(tmp_path_factory.mktemp("fuzzed") / "ships").parent
+    (folder / "harbour.toml").write_text(CHALLENGE_TOML.format(name="harbour", closes="2999-01-01T00:00:00Z"))
+    stack.web.manage("load_challenge", folder / "harbour.toml")
     token = stack.web.token("fuzzer")
     return token, stack.web.submit(token, sample, public=True)["id"]
 
@@ -44,16 +61,18 @@ def test_every_operation_is_tried(schema):
 @pytest.mark.parametrize(("method", "path"), OPERATIONS)
 def test_no_request_gives_a_500_or_an_answer_outside_the_schema(stack, schema, owner, sample, method, path):
     token, id = owner
-    operation, real = schema[path][method], {"id": id, "dataset": "demo", "task": "bbox"}
+    operation, real = schema[path][method], {"id": id, "dataset": "demo", "task": "bbox", "name": "harbour"}
+    examples = 8 if "challenges" in path else 20
     cases = st.one_of(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode)
     session = requests.Session()
     session.trust_env = False
 
-    @settings(max_examples=20, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
     @given(cases, st.booleans())
     def call(case, deep):
         if deep:  # made-up ids and files would all be turned away at the door
-            case.path_parameters = {name: real[name] for name in real if f"{{{name}}}" in path}
+            known = {name: real[name] for name in real if f"{{{name}}}" in path}
+            case.path_parameters = (case.path_parameters or {}) | known
             if method == "POST" and isinstance(case.body, dict):
                 case.body = case.body | {"file": sample, "task": "bbox", "dataset": "demo"}
         headers = {"Authorization": f"Bearer {token}", "X-Forwarded-Proto": "https"}

@@ -1,7 +1,6 @@
 import secrets
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from django.contrib.auth.models import User
 from django.core.validators import MinValueValidator
@@ -9,8 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-if TYPE_CHECKING:
-    from .datasets import Dataset
+from .datasets import Dataset
 
 
 class Accepts(models.TextChoices):

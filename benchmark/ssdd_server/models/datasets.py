@@ -3,8 +3,6 @@ from django.db import models
 from ssdd_eval import TASKS
 from ssdd_eval.metrics import Metric
 
-from .challenges import Challenge
-
 
 class Dataset(models.Model):
     name = models.SlugField(unique=True)
@@ -17,7 +15,7 @@ class Dataset(models.Model):
     downloads_size = models.PositiveBigIntegerField(default=0, editable=False)
     downloads_sha256 = models.CharField(max_length=64, blank=True, editable=False)
     challenge = models.ForeignKey(
-        Challenge, models.PROTECT, null=True, blank=True, editable=False, related_name="datasets"
+        "Challenge", models.PROTECT, null=True, blank=True, editable=False, related_name="datasets"
     )
     is_final = models.BooleanField(default=False, editable=False)  # it is its challenge's private part
 

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from ..errors import Invalid
-from ..models import Board, Hold
+from ..models import Board, Hold, Usage
 from . import boards, entries, teams
 from .validation import validate
 
@@ -127,4 +127,5 @@ def delete(user: User) -> None:
     entries.delete_all(user.submissions.all())
     if actions := LogEntry.objects.filter(user=user):  # the staff log outlives its authors
         actions.update(user=placeholder_account("Former staff"))
+    Usage.objects.filter(user=user, challenge=None).delete()  # a team's stay, without their sender
     user.delete()
