@@ -7,8 +7,8 @@ COPY . .
 RUN /opt/ssdd/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.14-slim
-# For method names in Chinese, in figures.
-RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+# The font is for method names in Chinese, in figures. libseccomp locks the process that runs a model.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei libseccomp2 \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/ssdd /opt/ssdd
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/ssdd --no-create-home ssdd \
