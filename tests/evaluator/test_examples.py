@@ -10,8 +10,11 @@ import pytest
 import ssdd_eval
 from ssdd_eval.datasets import sample_predictions, write_demo
 
+# Those of `running` need an extra, and are run with its tests.
 MODULES = [
-    importlib.import_module(found.name) for found in pkgutil.walk_packages(ssdd_eval.__path__, "ssdd_eval.")
+    importlib.import_module(found.name)
+    for found in pkgutil.walk_packages(ssdd_eval.__path__, "ssdd_eval.")
+    if not found.name.startswith("ssdd_eval.running")
 ]
 EXAMPLES = [
     test for module in [ssdd_eval, *MODULES] for test in doctest.DocTestFinder().find(module) if test.examples

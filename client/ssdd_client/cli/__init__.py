@@ -10,10 +10,11 @@ from .entries import delete, list_entries, publish, show, unpublish
 from .exits import run
 from .figures import draw, plot
 from .offline import export, score
+from .running import run_model
 from .submitting import submit
 from .table import table
 
-OFFLINE = [score, compare, table, plot, draw, export]
+OFFLINE = [score, run_model, compare, table, plot, draw, export]
 ONLINE = [login, logout, submit, list_entries, show, publish, unpublish, delete, leaderboard]
 CHALLENGES = [show_challenges, join, team, pick, download]
 

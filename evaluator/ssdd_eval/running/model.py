@@ -1,0 +1,125 @@
+"""A model, loaded from bytes. After `warm_up`, nothing here opens a file, imports, or starts a thread."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import onnx
+from onnx import helper
+from PIL import Image
+
+from ..errors import Refusal
+from ..reading.wording import quote
+from ..tasks import find_task
+from .flops import FLOPS, add_flop_count
+from .found import MAX_FOUND_BYTES, Found
+from .graph import keep_outputs, parse
+from .images import Pixels, as_planes, decode_image
+from .layout import Layout, UnknownLayout, describe_ends
+from .parameters import count_parameters
+from .plain import Plain
+from .runtime import open_session, own_model, refusing
+from .suppression import suppress_upright
+from .yardstick import Yardstick, clock
+from .yolo import Yolo, is_ultralytics
+
+
+class Model:
+    """Every fault of the model is raised as a `Refusal`, or as a `MemoryError`."""
+
+    def __init__(self, data: bytes, task: str, threshold: float | None = None) -> None:
+        """`threshold` cuts the probabilities of a model that gives one mask for the whole image."""
+        chosen, model = find_task(task), parse(data)
+        graph, metadata = model.graph, {entry.key: entry.value for entry in model.metadata_props}
+        self._ends = describe_ends(graph)
+        with self._naming_ends():
+            self.layout: Layout = (
+                Yolo(graph, metadata, chosen) if is_ultralytics(metadata) else Plain(graph, chosen, threshold)
+            )
+        self.run_as = self.layout.description
+        self.parameters = count_parameters(graph)
+        with refusing("The model's graph is not valid"):
+            keep_outputs(graph, self.layout.outputs)
+            add_flop_count(graph)
+            keep_outputs(graph, [*self.layout.outputs, FLOPS])
+        with refusing("onnxruntime cannot load the model"):
+            self.session = open_session(model)
+        self._yardstick = Yardstick()
+        self._batch, self._place = np.zeros(0), 0
+
+    def run(self, pixels: Pixels) -> Found:
+        """One image. A `Model` serves one thread at a time."""
+        start, layout, image = clock(), self.layout, self.layout.image
+        height, width = pixels.shape[:2]
+        letterbox = layout.letterbox((height, width))
+        given = self._batch_with(letterbox.fill(as_planes(pixels, image.channels), layout.padding))
+        with refusing(f"The model failed on an image of {width}×{height} pixels"):
+            before = clock()
+            *results, flops = self.session.run([*layout.outputs, FLOPS], {image.name: given})
+            self.runtime_seconds = clock() - before
+        with self._naming_ends(), np.errstate(all="ignore"):
+            outputs = {
+                name: self._own_part(name, each) for name, each in zip(layout.outputs, results, strict=True)
+            }
+            scores, boxes, masks = layout.shapes(outputs, letterbox)
+        if sum(map(len, masks)) > MAX_FOUND_BYTES - 2**16:
+            raise Refusal(
+                f"The model's masks for one image are over the limit of {MAX_FOUND_BYTES >> 20} MB."
+            )
+        seconds = clock() - start
+        others = 1 - 1 / image.batch if image.size else 0  # the share of the batch's other images
+        return Found(
+            width,
+            height,
+            scores.tolist(),
+            [] if boxes is None else boxes.tolist(),
+            list(masks),
+            seconds=seconds - self.runtime_seconds * others,
+            yardstick_seconds=self._yardstick.seconds_after(seconds),
+            flops=max(float(flops), 0) * (1 - others),
+            parameters=self.parameters,
+        )
+
+    def _batch_with(self, planes: Pixels) -> np.ndarray:
+        """A fixed batch is filled with the images before. A graph cannot tell which one is asked about."""
+        image = self.layout.image
+        shape = image.batch, image.channels, *planes.shape[1:]
+        if self._batch.shape != shape:
+            self._batch = np.zeros(shape, image.dtype)
+        self._place = (self._place + 1) % image.batch
+        image.write(planes, self._batch[self._place])
+        return image.arranged(self._batch)
+
+    def _own_part(self, name: str, output: object) -> np.ndarray:
+        if not isinstance(output, np.ndarray) or output.dtype.kind not in "buif":
+            raise UnknownLayout(f"The output {quote(name)} is not a tensor of numbers.")
+        if (batch := self.layout.image.batch) == 1:
+            return output
+        if output.shape[:1] != (batch,):
+            raise UnknownLayout(
+                f"It takes {batch} images at once, so each output's first axis must be as long."
+            )
+        return output[self._place : self._place + 1]
+
+    @contextmanager
+    def _naming_ends(self) -> Iterator[None]:
+        try:
+            yield
+        except UnknownLayout as expected:
+            raise Refusal(f"The model's layout does not fit. {expected} {self._ends}") from None
+
+
+def warm_up() -> None:
+    """Does all that libraries put off until their first use, and that may need a file."""
+    Image.init()
+    Image.new("RGB", (8, 8), "red").save(file := io.BytesIO(), "JPEG")
+    pixels = decode_image(file.getvalue(), "")
+    nodes = [helper.make_node("MatMul", ["image", "image"], ["masks"])]
+    image = helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [4, 4])
+    data = own_model(nodes, [image], ["masks"]).SerializeToString()
+    Model(data, "semantic").run(pixels).to_bytes()
+    suppress_upright(np.ones((1, 4)), np.zeros(1, np.int64), 0.5, 1)
+    np.unique(pixels)
+    with suppress(Refusal):
+        Model(data[:-9], "semantic")
