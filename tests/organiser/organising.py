@@ -4,6 +4,8 @@ import io
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
+from itertools import count
+from types import SimpleNamespace
 
 from django.apps import apps
 from django.core.files.base import ContentFile
@@ -27,6 +29,12 @@ def day(number):
 
 def phase(opens=-1, closes=7, name="main", **keys):
     return {"name": name, "opens": day(opens), "closes": day(closes), **keys}
+
+
+def repeatable_secrets():
+    """Stands in for the `secrets` module. Each challenge gets another split, but the same in every run."""
+    numbers = count()
+    return SimpleNamespace(token_hex=lambda _: f"secret number {next(numbers)}")
 
 
 def toml_lines(table):

@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from django.test import Client
 
 from ssdd_eval import load_dataset
-from ssdd_server.models import Challenge, Dataset, Phase, Team
+from ssdd_server.models import Challenge, Dataset, ModelRun, Phase, Submission, Team
 from ssdd_server.services import challenge_export, leaderboard, loading, teams
 from tests.organiser.organising import close, command, day, phase, stored_phases
 from tests.server.fixtures import make_user
@@ -110,10 +110,10 @@ def test_the_export_has_the_results_and_every_file(store, folder, challenge, ali
     challenge = close(challenge)
     (store / lost.file.name).unlink()
     archive = zipfile.ZipFile(io.BytesIO(staff.get(tool(challenge, "export")).getvalue()))
-    own = f"files/{entry.team_id}-hyperlinkx/{entry.pk}/file.json"
+    own = f"files/{entry.team_id}-hyperlinkx/{entry.pk}/predictions.json"
     assert [name for name in archive.namelist() if name.startswith("files/")] == [
         own,
-        f"files/{lost.team_id}-bob/{lost.pk}/file.json.missing.txt",
+        f"files/{lost.team_id}-bob/{lost.pk}/predictions.json.missing.txt",
     ]
     assert archive.read(own) == detections(folder.data)
     line = table(archive, "entries.csv")[0]
@@ -126,6 +126,25 @@ def test_the_export_has_the_results_and_every_file(store, folder, challenge, ali
     split = table(archive, "split.csv")
     assert ([row["image"] for row in split], sum(row["part"] == "public" for row in split)) == (NAMES, 4)
     assert challenge.secret.encode() not in archive.read("challenge.json")
+
+
+def test_staff_get_a_model_and_its_whole_error(store, folder, challenge, alice, staff):
+    entry = folder.enter(alice, challenge)
+    (store / "uploads/net").write_bytes(b"weights")
+    cost = {"parameters": 1.5, "gflops": 2.0, "milliseconds": 30.0}
+    Submission.objects.update(model="uploads/net", model_name="../net.exe", cost=cost)
+    ModelRun.objects.create(submission=entry, staff_error="Node <7> failed")
+    page = staff.get(address := f"/admin/ssdd/submission/{entry.pk}/change/")
+    assert "Node &lt;7&gt; failed" in page.text and 'name="public"' not in page.text
+    assert staff.post(address, fields_of(page, "backbone") | {"backbone": "R50"}).status_code == 302
+    archive = zipfile.ZipFile(io.BytesIO(staff.get(tool(challenge, "export")).getvalue()))
+    (line,) = table(archive, "entries.csv")
+    assert (line["measured_gflops"], line["backbone"], archive.read(line["model"])) == (
+        "2.0",
+        "R50",
+        b"weights",
+    )
+    assert line["model"].endswith("/model.onnx")
 
 
 def test_the_export_holds_only_a_chunk_of_a_file_at_a_time(store, monkeypatch):

@@ -17,7 +17,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from ssdd_eval.datasets import load_snapshot
-from ssdd_server import storage
+from ssdd_server import models, storage
 from ssdd_server.errors import Invalid, Unavailable
 from ssdd_server.models import Challenge, LooseFile, Submission, Team
 from ssdd_server.services import (
@@ -30,7 +30,7 @@ from ssdd_server.services import (
     team_quota,
     teams,
 )
-from tests.organiser.organising import Folder, close, command, everything, phase
+from tests.organiser.organising import Folder, close, command, everything, phase, repeatable_secrets
 from tests.server.processes import wait_for
 
 STORE = settings.SSDD_HOME / "files"
@@ -147,6 +147,7 @@ def remove_among_uploads(folder):
 
 def main(scratch):
     storage.sync = lambda path: None  # most of the time, and no machine crashes here
+    models.challenges.secrets = repeatable_secrets()
     folder = Folder(Path(scratch) / "organiser")
     challenge = load_killed_and_twice_at_once(folder)
     back_up_before_and_after_the_close(folder, challenge)

@@ -6,7 +6,7 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from .. import policy
-from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
+from ..models import DETAIL_FIELDS, Evaluation, Hold, ModelRun, Submission
 from ..services import boards, entries, rescoring
 from .actions import confirmation, log_changes, reason_form, shown_at
 from .base import DeletingAdmin, link_to_list, score_text
@@ -30,6 +30,25 @@ class History(admin.TabularInline):
     )
     can_delete = False
     max_num = 0
+
+
+class Run(admin.StackedInline):
+    """Only here is the whole error of a model that failed on secret images."""
+
+    model = ModelRun
+    verbose_name = "run of its model"
+    fields = readonly_fields = ("model_name", "cost", "status", "attempts", "machine", "error", "staff_error")
+    can_delete = False
+    max_num = 0
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True  # to whoever may open the entry
+
+    def model_name(self, run: ModelRun) -> str:
+        return run.submission.model_name
+
+    def cost(self, run: ModelRun) -> str:
+        return ", ".join(f"{key}: {value}" for key, value in (run.submission.cost or {}).items()) or "-"
 
 
 class StaleFilter(admin.SimpleListFilter):
@@ -125,8 +144,10 @@ class SubmissionAdmin(EntryAdmin):
     ordering = ["-created_at"]
     readonly_fields = [*FACTS, "review_note"]
     fields = [*readonly_fields, "team", "public", *DETAIL_FIELDS]
-    inlines = [History]
     actions = ["delete_selected", "rescore", "hold_for_review", "reject"]
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> list:
+        return [Run, History] if obj and hasattr(obj, "model_run") else [History]
 
     def lookup_allowed(self, lookup: str, *args: Any, **kwargs: Any) -> bool:
         return lookup == "board__dataset__id__exact" or super().lookup_allowed(lookup, *args, **kwargs)

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.db.models import FileField
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -32,9 +31,11 @@ from .challenge_file import in_utc
 
 CHUNK_BYTES = 2**20
 ROW_FIELDS = ("rank", "team", "public_rank", "method", "owner", "id", "verdict")
+COSTS = ("parameters", "gflops", "milliseconds")
 ENTRY_COLUMNS = (
     "id", "team_id", "team", "owner", "task", "created_at", "status", "hold", "picked", "metric",
-    "public_score", "final_id", "final_score", "file", "file_name", *DETAIL_FIELDS,
+    "public_score", "final_id", "final_score", "file", "file_name", "model", "verified",
+    *(f"measured_{key}" for key in COSTS), *DETAIL_FIELDS,
 )  # fmt: skip
 
 
@@ -61,7 +62,10 @@ def contents_of(challenge: Challenge) -> Contents:
         if challenge.finished_at or not board.dataset.is_final:
             part = "final" if board.dataset.is_final else "public"
             texts[f"results/{part}-{board.task}.csv"] = results(board)
-    return Contents(texts, {path: name for entry in entries for path, name in files_of(entry).items()})
+    stored = {
+        path: str(getattr(entry, field)) for entry in entries for field, path in files_of(entry).items()
+    }
+    return Contents(texts, stored)
 
 
 def as_csv(headings: Sequence[str], lines: Iterable[Iterable[object]]) -> str:
@@ -106,7 +110,8 @@ def entry_line(entry: Submission) -> list[object]:
         "public_score": score(entry.evaluation),
         "final_id": final and final.pk,
         "final_score": final and score(final.evaluation),
-        "file": next(iter(files_of(entry)), ""),
+        **{field: files_of(entry).get(field) for field in ("file", "model")},
+        **{f"measured_{key}": (entry.cost or {}).get(key) for key in COSTS},
     }
     return [values[column] if column in values else getattr(entry, column) for column in ENTRY_COLUMNS]
 
@@ -116,14 +121,13 @@ def score(evaluation: Evaluation | None) -> float | None:
 
 
 def files_of(entry: Submission) -> dict[str, str]:
-    """Users chose the names of teams and files, so a path keeps only letters and digits of them."""
+    """The path in the zip, by field. Of the names that users chose, it keeps only letters and digits."""
     team = f"{entry.team.pk}-{slugify(entry.team.name)[:40]}".rstrip("-") if entry.team else "no-team"
     suffixes = PurePosixPath(entry.file_name).suffixes[-2:]
-    endings = {"file": "".join(one for one in suffixes if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", one))}
+    ending = "".join(one for one in suffixes if re.fullmatch(r"\.[A-Za-z0-9]{1,8}", one))
+    names = {"file": f"predictions{ending}", "id_map": "id-map.json", "model": "model.onnx"}
     return {
-        f"files/{team}/{entry.pk}/{field.name}{endings.get(field.name, '')}": name
-        for field in Submission._meta.concrete_fields
-        if isinstance(field, FileField) and (name := str(getattr(entry, field.name)))
+        field: f"files/{team}/{entry.pk}/{name}" for field, name in names.items() if getattr(entry, field)
     }
 
 
