@@ -23,7 +23,7 @@ from tests.packaging.test_docs import ROOT, RUNNERS, blocks
 from tests.server.processes import Site, find_program, wait_for
 from tests.server.small_sets import CHALLENGE_TOML, detections, write_set
 
-NAMES = ("harbour", "pier", "quay")
+DAYS_LEFT = {"harbour": 100, "pier": 100, "quay": 1}  # the killed close looks 30 days ahead
 KILLED_CLOSE = "from tests.server.killed_close import main; main()"
 LOAD = "from django.core.management import call_command\nfor file in {}: call_command('load_challenge', file)"
 
@@ -31,13 +31,13 @@ LOAD = "from django.core.management import call_command\nfor file in {}: call_co
 @pytest.fixture(scope="module", params=["sqlite", "postgres"])
 def site(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("challenges")
-    closes = (datetime.now(UTC) + timedelta(days=1)).isoformat(timespec="seconds")
-    for name in NAMES:
+    for name, days in DAYS_LEFT.items():
+        closes = (datetime.now(UTC) + timedelta(days=days)).isoformat(timespec="seconds")
         (folder / f"{name}.toml").write_text(CHALLENGE_TOML.format(name=name, closes=closes))
     url = request.getfixturevalue("postgres").migrated_database() if request.param == "postgres" else ""
     with Site(DATABASE_URL=url, SSDD_DATA=write_set(folder / "other", seed=1)) as site:
         site.ships = write_set(folder / "ships")
-        site.manage("shell", "-c", LOAD.format([str(folder / f"{name}.toml") for name in NAMES]))
+        site.manage("shell", "-c", LOAD.format([str(folder / f"{name}.toml") for name in DAYS_LEFT]))
         yield site
 
 

@@ -78,9 +78,11 @@ def test_a_challenge_for_models_refuses_files(ann):
 def test_the_close_waits_for_an_upload_whose_last_byte_came_in_time(challenge, ann):
     deadline = pass_deadline(challenge).deadline
 
-    def send(arrived_at):
+    def send(arrived_at, key=""):
         file, board = ContentFile(detections(ann.folder), "a.json"), find_board("harbour", "bbox")
-        return submit.submit(ann.user, board, file, {"method": "Net"}, arrived_at=arrived_at)
+        return submit.submit(
+            ann.user, board, file, {"method": "Net"}, arrived_at=arrived_at, idempotency_key=key
+        )
 
     in_time = deadline - timedelta(microseconds=1)
     noted = arrivals.note_waiting([arrivals.Arrival(in_time, "key")], [])
@@ -88,7 +90,8 @@ def test_the_close_waits_for_an_upload_whose_last_byte_came_in_time(challenge, a
     assert "still waiting for its turn" in ann.refused(503, key="key")
     with pytest.raises(Forbidden, match="closed at"):
         send(deadline)
-    entry = send(in_time)
+    entry = send(in_time, "key")
+    assert ann.send(key="key").json()["id"] == entry.pk
     arrivals.note_waiting([], noted)
     closing.advance()  # it has no public score yet
     assert Challenge.objects.get().closed_at is None

@@ -73,7 +73,8 @@ def refuse_to_overtake(entry: Submission, challenge: Challenge) -> None:
         return
     time.sleep(max(0, (closes[-1] + NOTED_WITHIN - timezone.now()).total_seconds()))
     notes = pending().filter(user=None, key=hashed(entry.idempotency_key), arrived_at__lt=closes[-1])
-    if notes.exists() and not tries_of(entry).exists():
+    saved = entry.owner.submissions.filter(idempotency_key=entry.idempotency_key)
+    if notes.exists() and not (tries_of(entry).exists() or saved.exists()):  # a note can be a moment old
         raise Unavailable("An earlier try of this upload is still waiting for its turn. Try again soon.", 2)
 
 
