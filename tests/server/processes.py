@@ -224,7 +224,8 @@ class Site(Server):
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile our code again
         self.env = inherited | {name: str(value) for name, value in own.items()}
         self.home = Path(self.env["SSDD_HOME"])
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
+        limits = httpx.Limits(keepalive_expiry=1)  # gunicorn closes an idle connection after 2 s
+        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False, limits=limits)
 
     def __exit__(self, *_):
         self.http.close()
