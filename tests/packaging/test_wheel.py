@@ -46,6 +46,7 @@ def test_the_base_install_is_small_and_caps_no_version():
         "numpy",
         "pillow",
         "pycocotools",
+        "pyyaml",
         "shapely",
         "zlib-ng",
     }
