@@ -9,7 +9,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from .jobs.broker import waiting_wake_ups
-from .models import UNFINISHED, Evaluation
+from .models import UNFINISHED, Evaluation, ModelRun
+from .services import model_status
 
 STUCK_SECONDS = 600
 
@@ -42,9 +43,15 @@ def check_health() -> dict[str, str | int | None]:
 def longest_wait_seconds() -> int:
     """A re-score queues all its jobs at once, so its wait counts from the last one that finished."""
     waiting = Evaluation.objects.filter(UNFINISHED).order_by("id")
+    waiting = waiting.exclude(submission__in=model_status.awaiting_predictions().values("submission"))
     since = []
+    if run := ModelRun.objects.filter(UNFINISHED).order_by("id").first():
+        # Models may queue for long. What counts is how long no worker has had one.
+        last = ModelRun.objects.aggregate(leased=Max("lease_until"), finished=Max("finished_at"))
+        since.append(max(filter(None, [run.created_at, *last.values()])))
     if upload := waiting.filter(rescore=None).first():
-        since.append(upload.created_at)
+        ran = ModelRun.objects.filter(submission=upload.submission_id).first()
+        since.append((ran and ran.finished_at) or upload.created_at)
     if job := waiting.exclude(rescore=None).first():
         finished = Evaluation.objects.filter(rescore=job.rescore_id)
         since.append(finished.aggregate(last=Max("finished_at"))["last"] or job.created_at)

@@ -59,6 +59,7 @@ class Upload(Details):
     task: TaskName
     method: str
     public: bool = False
+    model_offered: bool = Field(False, description="Whoever can see the entry may download its model")
     dataset: str = Field("", description="A dataset or a challenge. By default the site's first dataset")
     box_format: str = Field("", description="xywh, xyxy or cxcywh, if the file's boxes are not COCO's")
     angle: str = Field("", description="rad-cw, rad-ccw, deg-cw or deg-ccw")
@@ -73,12 +74,26 @@ class Changes(Details):
     model_config = ConfigDict(extra="forbid")
     method: str = ""
     public: bool = False
+    model_offered: bool = False
 
 
 class Cost(Schema):
     parameters: float | None = Field(description="In millions")
     gflops: float | None = Field(description="For one image")
     milliseconds: float | None = Field(description="For one image on one thread, scaled by the yardstick")
+
+
+class Progress(Schema):
+    stage: Literal["waiting", "running", "scoring"]
+    ahead: int = Field(description="The models that wait before it")
+    done: int = Field(description="Images")
+    total: int
+
+
+class ModelFile(Schema):
+    name: str
+    size: int
+    sha256: str
 
 
 class Entry(Schema):
@@ -101,7 +116,12 @@ class Entry(Schema):
     hold: Literal["none", "held", "released", "rejected"]
     hold_reason: str | None = Field(description="Why it is off the public board, if it is held or rejected")
     review_note: str | None = Field(description="Why staff released or rejected it; for its owner and staff")
-    details: Details
+    details: Details = Field(description="As its owner states them")
+    verified: bool = Field(description="The site ran its model, and got the predictions that it scored")
+    cost: Cost | None = Field(description="Of its model, as the site measured it")
+    progress: Progress | None = Field(description="Of its model, until it is scored")
+    model: ModelFile | None = Field(description="If it has a model that you may download")
+    model_offered: bool
     file_name: str | None = Field(description="For its owner and staff, as are the next two")
     has_id_map: bool | None
     reading: dict[str, Any] | None = Field(description="How its file is read")
@@ -189,3 +209,6 @@ class Account(Schema):
     username: str
     quota: int = Field(description="Accepted submissions in any 24 hours")
     quota_remaining: int
+    model_quota: int = Field(description="The same for models")
+    model_quota_remaining: int
+    why_no_models: str | None = Field(description="If this site takes none")

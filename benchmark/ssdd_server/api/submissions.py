@@ -9,7 +9,7 @@ from .. import policy
 from ..errors import Invalid, NotFound
 from ..models import DETAIL_FIELDS, Evaluation, Hold, Submission
 from ..models import Status as JobStatus
-from ..services import arrivals, boards, display, entries, methods, quota
+from ..services import arrivals, boards, display, entries, methods, model_status, quota
 from ..services.submit import submit
 from . import schemas
 from .auth import caller, token_optional
@@ -30,7 +30,7 @@ def create_submission(
     id_map: UploadedFile | None = File(None),  # noqa: B008
     idempotency_key: str = Header("", alias="Idempotency-Key"),
 ) -> Status:
-    """Upload a prediction file as your framework wrote it. The same key again gives the same submission."""
+    """Upload predictions as your framework wrote them, or an ONNX model. One key makes one submission."""
     # A misspelt `box_format` must not be dropped in silence.
     if unknown := sorted({*request.POST, *request.FILES} - {*schemas.Upload.model_fields, "file", "id_map"}):
         raise Invalid(f"Unknown fields: {', '.join(unknown)}.")
@@ -46,6 +46,7 @@ def create_submission(
         file,
         form.model_dump(),
         public=form.public,
+        offer_model=form.model_offered,
         box_format=form.box_format,
         angle=form.angle,
         threshold=form.threshold,
@@ -95,7 +96,7 @@ def get_estimates(request: HttpRequest, id: str, columns: str = "") -> dict[str,
     }
 
 
-@router.get("/submissions/{id}/file", response={200: None, **problems(401, 404, 422)}, openapi_extra=DOWNLOAD)
+@router.get("/submissions/{id}/file", response={200: None, **problems(401, 403, 404, 422)}, openapi_extra=DOWNLOAD)
 def download_file(request: HttpRequest, id: str) -> FileResponse:
     """The prediction file of one of yours."""
     entry = entries.find(policy.downloadable_entries(caller(request)), id)
@@ -111,6 +112,19 @@ def download_id_map(request: HttpRequest, id: str) -> FileResponse:
     entry = entries.find(policy.downloadable_entries(caller(request)), id)
     file = display.open_upload(caller(request), entry, "id_map")
     return FileResponse(file, as_attachment=True, filename="id-map.json", content_type=BINARY)
+
+
+@router.get(
+    "/submissions/{id}/model",
+    auth=token_optional,
+    response={200: None, **problems(401, 404, 422)},
+    openapi_extra=DOWNLOAD,
+)
+def download_model(request: HttpRequest, id: str) -> FileResponse:
+    """The model of one of yours, or one that its owner offers."""
+    entry = entries.find(policy.visible_entries(caller(request)), id)
+    file = display.open_model(caller(request), entry)
+    return FileResponse(file, as_attachment=True, filename=entry.model_name, content_type=BINARY)
 
 
 @router.patch("/submissions/{id}", response={200: schemas.EntryWithReport, **problems(400, 401, 404, 422)})
@@ -134,6 +148,9 @@ def who_am_i(request: HttpRequest) -> dict[str, Any]:
         "username": user.username,
         "quota": settings.SSDD_DAILY_QUOTA,
         "quota_remaining": quota.remaining(user),
+        "model_quota": settings.SSDD_MODEL_QUOTA,
+        "model_quota_remaining": quota.models_remaining(user),
+        "why_no_models": model_status.why_no_models(),
     }
 
 
@@ -153,6 +170,7 @@ def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation
     metric, value = entry.board.ranking_metric.key, evaluation.ranking_value if evaluation else None
     is_kept_off = entry.hold in (Hold.HELD, Hold.REJECTED)
     upload = {"file_name": entry.file_name, "has_id_map": bool(entry.id_map), "reading": entry.reading}
+    model = {"name": entry.model_name, "size": entry.model_size, "sha256": entry.model_sha256}
     rescore_error = None
     if failed_rescore and policy.can_see_rescore_error(user, entry):
         rescore_error = describe_failed_rescore(entry, failed_rescore)
@@ -177,6 +195,11 @@ def describe(request: HttpRequest, entry: Submission, failed_rescore: Evaluation
         "hold_reason": describe_hold(user, entry) if is_kept_off else None,
         "review_note": (entry.review_note or None) if policy.can_see_review_note(user, entry) else None,
         "details": {name: getattr(entry, name) for name in DETAIL_FIELDS},
+        "verified": entry.verified,
+        "cost": entry.cost,
+        "progress": model_status.progress(entry),
+        "model": model if policy.can_download_model(user, entry) else None,
+        "model_offered": entry.model_offered,
         **(upload if policy.can_download(user, entry) else dict.fromkeys(upload)),
     }
 

@@ -10,6 +10,7 @@ from kombu import Connection
 log = logging.getLogger(__name__)
 
 WAKE_UP = "ssdd.score_next"  # messages of an earlier release may still lie in Redis, so this name stays
+FILES, MODELS = "celery", "models"  # Celery's queues, each with workers of its own
 SOCKET_SECONDS = 0.4
 PAUSE_SECONDS = 3  # after a failure, so that a frozen Redis delays one upload and not each
 
@@ -32,7 +33,7 @@ def connection_with_short_timeouts() -> Connection:
     return app.connection_for_write(transport_options=options, connect_timeout=SOCKET_SECONDS)
 
 
-def wake_workers(count: int = 1) -> None:
+def wake_workers(count: int = 1, channel: str = FILES) -> None:
     """Never fails: the sweep takes up any job whose message is lost."""
     global paused_until
     if not settings.REDIS_URL or time.monotonic() < paused_until:
@@ -40,16 +41,16 @@ def wake_workers(count: int = 1) -> None:
     try:
         with connection_with_short_timeouts() as connection:
             for _ in range(count):
-                app.send_task(WAKE_UP, connection=connection, retry=False, ignore_result=True)
+                app.send_task(WAKE_UP, queue=channel, connection=connection, retry=False, ignore_result=True)
     except Exception as error:
         paused_until = time.monotonic() + PAUSE_SECONDS
         log.warning("could not reach the broker; the sweep will score", extra={"error": str(error)})
 
 
-def waiting_wake_ups() -> int | None:
+def waiting_wake_ups(channel: str = FILES) -> int | None:
     """None if Redis does not answer."""
     try:
         with connection_with_short_timeouts() as connection:
-            return connection.default_channel.client.llen(app.conf.task_default_queue)
+            return connection.default_channel.client.llen(channel)
     except Exception:
         return None

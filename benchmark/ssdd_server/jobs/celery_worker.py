@@ -8,7 +8,6 @@ from typing import Any
 
 from celery import signals
 from celery.worker import state
-from django.conf import settings
 from django.db import close_old_connections
 
 from . import leases
@@ -19,17 +18,22 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 10  # for which wake-ups may lie in Redis while this worker does nothing
 
 
-def run(queue: Queue) -> None:
+def run(queue: Queue, processes: int) -> None:
     @app.task(name=WAKE_UP)
     def wake_up() -> None:
         close_old_connections()
         # Passing the wake-up on drains a backlog whose own messages were lost.
         if run_next(queue) and leases.available(queue.jobs()).exists():
-            wake_workers()
+            wake_workers(channel=queue.channel)
+
+    @signals.worker_ready.connect(weak=False)
+    def start_watchdog(**_: Any) -> None:
+        threading.Thread(target=exit_when_stalled, args=[queue], daemon=True).start()
 
     app.Worker(
         pool="prefork",
-        concurrency=settings.SSDD_PROCESSES,
+        concurrency=processes,
+        queues=[queue.channel],
         quiet=True,
         without_gossip=True,
         without_heartbeat=True,
@@ -47,12 +51,7 @@ def keep_our_logging(**_: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
 
 
-@signals.worker_ready.connect
-def start_watchdog(**_: Any) -> None:
-    threading.Thread(target=exit_when_stalled, daemon=True).start()
-
-
-def exit_when_stalled() -> None:
+def exit_when_stalled(queue: Queue) -> None:
     """Ends this process, for the supervisor to restart, once it stops taking wake-ups.
 
     Celery can stop and never notice. Version 5.7 does so if Redis dies while every pool process is busy.
@@ -60,9 +59,9 @@ def exit_when_stalled() -> None:
     taken, last_progress = 0, time.monotonic()
     while True:
         time.sleep(IDLE_SECONDS / 5)
-        if state.all_total_count[0] != taken or not waiting_wake_ups():
+        if state.all_total_count[0] != taken or not waiting_wake_ups(queue.channel):
             taken, last_progress = state.all_total_count[0], time.monotonic()
-        longest_job = settings.SSDD_JOB_SECONDS + GRACE_SECONDS if state.active_requests else 0
+        longest_job = queue.seconds + GRACE_SECONDS if state.active_requests else 0
         if time.monotonic() - last_progress > IDLE_SECONDS + longest_job:
             log.error("Celery has stopped taking wake-ups")
             os._exit(1)

@@ -17,7 +17,7 @@ from ssdd_eval import SSDDError
 from ..errors import OUTAGES, LostFile
 from ..isolation.limits import cap_memory
 from ..models.jobs import Job
-from . import leases
+from . import broker, leases
 from .leases import MAX_ATTEMPTS
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,12 @@ class Queue[JobT: Job, OutcomeT](ABC):
 
     activity: str  # begins the sentence that tells of a failure, such as "Scoring"
     done_message: str  # for the log
+    channel = broker.FILES
+
+    @property
+    def seconds(self) -> int:
+        """The limit on one attempt."""
+        return settings.SSDD_JOB_SECONDS
 
     @abstractmethod
     def jobs(self) -> QuerySet[JobT]:
@@ -58,6 +64,10 @@ class OutOfTime(BaseException):
     """Not an Exception, so that no reader takes it for a fault in the file."""
 
 
+class Stopping(BaseException):
+    """The worker was told to stop, and its job is too long to wait for."""
+
+
 def run_next(queue: Queue, min_age: timedelta = timedelta()) -> bool:
     """Returns whether there was a job."""
     job = leases.claim(queue.jobs(), min_age)
@@ -76,14 +86,19 @@ def attempt[JobT: Job, OutcomeT](queue: Queue[JobT, OutcomeT], job: JobT) -> Non
     fields = queue.log_fields(job) | {"attempt": job.attempts}
     started = time.monotonic()
     try:
-        with leases.renewing(job), time_limit():
+        with leases.renewing(job), time_limit(queue.seconds):
             outcome = queue.work(job)
         if queue.complete(job, outcome):
             log.info(queue.done_message, extra=fields | {"seconds": round(time.monotonic() - started, 3)})
+    except leases.Lost:
+        log.info("job given up", extra=fields)
+    except Stopping:
+        leases.retry_later(job, timedelta(), "The server was restarted.", count_attempt=False)
+        raise
     except SSDDError as error:
         queue.fail(job, str(error), server_at_fault=isinstance(error, LostFile))
     except OutOfTime:
-        give_up(f"{queue.activity} took more than the limit of {settings.SSDD_JOB_SECONDS} s.")
+        give_up(f"{queue.activity} took more than the limit of {queue.seconds} s.")
     except MemoryError:
         give_up(f"{queue.activity} needed more than the limit of {settings.SSDD_JOB_MEMORY_MB} MB.")
     except OUTAGES:  # however long it lasts, it must fail no job
@@ -104,15 +119,15 @@ def limit_memory() -> None:
 
 
 @contextmanager
-def time_limit() -> Iterator[None]:
+def time_limit(seconds: int) -> Iterator[None]:
     """Raises OutOfTime in Python code. A process that is stuck in C code exits a little later."""
 
     def interrupt(*_: object) -> None:
         raise OutOfTime
 
     former_handler = signal.signal(signal.SIGALRM, interrupt)
-    signal.alarm(settings.SSDD_JOB_SECONDS)
-    faulthandler.dump_traceback_later(settings.SSDD_JOB_SECONDS + GRACE_SECONDS, exit=True, file=2)
+    signal.alarm(seconds)
+    faulthandler.dump_traceback_later(seconds + GRACE_SECONDS, exit=True, file=2)
     try:
         yield
     finally:

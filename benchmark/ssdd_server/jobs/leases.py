@@ -22,6 +22,10 @@ LEASE = timedelta(seconds=10)
 MAX_ATTEMPTS = 5
 
 
+class Lost(Exception):
+    """The job was deleted, or another worker has taken it. This worker just stops."""
+
+
 def available[JobT: Job](jobs: QuerySet[JobT], min_age: timedelta = timedelta()) -> QuerySet[JobT]:
     """The jobs that no worker has. One whose lease has expired is available whatever its age."""
     never_leased = Q(lease_until=None)

@@ -4,14 +4,15 @@ import logging
 import signal
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import Error as DatabaseError
 from django.db import connection
 
 from . import leases
-from .broker import wake_workers
-from .executor import Queue, limit_memory, run_next
+from .broker import waiting_wake_ups, wake_workers
+from .executor import Queue, Stopping, limit_memory, run_next
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +31,38 @@ def run_forgotten_job(queue: Queue) -> bool:
     return run_next(queue, WAKE_UP_LOST_AFTER)
 
 
+def stand_in_for_celery(queue: Queue) -> bool:
+    """For jobs that may wait long for a free worker. It runs one only while Redis is down."""
+    if not leases.available(queue.jobs(), WAKE_UP_LOST_AFTER).exists():
+        return False
+    waiting = waiting_wake_ups(queue.channel)
+    if waiting == 0:
+        wake_workers(channel=queue.channel)
+    return waiting is None and run_next(queue, WAKE_UP_LOST_AFTER)
+
+
+def poll_long_jobs(step: Callable[[], bool], pause: float) -> None:
+    """As `poll`, but SIGTERM puts the job that is under way back in its queue."""
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        raise Stopping
+
+    with suppress(Stopping):
+        signal.signal(signal.SIGTERM, stop)
+        repeat(step, pause, until=lambda: False)
+
+
 def poll(step: Callable[[], bool], pause: float) -> None:
     """Repeats `step` until SIGTERM, and pauses whenever it finds nothing to do."""
     stop_signals: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _: stop_signals.append(number))
+    repeat(step, pause, until=lambda: bool(stop_signals))
+
+
+def repeat(step: Callable[[], bool], pause: float, until: Callable[[], bool]) -> None:
     limit_memory()
-    while not stop_signals:
+    while not until():
         try:
             if not step():
                 time.sleep(pause)

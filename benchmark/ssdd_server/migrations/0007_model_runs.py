@@ -41,6 +41,11 @@ class Migration(migrations.Migration):
             field=models.PositiveBigIntegerField(default=0, editable=False),
         ),
         migrations.AddField(
+            model_name="submission",
+            name="run_as",
+            field=models.CharField(blank=True, editable=False, max_length=300),
+        ),
+        migrations.AddField(
             model_name="usage",
             name="is_model",
             field=models.BooleanField(default=False),

@@ -105,6 +105,7 @@ class Submission(models.Model):
     model_size = models.PositiveBigIntegerField(default=0, editable=False)
     model_sha256 = models.CharField(max_length=64, blank=True, editable=False)
     model_offered = models.BooleanField("offer the model for download", default=False)
+    run_as = models.CharField(max_length=300, blank=True, editable=False)  # its kind and its input's size
     # What the site measured as it ran the model: parameters (millions), gflops and milliseconds.
     cost = models.JSONField(null=True, editable=False)
 

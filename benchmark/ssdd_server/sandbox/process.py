@@ -10,17 +10,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ssdd_eval.errors import SSDDError
+from ssdd_eval import SSDDError, running
 
-from .messages import Garbled, Message, TooLong, read_message
+from .messages import Garbled, Message, read_message
 
-NICENESS = 10  # a worker that scores a prediction file gets nine tenths of a core that they share
 WATCH_SECONDS = 0.1
-START_SECONDS = 120  # on a very busy machine
 PIPE_BYTES = 2**20
 START = "import sys; sys.path[:] = sys.argv[4:]; from {module} import main; main(*map(int, sys.argv[1:4]))"
 
@@ -38,6 +35,10 @@ class ModelFault(SSDDError):
     """The model is at fault. The text may come from the child, and so from the images that it has seen."""
 
 
+class Crashed(ModelFault):
+    """The child ended by itself."""
+
+
 class Interrupted(Exception):
     """Something else killed the child, so another try may succeed."""
 
@@ -48,9 +49,13 @@ class Child:
     `watch` is called often while the parent waits. It ends the wait by raising.
     """
 
-    def __init__(self, module: str, limits: Limits, watch: Callable[[Child], None]) -> None:
+    def __init__(
+        self, module: str, limits: Limits, watch: Callable[[Child], None], niceness: int = 0
+    ) -> None:
         self.limits, self.watch = limits, watch
-        self._cpu_seconds = 0.0
+        self.locked_at: float | None = None  # on its CPU clock
+        self.requests_made = 0
+        self.asked_at = self.cpu_seconds = self.seconds_on_request = 0.0
         numbers = map(str, (os.getpid(), *limits))
         folders = [str(Path(folder).absolute()) for folder in sys.path]
         self.process = subprocess.Popen(
@@ -64,6 +69,8 @@ class Child:
         )
         assert self.process.stdin and self.process.stdout
         self.requests, self.answers = self.process.stdin.fileno(), self.process.stdout.fileno()
+        with suppress(OSError):  # it has ended already
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + niceness)
         os.set_blocking(self.requests, False)
         with suppress(OSError):  # an image then goes through in one piece
             fcntl.fcntl(self.requests, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
@@ -72,78 +79,64 @@ class Child:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.cpu_seconds()
         with self.process:
             self.process.kill()
 
     def wait_until_locked(self) -> None:
         """The child has seen nothing of ours yet, so this one message can be believed."""
-        deadline, watch = time.monotonic() + START_SECONDS, self.watch
-
-        def watch_start(_: Child) -> None:
-            if time.monotonic() > deadline:
-                raise Interrupted("the child took too long to start")
-
-        self.watch = watch_start
         try:
-            first = self.receive(0).values
-        except ModelFault:
-            raise NoSandbox(f"its child process ended with the code {self.process.returncode}.") from None
-        finally:
-            self.watch = watch
+            first = read_message(self.read, 0).values
+        except Garbled, Crashed:
+            raise NoSandbox("its sandbox ended as it started.") from None
         if first.get("locked") is not True:
             raise NoSandbox(str(first.get("error")))
+        self.locked_at = self.asked_at = self.cpu_clock()
 
-    def lower_priority(self) -> None:
-        with suppress(OSError):  # it has ended, or the whole site has a lower priority
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, NICENESS)
-
-    def cpu_seconds(self) -> float:
-        """By the kernel's count."""
-        if self.process.returncode is None:
-            with suppress(OSError):
-                self._cpu_seconds = time.clock_gettime(~self.process.pid << 3 | 2)  # clock_getcpuclockid
-        return self._cpu_seconds
+    def cpu_clock(self) -> float:
+        """By the kernel's count, which lasts until the process has been waited for."""
+        return time.clock_gettime(~self.process.pid << 3 | 2)  # as clock_getcpuclockid does
 
     def ask(self, request: Message, max_bytes: int) -> Message:
+        assert self.locked_at is not None, "nothing goes to a child that is not locked"
+        self.asked_at = self.cpu_clock()
+        self.requests_made += 1
         with suppress(BrokenPipeError):  # its last words, or its end, say why
-            for part in request.parts():
+            for part in map(memoryview, request.parts()):
                 while part:
                     self.wait_for(self.requests, select.POLLOUT)
                     part = part[os.write(self.requests, part) :]
-        return self.receive(max_bytes)
-
-    def receive(self, max_bytes: int) -> Message:
         try:
             return read_message(self.read, max_bytes)
-        except TooLong:
-            raise ModelFault(f"The model's output for one image is over {max_bytes >> 20} MB.") from None
         except Garbled:
-            raise ModelFault("The model damaged the process that ran it.") from None
+            raise ModelFault(f"The model's output is damaged, or over {max_bytes >> 20} MB.") from None
 
-    def read(self, count: int) -> bytearray:
+    def read(self, count: int) -> bytes:
         data = bytearray()
         while len(data) < count:
             self.wait_for(self.answers, select.POLLIN)
             if not (part := os.read(self.answers, min(count - len(data), PIPE_BYTES))):
                 raise self.cause_of_end()
             data += part
-        return data
+        return bytes(data)
 
     def wait_for(self, pipe: int, event: int) -> None:
         poll = select.poll()
         poll.register(pipe, event)
-        self.watch(self)
-        while not poll.poll(WATCH_SECONDS * 1000):
+        while True:
+            is_ready = poll.poll(WATCH_SECONDS * 1000)
+            if self.locked_at is not None:
+                now = self.cpu_clock()
+                self.cpu_seconds, self.seconds_on_request = now - self.locked_at, now - self.asked_at
             self.watch(self)
+            if is_ready:
+                return
 
     def cause_of_end(self) -> Exception:
-        self.watch(self)  # if it met the kernel's limit on time, this says so
         code = self.process.wait()  # it cannot close its pipe in any other way than by ending
         if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             return Interrupted(f"the child got {signal.Signals(-code).name}")
         cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return ModelFault(
+        return Crashed(
             f"The model crashed onnxruntime ({cause}). It may be damaged, "
             f"or need more than the limit of {self.limits.memory_mb} MB of memory."
         )
@@ -154,12 +147,10 @@ def why_unavailable() -> str | None:
     """Locks a child that imports little and runs nothing. Each child that gets a model locks itself anew."""
     if sys.platform != "linux":
         return "its sandbox needs Linux. The Docker image has one."
-    for package in ("onnxruntime", "onnx", "pyseccomp"):
-        if find_spec(package) is None:
-            version = "{}.{}".format(*sys.version_info)
-            return f"the package {package} is not installed for this Python, {version}."
+    if reason := running.why_unavailable():
+        return reason
     try:
-        with Child(f"{__package__}.start", Limits(START_SECONDS, 256), lambda _: None) as child:
+        with Child(f"{__package__}.start", Limits(1, 256), lambda _: None) as child:
             child.wait_until_locked()
     except NoSandbox as error:
         return str(error)

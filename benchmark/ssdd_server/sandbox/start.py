@@ -1,34 +1,36 @@
 """The first steps of every child. Run by itself, it only shows whether this machine can lock one."""
 
-import json
 import os
+import sys
 from collections.abc import Callable
 
-from .lock import die_with, lock
+from .lock import ANSWERS, die_with, lock
+from .messages import Message
 
-# onnxruntime would send telemetry, and numpy would start a thread for each core.
-VARIABLES = {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# NumPy would start a thread for each core.
+VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
-def start_locked[T](parent: int, cpu_seconds: int, memory_mb: int, imports: Callable[[], T]) -> T:
-    """Returns what `imports` does, and only if the process is locked. Tells the parent either way."""
+def start_locked(parent: int, cpu_seconds: int, memory_mb: int, prepare: Callable[[], None]) -> None:
+    """Returns only if the process is locked, and tells the parent either way. `prepare` does the imports."""
+    # The answers get a descriptor of their own, so that nothing that a library prints is taken for one.
+    os.dup2(sys.stdout.fileno(), ANSWERS)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     try:
         die_with(parent)
         os.environ.update(VARIABLES)
-        imported = imports()
-        os.environ.clear()
+        prepare()
         lock(cpu_seconds, memory_mb)
     except Exception as error:
-        report(error=f"its sandbox did not start ({type(error).__name__}: {str(error)[:300]}).")
+        send(Message({"error": f"its sandbox did not start ({type(error).__name__}: {str(error)[:300]})."}))
         os._exit(1)
-    report(locked=True)
-    return imported
+    send(Message({"locked": True}))
 
 
-def report(**values: object) -> None:
-    """A message with no arrays. `messages` is not used, as numpy must wait for the variables."""
-    header = json.dumps([values, {}]).encode()
-    os.write(1, len(header).to_bytes(4) + header)
+def send(message: Message) -> None:
+    for part in map(memoryview, message.parts()):
+        while part:
+            part = part[os.write(ANSWERS, part) :]
 
 
 def main(parent: int, cpu_seconds: int, memory_mb: int) -> None:

@@ -11,14 +11,15 @@ from django.contrib.auth.models import User
 from django.core.serializers.json import DjangoJSONEncoder
 from django.utils.text import get_valid_filename
 
+from .. import policy
 from ..errors import LostFile
 from ..models import DETAIL_FIELDS, Status, Submission
 from . import display, files, workload
 
 ACCOUNT_FIELDS = ("username", "first_name", "last_name", "email", "date_joined", "last_login")
 EXPORTED_FIELDS = (
-    "id", "created_at", "public", "status", "hold", "review_note", "file_name", "reading",
-    *DETAIL_FIELDS,
+    "id", "created_at", "public", "status", "hold", "review_note", "file_name", "model_name",
+    "model_offered", "verified", "cost", *DETAIL_FIELDS,
 )  # fmt: skip
 
 
@@ -33,7 +34,11 @@ def export(user: User) -> IO[bytes]:
         for entry in user.submissions.filter(source=None).select_related("board__dataset", "evaluation"):
             folder = f"submissions/{entry.pk}"
             archive.writestr(f"{folder}/submission.json", as_json(describe_entry(user, entry)))
-            uploads = {get_valid_filename(f"upload-{entry.file_name}"): entry.file}
+            uploads = {}
+            if policy.can_download(user, entry):
+                uploads[get_valid_filename(f"upload-{entry.file_name}")] = entry.file
+            if entry.model:
+                uploads[get_valid_filename(f"model-{entry.model_name}")] = entry.model
             if entry.id_map:
                 uploads["id-map.json"] = entry.id_map
             for name, upload in uploads.items():
@@ -49,7 +54,7 @@ def add_upload(archive: zipfile.ZipFile, member: str, stored_name: str) -> None:
     except LostFile as error:
         archive.writestr(f"{member}.missing.txt", str(error))
         return
-    with source, archive.open(member, "w") as target:
+    with source, archive.open(member, "w", force_zip64=True) as target:
         shutil.copyfileobj(source, target)
 
 
@@ -90,6 +95,7 @@ def describe_entry(user: User, entry: Submission) -> dict[str, Any]:
         "dataset": entry.board.dataset.name,
         "task": entry.board.task,
         **fields,
+        "reading": entry.reading if policy.can_download(user, entry) else None,
         "hold_reason": display.hold_reason(user, entry),
         "team": entry.team.name if entry.team else None,
         "evaluations": history,

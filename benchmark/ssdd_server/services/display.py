@@ -186,7 +186,15 @@ def open_download(user: policy.Visitor, dataset: models.Dataset) -> File[bytes]:
 
 
 def open_upload(user: policy.Visitor, entry: Submission, which: Literal["file", "id_map"]) -> File[bytes]:
-    stored = getattr(entries.find(policy.downloadable_entries(user), entry.pk), which)
-    if not stored:
+    entry = entries.find(policy.downloadable_entries(user), entry.pk)
+    if not (stored := getattr(entry, which)):
         raise NotFound("This entry has no such file.")
+    if not policy.can_download(user, entry):
+        raise Forbidden("The test images are secret, and a model's predictions could give them away.")
     return files.open_stored(str(stored))
+
+
+def open_model(user: policy.Visitor, entry: Submission) -> File[bytes]:
+    if not policy.can_download_model(user, entry):
+        raise NotFound("This entry has no model, or its owner does not offer it.")
+    return files.open_stored(str(entry.model))

@@ -27,9 +27,13 @@ def file_checks(read_columns: ReadColumns) -> dict[str, Check]:
     """A check for each stored file, by its name."""
     checks: dict[str, Check] = {}
     for name, size, id_map in read_columns(Submission, ["file", "file_size", "id_map"]):
-        checks[name] = partial(has_size, size)
+        if name:  # a model may have no predictions
+            checks[name] = partial(has_size, size)
         if id_map:
             checks[id_map] = is_id_map
+    for name, sha256 in read_columns(Submission, ["model", "model_sha256"]):
+        if name:
+            checks[name] = partial(has_digest, sha256)
     for name, sha256 in read_columns(Image, ["file", "sha256"]):
         checks[name] = partial(has_digest, sha256)
     for name, sha256 in read_columns(Dataset, ["downloads", "downloads_sha256"]):

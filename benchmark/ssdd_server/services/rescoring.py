@@ -12,7 +12,7 @@ from django.utils import timezone
 from ..errors import Invalid
 from ..jobs.broker import wake_workers
 from ..models import UNFINISHED, Board, Change, Evaluation, Rescore, Status, Submission
-from . import boards, rows, version_changes
+from . import boards, model_uploads, rows, version_changes
 
 log = logging.getLogger(__name__)
 MAX_WAKE_UPS = 32  # each starts a chain of jobs, so this many workers join in
@@ -33,6 +33,7 @@ def start(entries: QuerySet[Submission], description: str, user: User | None = N
         ranks = rows.ranks_by_entry(board)
         oldest_first = entries.filter(board=board).order_by("created_at")
         values = dict(oldest_first.values_list("pk", "evaluation__ranking_value"))
+        model_uploads.queue_again(oldest_first)
         Evaluation.objects.bulk_create(
             Evaluation(submission_id=pk, version=board.newest_version, rescore=rescore) for pk in values
         )

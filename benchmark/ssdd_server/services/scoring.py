@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -11,17 +12,18 @@ from ssdd_eval import Report
 from ssdd_eval.protocol import PROTOCOL_VERSION, RESAMPLES
 from ssdd_eval.statistics.estimates import Estimate
 
-from ..errors import NotFound
+from ..errors import Invalid, NotFound
 from ..jobs import leases
 from ..jobs.executor import Queue
 from ..models import Board, Evaluation, Hold, Result, Score, Status, Submission
-from . import boards, estimates, quota, reports, rows, team_rows
+from . import boards, estimates, model_status, quota, reports, rows, team_rows
 from .estimates import Column
 from .validation import storable
 
 log = logging.getLogger(__name__)
 
 SERVER_AT_FAULT = "No quota was used, and the staff can score it again."
+UNSCORABLE = "The model's predictions could not be scored. The staff can see why, and score them again."
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Outcome:
     """A report, ready to save. All computing is done by now, so that the board's lock is brief."""
 
     report: Report
+    subsets: dict[str, dict[str, Any]]
     report_json: str
     curves_json: str
     estimates: dict[Column, Estimate]  # of the ranking metric, which the board needs
@@ -46,15 +49,24 @@ class Evaluations(Queue[Evaluation, Outcome]):
     def jobs(self) -> QuerySet[Evaluation]:
         """Uploads come before re-scores."""
         own = Evaluation.objects.filter(self.condition, version__protocol=PROTOCOL_VERSION)
+        own = own.exclude(submission__in=model_status.awaiting_predictions().values("submission"))
         in_order = own.order_by(F("rescore").asc(nulls_first=True), "id")
         return in_order.select_related("submission", "version__snapshot__dataset")
 
     def work(self, job: Evaluation) -> Outcome:
+        entry = job.submission
+        if not entry.file:
+            raise Invalid(f"It has no predictions, because its model failed. {entry.model_run.error}")
         report = reports.stored_file(job).score(RESAMPLES)
         plain, key = report.to_dict(), report.ranking_metric.key
+        if entry.run_as:
+            plain["read_as"] = f"a model that the site ran ({entry.run_as})"
+        if could_carry_pixels(job):
+            plain = without_traces(plain)
         curves = plain.pop("curves")
         return Outcome(
             report=report,
+            subsets=plain["subsets"],
             report_json=json.dumps(plain),
             curves_json=json.dumps(curves),
             estimates={(subset, key): report.estimate(subset) for subset in report.subsets},
@@ -89,15 +101,17 @@ class Evaluations(Queue[Evaluation, Outcome]):
 
     @transaction.atomic
     def fail(self, job: Evaluation, reason: str, *, server_at_fault: bool) -> None:
+        is_secret = could_carry_pixels(job)
         error = storable(f"{reason} {SERVER_AT_FAULT}" if server_at_fault else reason)
         try:
             board, team_boards = boards.lock_for(job.submission)
         except NotFound:  # the job was removed with its board
             return
-        if not leases.finish(job, Status.FAILED, error):
+        if not leases.finish(job, Status.FAILED, UNSCORABLE if is_secret else error):
             return
         update_entry(board, team_boards, job, newly_held=False)
-        if not job.submission.evaluations.exclude(status=Status.FAILED).exists():
+        is_refundable = job.submission.file and not is_secret
+        if is_refundable and not job.submission.evaluations.exclude(status=Status.FAILED).exists():
             quota.refund(job.submission)
         log.error("failed", extra=self.log_fields(job) | {"error": error})
 
@@ -111,13 +125,28 @@ COSTLY_FILES = Evaluations(Q(submission__costly=True))
 ALL_FILES = Evaluations(Q())
 
 
+def could_carry_pixels(job: Evaluation) -> bool:
+    """Whether its predictions are those of a model that has seen secret images."""
+    entry = job.submission
+    return bool(entry.model and entry.file) and job.version.snapshot.dataset.secret_images
+
+
+def without_traces(report: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out what a model can set freely: counts, the digest, and the exact score of a detection."""
+    subsets = {name: dict(metrics) for name, metrics in report["subsets"].items()}
+    for metrics in subsets.values():
+        if metrics.get("F1_threshold") is not None:
+            metrics["F1_threshold"] = round(min(max(metrics["F1_threshold"], 0), 1), 2)
+    return report | {"subsets": subsets, "warnings": [], "detections": None, "predictions": ""}
+
+
 def save_outcome(evaluation: Evaluation, outcome: Outcome) -> None:
     Result.objects.create(
         evaluation=evaluation, report_json=outcome.report_json, curves_json=outcome.curves_json
     )
     Score.objects.bulk_create(
         Score(evaluation=evaluation, subset=subset, metrics=metrics)
-        for subset, metrics in outcome.report.subsets.items()
+        for subset, metrics in outcome.subsets.items()
     )
     estimates.save(evaluation, outcome.estimates)
 

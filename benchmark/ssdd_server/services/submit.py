@@ -9,25 +9,27 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
 from ssdd_eval import Refusal
-from ssdd_eval.reading.limits import MAX_BYTES
+from ssdd_eval.reading.limits import MAX_BYTES, check_size
 
 from .. import policy
 from ..errors import OUTAGES, Forbidden, Invalid, Unavailable
 from ..isolation.reading import PredictionFile
 from ..jobs.broker import wake_workers
 from ..models import DETAIL_FIELDS, Board, Challenge, Evaluation, Submission
-from . import admission, arrivals, boards, challenges, files, labels, quota, workload
+from . import admission, arrivals, boards, challenges, files, labels, model_uploads, quota, workload
 from .validation import storable, validate
 
 log = logging.getLogger(__name__)
 
-MAX_BODY_BYTES = MAX_BYTES + 32 * 2**20  # of a whole request, with room for an id map
+# Of a whole request, with room for an id map or the details.
+MAX_BODY_BYTES = max(MAX_BYTES + 32 * 2**20, (settings.SSDD_MODEL_MB + 2) * 2**20)
 
 
 class AlreadySubmitted(Exception):
@@ -44,6 +46,7 @@ def submit(
     details: Mapping[str, Any],
     *,
     public: bool = False,
+    offer_model: bool = False,
     box_format: str | None = None,
     angle: str | None = None,
     threshold: float | None = None,
@@ -52,7 +55,7 @@ def submit(
     reference: bool = False,
     arrived_at: datetime | None = None,
 ) -> Submission:
-    """Checks, stores and queues a prediction file. A reference entry is the site's own, and has no quota.
+    """Checks, stores and queues predictions or a model. A reference entry is the site's own, with no quota.
 
     A challenge goes by `arrived_at`, and ignores `public`: it shows each team's best entry.
     """
@@ -60,6 +63,7 @@ def submit(
         raise Forbidden(f"You may not submit to {board}.")
     challenge = board.dataset.challenge
     entry = Submission(owner=owner, board=board, public=public and not challenge, reference=reference)
+    is_model = model_uploads.is_model(file)
     given = {name: details[name] for name in DETAIL_FIELDS if name in details}
     validate(entry, {"method": "", **given, "idempotency_key": idempotency_key})
     options: dict[str, Any] = {"box_format": box_format or None, "angle": angle or None}
@@ -71,9 +75,14 @@ def submit(
         if challenge:
             entry.created_at = arrived_at or entry.created_at
             entry.created_at = arrivals.first_arrival(entry, challenge)
-        admit(entry, challenge)
+        admit(entry, challenge, is_model)
         with arrivals.keeping_time(entry) if challenge else nullcontext():
-            contents = read_file(entry, file, id_map, options)
+            contents: Mapping[str, bytes | File[bytes]]
+            if is_model:
+                model_uploads.check(entry, file, id_map, options)
+                contents, entry.model_offered = model_uploads.attach(entry, file), offer_model
+            else:
+                contents = read_file(entry, file, id_map, options)
             with files.storing(contents):
                 save_and_queue(entry)
     except AlreadySubmitted as repeated:
@@ -98,7 +107,7 @@ def fingerprint(options: list[object], *uploads: File[Any] | None) -> str:
     return digest.hexdigest()
 
 
-def admit(entry: Submission, challenge: Challenge | None) -> None:
+def admit(entry: Submission, challenge: Challenge | None, is_model: bool) -> None:
     """The key comes first, so that an upload that got in before a deadline is never told that it is late."""
     key = entry.idempotency_key
     if key and (earlier := entry.owner.submissions.filter(idempotency_key=key).first()):
@@ -111,7 +120,7 @@ def admit(entry: Submission, challenge: Challenge | None) -> None:
     if challenge:
         entry.team = admission.admit(entry.owner, challenge, entry.created_at)
     elif not entry.reference:
-        quota.check(entry.owner)
+        (quota.check_models if is_model else quota.check)(entry.owner)
 
 
 def read_file(
@@ -121,6 +130,9 @@ def read_file(
     board = entry.board
     if board.dataset.challenge:
         admission.check_takes_files(board.dataset.challenge)
+    check_size(file.size)
+    if id_map:
+        check_size(id_map.size, "The id map")
     dataset = labels.for_reading(board.newest_version)
 
     @cache
@@ -151,10 +163,10 @@ def save_and_queue(entry: Submission) -> None:
     if not User.objects.select_for_update(no_key=True).filter(pk=entry.owner_id).first():
         raise Invalid("This account has been deleted.")
     if challenge_id := entry.board.dataset.challenge_id:
-        admit(entry, challenges.lock(challenge_id))
+        admit(entry, challenges.lock(challenge_id), bool(entry.model))
     else:
         entry.created_at = timezone.now()
-        admit(entry, None)
+        admit(entry, None, bool(entry.model))
     versions = boards.live_versions(boards.lock(entry.board_id))
     if not versions:
         raise Unavailable("The site is being upgraded to a new scoring protocol. Try again in a minute.", 60)
@@ -164,4 +176,7 @@ def save_and_queue(entry: Submission) -> None:
     entry.save(update_fields=["evaluation"])
     if not entry.reference:
         quota.count_upload(entry)
-    transaction.on_commit(wake_workers)
+    if entry.model:
+        model_uploads.queue(entry)
+    else:
+        transaction.on_commit(wake_workers)

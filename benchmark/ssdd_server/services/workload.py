@@ -29,9 +29,13 @@ POST_SLOTS, VIEW_SLOTS = threading.Semaphore(3), threading.Semaphore(6)
 READER_SLOT, RESAMPLER_SLOT = threading.Semaphore(), threading.Semaphore()
 
 
+def short_try_seconds(dataset: Dataset) -> float:
+    return SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_PER_IMAGE * len(dataset.test.names)
+
+
 def try_briefly[T](read: Callable[[], T], dataset: Dataset) -> T | None:
     """None if the file is costly."""
-    seconds = SHORT_TRY_SECONDS + SHORT_TRY_SECONDS_PER_IMAGE * len(dataset.test.names)
+    seconds = short_try_seconds(dataset)
     try:
         return call(read, Limits(seconds, min(SHORT_TRY_MB, settings.SSDD_JOB_MEMORY_MB)))
     except OverLimit, ChildProcessError:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import Any, ClassVar
 
+from django.conf import settings
+
 from ssdd_eval import SSDDError, TooLarge
 from ssdd_eval.reading.limits import MAX_BYTES
 
@@ -14,7 +16,7 @@ from ..services.submit import MAX_BODY_BYTES
 
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 
-MAX_BYTES_ON_DISK = 12 * MAX_BODY_BYTES  # of all the bodies of a process, as anyone can send one
+MAX_BYTES_ON_DISK = max(2**31, 4 * MAX_BODY_BYTES)  # of all the bodies of a process, as anyone can send one
 BYTES_IN_MEMORY = 2**18
 SILENCE_SECONDS = 60
 
@@ -62,7 +64,10 @@ class Body:
 
 def check_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
-        raise TooLarge(f"The upload is larger than the limit of {MAX_BYTES >> 20} MB.")
+        raise TooLarge(
+            f"The upload is larger than the limit of {MAX_BYTES >> 20} MB for predictions, "
+            f"and of {settings.SSDD_MODEL_MB} MB for a model."
+        )
 
 
 async def discard_the_rest(receive: Receive) -> None:

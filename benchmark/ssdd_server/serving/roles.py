@@ -10,8 +10,9 @@ from django.conf import settings
 from gunicorn.app.base import BaseApplication
 
 from ..isolation.calls import forker
-from ..jobs import celery_worker, polling
+from ..jobs import celery_worker, executor, polling
 from ..services import scoring, workload
+from ..services.model_runs import MODELS
 from . import sweep
 from .bodies import SILENCE_SECONDS
 from .handler import Handler
@@ -64,12 +65,25 @@ def run_gunicorn(application: Any, listener: socket.socket) -> None:
 def workers() -> dict[str, Role]:
     ordinary: dict[str, Role]
     if settings.REDIS_URL:
-        ordinary = {"celery": partial(celery_worker.run, scoring.ORDINARY_FILES)}
+        ordinary = {"celery": partial(celery_worker.run, scoring.ORDINARY_FILES, settings.SSDD_PROCESSES)}
     else:
         # The more workers there are, the less often each looks, so an idle site costs the same.
         work = partial(polling.work, scoring.ORDINARY_FILES, pause=0.07 * settings.SSDD_PROCESSES)
         ordinary = {f"worker-{number + 1}": work for number in range(settings.SSDD_PROCESSES)}
-    return ordinary | {"costly-worker": work_at_low_priority}
+    return ordinary | {"costly-worker": work_at_low_priority} | model_workers()
+
+
+def model_workers() -> dict[str, Role]:
+    """One for each core, so that a slow model keeps no other waiting. A model that is alone gets all cores."""
+    cores = settings.SSDD_MODEL_CORES
+    if settings.REDIS_URL:
+        stand_in = partial(polling.stand_in_for_celery, MODELS)
+        return {
+            "model-celery": partial(celery_worker.run, MODELS, cores),
+            "model-stand-in": partial(polling.poll_long_jobs, stand_in, pause=2),
+        }
+    work = partial(polling.poll_long_jobs, partial(executor.run_next, MODELS), pause=0.2 * cores)
+    return {f"model-worker-{number + 1}": work for number in range(cores)}
 
 
 def work_at_low_priority() -> None:
