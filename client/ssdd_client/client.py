@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -24,7 +25,7 @@ from .transport import Transport
 from .upload import Progress, id_map_field, predictions_field
 
 PATIENCE = 120  # seconds
-SCORING_TIMEOUT = 600  # seconds
+SCORING_TIMEOUT, MODEL_TIMEOUT = 600, 7200  # seconds
 PAGE_SIZE = 500
 
 
@@ -37,6 +38,9 @@ class Account(msgspec.Struct):
     username: str
     quota: int
     quota_remaining: int
+    model_quota: int = 0
+    model_quota_remaining: int = 0
+    why_no_models: str | None = None
 
 
 class Datasets(msgspec.Struct):
@@ -92,25 +96,27 @@ class Client:
         id_map: File | None = None,
         threshold: float | None = None,
         wait: bool = True,
-        timeout: float = SCORING_TIMEOUT,
+        timeout: float | None = None,
         idempotency_key: str | None = None,
         progress: Progress | None = None,
         **details: str | float | bool | None,
     ) -> Submission:
-        """Uploads predictions, and waits for their score. Raises `Refusal` if they cannot be scored.
+        """Uploads predictions or a model, and waits for the score. Raises `Refusal` if the file is refused.
 
         Args:
             predictions: Whatever `ssdd_eval.evaluate` takes: a path, COCO rows, or outputs by image.
+                Or an ONNX model, as a path or as bytes, which the site then runs.
             task: "bbox", "rbox", "segm" or "semantic".
             method: The name that the board shows.
             public: Whether the entry goes on the board.
             dataset: One of the site's datasets, or a challenge. The default is its first dataset.
             box_format, angle, id_map, threshold: How to read the predictions, as for `evaluate`.
             wait: If false, the entry is returned once it is accepted, and may have no report yet.
-            timeout: For how many seconds to wait for the score.
+            timeout: For how many seconds to wait for the score. The default is 600, or 7200 for a model.
             idempotency_key: Calls with the same key make one entry. By default each call has its own.
             progress: Is called with the bytes sent and the bytes in all.
             **details: Those of the site's form: authors, paper_url, backbone, pretrained and so on.
+                With `model_offered=True`, whoever can see the entry may download its model.
 
         >>> outputs = {"000001.jpg": {"boxes": [[40, 60, 90, 120]], "scores": [0.9]}}
         >>> site.submit(outputs, "bbox", "One box", backbone="ResNet-50").status
@@ -134,12 +140,13 @@ class Client:
             ) from None
         return self.wait(entry, timeout) if wait else entry
 
-    def wait(self, submission: Submission | str, timeout: float = SCORING_TIMEOUT) -> Submission:
+    def wait(self, submission: Submission | str, timeout: float | None = None, watch: Callable[[Submission], None] | None = None) -> Submission:
         """Returns the entry once it has its report. Raises `Unscored` if scoring fails or the time is up.
 
         Args:
             submission: A `Submission`, its id, or the address of its page.
-            timeout: For how many seconds to wait.
+            timeout: For how many seconds to wait. The default is 600, or 7200 for a model.
+            watch: Is called with the entry after each look at it. Its `progress` tells of a model's run.
 
         >>> accepted = site.submit("predictions.json", "bbox", "MyNet", wait=False)
         >>> site.wait(accepted, timeout=60).status
@@ -147,13 +154,17 @@ class Client:
         """
         entry = self.submission(submission) if isinstance(submission, str) else submission
         start = time.monotonic()
+        if timeout is None:
+            timeout = MODEL_TIMEOUT if entry.progress else SCORING_TIMEOUT
         while entry.report is None:
+            if watch:
+                watch(entry)
             waited = time.monotonic() - start
             if entry.status == "failed":
                 raise _unscored(entry, f"Scoring failed: {entry.error}")
             if waited >= timeout:
                 raise _unscored(entry, f"The submission is still {entry.status} after {timeout:g} s.")
-            time.sleep(min(0.03 + waited / 10, 3))
+            time.sleep(min(0.03 + waited / 10, 0.5 if entry.status == "running" else 3))
             try:
                 entry = self.submission(entry)
             except Unreachable as error:
@@ -212,7 +223,7 @@ class Client:
 
         Args:
             submission: A `Submission`, its id, or the address of its page.
-            **changes: New values for `method`, `public`, or any of the details of `submit`.
+            **changes: New values for `method`, `public`, `model_offered`, or any of the details of `submit`.
 
         >>> site.edit(entry, backbone="ResNet-18").details["backbone"]
         'ResNet-18'
@@ -323,7 +334,7 @@ class Client:
         return Challenge(name, self._transport, self._authorization, self._any_authorization())
 
     def account(self) -> Account:
-        """Returns your `username`, your daily `quota`, and the `quota_remaining`.
+        """Returns your `username`, `quota` and `quota_remaining`, and the same with `model_` before them.
 
         >>> account = site.account()
         >>> account.quota_remaining < account.quota

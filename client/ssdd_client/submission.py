@@ -35,6 +35,11 @@ class Submission(msgspec.Struct, frozen=True):
     ranking_value: float | None = None  # that metric on the whole test split
     rescore_error: str | None = None  # why the report is still an earlier one
     team: str | None = None  # in a challenge
+    verified: bool = False  # the site ran its model
+    cost: dict[str, float | None] | None = None  # measured: parameters (millions), gflops and milliseconds
+    progress: dict[str, Any] | None = None  # of its model's run: stage, ahead, done and total
+    model: dict[str, Any] | None = None  # its name, size and sha256, if you may download it
+    model_offered: bool = False
     # These three are for its owner and for staff.
     file_name: str | None = None
     has_id_map: bool | None = None

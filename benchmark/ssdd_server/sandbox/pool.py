@@ -14,7 +14,6 @@ from .messages import Message
 from .process import Child, Limits, ModelFault
 
 CHILD = f"{__package__}.child"
-NICENESS = 10  # a worker that scores a prediction file gets nine tenths of a core that they share
 TICK_SECONDS = 0.5
 # A model that takes this long over one image is stopped, if at that pace it is far from finishing in time.
 SLOW_IMAGE_SECONDS, HOPELESS_PACE = 60, 4
@@ -97,7 +96,7 @@ class Pool:
 
     def feed(self, number: int) -> None:
         try:
-            with Child(CHILD, self.limits, self.watch, NICENESS) as child:
+            with Child(CHILD, self.limits, self.watch) as child:
                 self.children.append(child)
                 child.wait_until_locked()
                 run_as = self.ask(child, self.loading).values.get("run_as")

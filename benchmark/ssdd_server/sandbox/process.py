@@ -25,6 +25,7 @@ START = "import sys; sys.path[:] = sys.argv[4:]; from {module} import main; main
 class Limits(NamedTuple):
     cpu_seconds: int
     memory_mb: int
+    niceness: int = 0
 
 
 class NoSandbox(SSDDError):
@@ -50,13 +51,13 @@ class Child:
     """
 
     def __init__(
-        self, module: str, limits: Limits, watch: Callable[[Child], None], niceness: int = 0
+        self, module: str, limits: Limits, watch: Callable[[Child], None]
     ) -> None:
         self.limits, self.watch = limits, watch
         self.locked_at: float | None = None  # on its CPU clock
         self.requests_made = 0
         self.asked_at = self.cpu_seconds = self.seconds_on_request = 0.0
-        numbers = map(str, (os.getpid(), *limits))
+        numbers = map(str, (os.getpid(), limits.cpu_seconds, limits.memory_mb))
         folders = [str(Path(folder).absolute()) for folder in sys.path]
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-c", START.format(module=module), *numbers, *folders],
@@ -70,7 +71,7 @@ class Child:
         assert self.process.stdin and self.process.stdout
         self.requests, self.answers = self.process.stdin.fileno(), self.process.stdout.fileno()
         with suppress(OSError):  # it has ended already
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + niceness)
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.nice(0) + limits.niceness)
         os.set_blocking(self.requests, False)
         with suppress(OSError):  # an image then goes through in one piece
             fcntl.fcntl(self.requests, fcntl.F_SETPIPE_SZ, PIPE_BYTES)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import secrets
 import socket
 import time
@@ -9,8 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Exists, F, Q, QuerySet
 from django.db.models.functions import Now
 
 from ssdd_eval import Reading, Refusal
@@ -23,11 +24,14 @@ from ..jobs.executor import Queue
 from ..models import UNFINISHED, Board, Evaluation, Hold, ModelRun, Status, Submission
 from ..sandbox.pool import Pool
 from ..sandbox.process import Limits, ModelFault, NoSandbox
-from . import boards, files, labels, model_images, model_status, model_uploads, quota, scoring, workload
+from . import boards, files, labels, model_images, model_uploads, quota, scoring, workload
 from .validation import storable
 
 log = logging.getLogger(__name__)
 
+# A worker that scores a file gets nine tenths of a core that it shares with a user's model, and such a model
+# gets as much of one that it shares with a reference detector.
+NICENESS, REFERENCE_NICENESS = 10, 19
 FORGIVEN_SECONDS = 5  # of CPU time: enough to find that a file is no model, or has the wrong outputs
 SECRET_PROGRESS_STEPS = 4  # the time that each image takes could tell of its pixels
 ON_SECRET_IMAGES = (
@@ -66,7 +70,10 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
         return 4 * settings.SSDD_MODEL_SECONDS + 120
 
     def jobs(self) -> QuerySet[ModelRun]:
-        return model_status.in_order().select_related("submission__board__dataset", "submission__owner")
+        """The site's own detectors come last, and run one at a time, so that a worker is left for users."""
+        runs = ModelRun.objects.order_by("submission__reference", "id")
+        runs = runs.exclude(Q(submission__reference=True) & Exists(under_way().filter(submission__reference=True)))
+        return runs.select_related("submission__board__dataset", "submission__owner")
 
     def work(self, job: ModelRun) -> Predicted | Faulty:
         """It saves nothing but its progress."""
@@ -76,7 +83,7 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
         images = dataset.without_labels.test
         pictures = model_images.test_pictures(board.dataset, images)
         trial = model_images.trial_pictures(board.dataset, images) if is_secret else []
-        limits = Limits(settings.SSDD_MODEL_SECONDS, settings.SSDD_MODEL_MEMORY_MB)
+        limits = Limits(settings.SSDD_MODEL_SECONDS, settings.SSDD_MODEL_MEMORY_MB, REFERENCE_NICENESS if entry.reference else NICENESS)
         tick = partial(save_progress, job, len(trial), len(pictures))
         pool = Pool(read_model(entry), board.task, threshold, len(pictures), limits, tick)
         has_seen_secrets = False
@@ -161,10 +168,18 @@ def save_progress(job: ModelRun, trial_images: int, images: int, done: int) -> i
     if trial_images:
         done = images * (done * SECRET_PROGRESS_STEPS // images) // SECRET_PROGRESS_STEPS
     machine = socket.gethostname()
-    if not leases.still_leased(job).update(machine=machine, images=images, images_done=done):
-        raise leases.Lost
-    here = ModelRun.objects.filter(status=Status.RUNNING, machine=machine, lease_until__gt=Now())
-    return settings.SSDD_MODEL_CORES // max(1, here.count())
+    try:
+        if not leases.still_leased(job).update(machine=machine, images=images, images_done=done):
+            raise leases.Lost
+        others = under_way().filter(machine=machine, submission__reference=False).exclude(pk=job.pk).count()
+    except DatabaseError:  # it may be back by the time that the run ends
+        connection.close()
+        return 1
+    return math.ceil(settings.SSDD_MODEL_CORES / (others + 1))
+
+
+def under_way() -> QuerySet[ModelRun]:
+    return ModelRun.objects.filter(status=Status.RUNNING, lease_until__gt=Now())
 
 
 def lock_boards(job: ModelRun) -> tuple[Board, list[Board]]:
@@ -178,7 +193,6 @@ def save_predictions(id: str, name: str, outcome: Predicted, board: Board, team_
     entry = Submission.objects.get(pk=id)
     if entry.file:  # a reference entry, which stood on the predictions that are shipped
         files.discard([str(entry.file)])
-        entry.evaluations.filter(UNFINISHED).delete()
         for version in boards.live_versions(board):
             Evaluation.objects.create(submission=entry, version=version)
     entry.file, entry.file_size, entry.file_name = name, len(outcome.data), model_uploads.predictions_name(entry)

@@ -30,11 +30,6 @@ def why_no_models(board: Board | None = None) -> str | None:
     return None
 
 
-def in_order() -> QuerySet[ModelRun]:
-    """The site's own detectors wait for everyone else's."""
-    return ModelRun.objects.order_by("submission__reference", "id")
-
-
 def progress(entry: Submission) -> Progress | None:
     """None unless the entry waits for its model's score."""
     if not entry.model or entry.status not in (Status.QUEUED, Status.RUNNING):

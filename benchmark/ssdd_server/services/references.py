@@ -43,11 +43,20 @@ def enter_all(dataset: Dataset) -> None:
 
 
 def enter_shipped(board: Board, file: Path) -> None:
-    """New predictions replace the detector's entry, unless the staff have deleted it."""
-    name, data = file.parent.name, file.read_bytes()
+    """New predictions replace the detector's entry, unless the staff have deleted it.
+
+    An entry with a model has the site's own predictions, and `reference_models` keeps it up to date.
+    """
+    name = file.parent.name
     known = ReferenceDetector.objects.filter(board=board, name=name).first()
-    if known is None or (known.submission and not has_same_detections(known.submission, data)):
-        enter(board, name, data, json.loads(file.with_name("details.json").read_bytes()))
+    entry = known and known.submission
+    if known is None or (entry and not entry.model and not has_same_detections(entry, file.read_bytes())):
+        replace_with_shipped(board, name)
+
+
+def replace_with_shipped(board: Board, name: str) -> None:
+    file = SHIPPED / name / f"{TASKS[board.task].label_kind}.json"
+    enter(board, name, file.read_bytes(), json.loads(file.with_name("details.json").read_bytes()))
 
 
 def has_same_detections(entry: Submission, data: bytes) -> bool:

@@ -1,6 +1,6 @@
 """The commands on one's own submissions."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -83,11 +83,32 @@ def print_entry(entry: Submission, as_json: bool, scores: bool = True) -> None:
         print_report(entry.report)
         click.echo()
     echo(f"{entry.method} is {entry.status} and {_visibility(entry)}: {entry.url}")
+    if entry.progress:
+        echo(progress_text(entry.progress))
+    if entry.cost:
+        echo(f"{'Verified. ' if entry.verified else ''}The site measured {cost_text(entry.cost)}.")
     for problem in (entry.error, entry.rescore_error, entry.hold_reason):
         if problem:
             print_warning(problem)
     if entry.review_note and entry.review_note not in (entry.hold_reason or ""):
         echo(f"From the site's staff: {entry.review_note}")
+
+
+def progress_text(progress: dict[str, Any]) -> str:
+    match progress:
+        case {"stage": "waiting", "ahead": int(ahead)}:
+            return f"Waiting for a free worker. Models before it: {ahead}."
+        case {"stage": "running", "done": int(done), "total": int(total)} if total:
+            return f"Running the model: {done:,} of {total:,} images."
+        case {"stage": "scoring"}:
+            return "Scoring its predictions."
+    return "Starting the model."
+
+
+def cost_text(cost: dict[str, float | None]) -> str:
+    units = {"parameters": "million parameters", "gflops": "GFLOPs", "milliseconds": "ms an image"}
+    known = {unit: value for key, unit in units.items() if (value := cost.get(key)) is not None}
+    return ", ".join(f"{value:.4g} {unit}" for unit, value in known.items())
 
 
 def result_text(task: str, ranking_value: float | None) -> str:
