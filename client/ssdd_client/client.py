@@ -140,7 +140,12 @@ class Client:
             ) from None
         return self.wait(entry, timeout) if wait else entry
 
-    def wait(self, submission: Submission | str, timeout: float | None = None, watch: Callable[[Submission], None] | None = None) -> Submission:
+    def wait(
+        self,
+        submission: Submission | str,
+        timeout: float | None = None,
+        watch: Callable[[Submission], None] | None = None,
+    ) -> Submission:
         """Returns the entry once it has its report. Raises `Unscored` if scoring fails or the time is up.
 
         Args:

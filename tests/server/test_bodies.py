@@ -8,7 +8,7 @@ import pytest
 
 from tests.server.slow_clients import as_bytes, stalled, status_of, upload_bytes
 
-TOO_LARGE = 170 * 2**20
+TOO_LARGE = 600 * 2**20
 MORE_THAN_ALL_THREADS = 60
 
 
@@ -54,11 +54,9 @@ def test_an_upload_in_chunks_is_taken(port, token, sample):
 
 def test_a_large_upload_hears_why_it_was_turned_away(stack, token):
     assert stack.web.upload("ssdd_wrong", bytes(20 * 2**20)).status_code == 401
-    answer = stack.web.upload(token, bytes(TOO_LARGE))
-    assert (answer.status_code, answer.json()) == (
-        413,
-        {"detail": "The upload is larger than the limit of 128 MB.", "refused": True},
-    )
+    answer = stack.web.upload(token, bytes(130 * 2**20))
+    assert (answer.status_code, answer.json()["refused"]) == (413, True)
+    assert "over the limit of 128 MB" in answer.json()["detail"]
 
 
 def test_a_form_that_is_too_large_gets_a_page_before_it_is_sent(port, token):
@@ -66,3 +64,9 @@ def test_a_form_that_is_too_large_gets_a_page_before_it_is_sent(port, token):
     with stalled(port, head) as [connection]:
         answer = connection.recv(2**16)
     assert answer.startswith(b"HTTP/1.1 413") and b"text/html" in answer
+
+
+def test_a_body_that_is_larger_than_any_model_is_refused_before_it_is_sent(port, token):
+    head = as_bytes("POST", "/api/v1/submissions", token).replace(b"length: 0", b"length: %d" % TOO_LARGE)
+    with stalled(port, head) as [connection]:
+        assert status_of(connection) == 413

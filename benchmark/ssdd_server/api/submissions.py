@@ -96,7 +96,9 @@ def get_estimates(request: HttpRequest, id: str, columns: str = "") -> dict[str,
     }
 
 
-@router.get("/submissions/{id}/file", response={200: None, **problems(401, 403, 404, 422)}, openapi_extra=DOWNLOAD)
+@router.get(
+    "/submissions/{id}/file", response={200: None, **problems(401, 403, 404, 422)}, openapi_extra=DOWNLOAD
+)
 def download_file(request: HttpRequest, id: str) -> FileResponse:
     """The prediction file of one of yours."""
     entry = entries.find(policy.downloadable_entries(caller(request)), id)

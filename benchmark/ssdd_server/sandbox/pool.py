@@ -36,7 +36,13 @@ class Pool:
     """
 
     def __init__(
-        self, model: bytes, task: str, threshold: float | None, images: int, limits: Limits, tick: Callable[[int], int]
+        self,
+        model: bytes,
+        task: str,
+        threshold: float | None,
+        images: int,
+        limits: Limits,
+        tick: Callable[[int], int],
     ) -> None:
         self.loading = Message({"task": task, "threshold": threshold}, model)
         self.limits, self.tick = limits, tick

@@ -50,9 +50,7 @@ class Child:
     `watch` is called often while the parent waits. It ends the wait by raising.
     """
 
-    def __init__(
-        self, module: str, limits: Limits, watch: Callable[[Child], None]
-    ) -> None:
+    def __init__(self, module: str, limits: Limits, watch: Callable[[Child], None]) -> None:
         self.limits, self.watch = limits, watch
         self.locked_at: float | None = None  # on its CPU clock
         self.requests_made = 0
@@ -88,7 +86,7 @@ class Child:
         try:
             first = read_message(self.read, 0).values
         except Garbled, Crashed:
-            raise NoSandbox("its sandbox ended as it started.") from None
+            raise NoSandbox("The sandbox ended as it started.") from None
         if first.get("locked") is not True:
             raise NoSandbox(str(first.get("error")))
         self.locked_at = self.asked_at = self.cpu_clock()
@@ -147,7 +145,7 @@ class Child:
 def why_unavailable() -> str | None:
     """Locks a child that imports little and runs nothing. Each child that gets a model locks itself anew."""
     if sys.platform != "linux":
-        return "its sandbox needs Linux. The Docker image has one."
+        return "The sandbox needs Linux. The Docker image has one."
     if reason := running.why_unavailable():
         return reason
     try:

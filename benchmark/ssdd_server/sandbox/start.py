@@ -22,7 +22,7 @@ def start_locked(parent: int, cpu_seconds: int, memory_mb: int, prepare: Callabl
         prepare()
         lock(cpu_seconds, memory_mb)
     except Exception as error:
-        send(Message({"error": f"its sandbox did not start ({type(error).__name__}: {str(error)[:300]})."}))
+        send(Message({"error": f"The sandbox did not start ({type(error).__name__}: {str(error)[:300]})."}))
         os._exit(1)
     send(Message({"locked": True}))
 

@@ -36,9 +36,9 @@ def decoded(data: bytes, name: str) -> Pixels:
         raise LostFile(f"The server's copy of the image {name} is damaged.") from None
 
 
-def disturbed(picture: Picture, seed: int, index: int) -> Picture:
+def disturbed(picture: Picture, seed: int, copy: lookup.Trial) -> Picture:
     """The seed stays in this process."""
-    return Picture(f"a moved copy of {picture.title}", lambda: lookup.disturb(picture.load(), seed, index))
+    return Picture(f"a moved copy of {picture.title}", lambda: lookup.disturb(picture.load(), seed, copy))
 
 
 def trial_pictures(dataset: Dataset, split: Split) -> list[Picture]:

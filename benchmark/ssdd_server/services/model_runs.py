@@ -72,7 +72,9 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
     def jobs(self) -> QuerySet[ModelRun]:
         """The site's own detectors come last, and run one at a time, so that a worker is left for users."""
         runs = ModelRun.objects.order_by("submission__reference", "id")
-        runs = runs.exclude(Q(submission__reference=True) & Exists(under_way().filter(submission__reference=True)))
+        runs = runs.exclude(
+            Q(submission__reference=True) & Exists(under_way().filter(submission__reference=True))
+        )
         return runs.select_related("submission__board__dataset", "submission__owner")
 
     def work(self, job: ModelRun) -> Predicted | Faulty:
@@ -83,7 +85,11 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
         images = dataset.without_labels.test
         pictures = model_images.test_pictures(board.dataset, images)
         trial = model_images.trial_pictures(board.dataset, images) if is_secret else []
-        limits = Limits(settings.SSDD_MODEL_SECONDS, settings.SSDD_MODEL_MEMORY_MB, REFERENCE_NICENESS if entry.reference else NICENESS)
+        limits = Limits(
+            settings.SSDD_MODEL_SECONDS,
+            settings.SSDD_MODEL_MEMORY_MB,
+            REFERENCE_NICENESS if entry.reference else NICENESS,
+        )
         tick = partial(save_progress, job, len(trial), len(pictures))
         pool = Pool(read_model(entry), board.task, threshold, len(pictures), limits, tick)
         has_seen_secrets = False
@@ -95,7 +101,7 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
                 found = pool.run(pictures)
                 seed = secrets.randbits(63)
                 chosen = lookup.choose(found, seed)
-                again = pool.run([model_images.disturbed(pictures[index], seed, index) for index in chosen])
+                again = pool.run([model_images.disturbed(pictures[one.image], seed, one) for one in chosen])
             data = prediction_file(images.names, found)
             started = time.thread_time()
             reading = PredictionFile(data, None, dataset, board.task, threshold=threshold).check()
@@ -105,7 +111,7 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
                 return Faulty(ON_SECRET_IMAGES, staff_error=str(error))
             return Faulty(str(error), forgivable=pool.cpu_seconds < FORGIVEN_SECONDS)
         except NoSandbox as error:
-            raise LostFile(f"The server cannot run models safely: {error}") from None
+            raise LostFile(f"The server cannot run models safely. {error}") from None
         hold_reason = lookup.reason_to_hold(found, dict(zip(chosen, again, strict=True)), seed)
         return Predicted(data, reading, costly, Cost.of(found_in_trial or found), pool.run_as, hold_reason)
 
@@ -195,7 +201,11 @@ def save_predictions(id: str, name: str, outcome: Predicted, board: Board, team_
         files.discard([str(entry.file)])
         for version in boards.live_versions(board):
             Evaluation.objects.create(submission=entry, version=version)
-    entry.file, entry.file_size, entry.file_name = name, len(outcome.data), model_uploads.predictions_name(entry)
+    entry.file, entry.file_size, entry.file_name = (
+        name,
+        len(outcome.data),
+        model_uploads.predictions_name(entry),
+    )
     entry.reading, entry.costly = outcome.reading.to_dict(), outcome.costly
     entry.cost, entry.run_as = outcome.cost.to_dict(), storable(outcome.run_as)[:300]
     newly_held = bool(outcome.hold_reason) and entry.hold == Hold.NONE

@@ -24,7 +24,7 @@ def why_no_models(board: Board | None = None) -> str | None:
     if settings.SSDD_MODEL_QUOTA <= 0:
         return "This site takes no models, because its operator has turned them off."
     if reason := why_unavailable():
-        return f"This site takes no models, because it cannot run them safely: {reason}"
+        return f"This site takes no models, because it cannot run them safely. {reason}"
     if board and not image_holder(board.dataset).images.exists():
         return f"This site has the labels of {board.dataset} but not its images, so it cannot run a model."
     return None

@@ -11,7 +11,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 
-from ssdd_eval import TooLarge
+from ssdd_eval import TASKS, TooLarge
 from ssdd_eval.running import check_is_model, looks_like_model
 
 from ..errors import Invalid
@@ -41,7 +41,7 @@ def check(entry: Submission, file: File[Any], id_map: File[Any] | None, options:
         raise TooLarge(f"The model is over the limit of {settings.SSDD_MODEL_MB} MB.")
     check_is_model(head_of(file))
     threshold = options.get("threshold")
-    check_threshold(threshold)
+    TASKS[entry.board.task].check_threshold(threshold)
     entry.file_size = 0
     entry.reading = {"threshold": threshold}  # until its predictions are read
 
@@ -65,7 +65,9 @@ def queue(entry: Submission) -> None:
 def queue_again(entries: QuerySet[Submission]) -> None:
     """The models that failed through the server's fault. Any other would only fail again."""
     failed = ModelRun.objects.filter(submission__in=entries.values("pk"), server_at_fault=True)
-    if count := failed.update(status=Status.QUEUED, attempts=0, server_at_fault=False, finished_at=None, error=""):
+    if count := failed.update(
+        status=Status.QUEUED, attempts=0, server_at_fault=False, finished_at=None, error=""
+    ):
         transaction.on_commit(partial(broker.wake_workers, count, broker.MODELS))
 
 

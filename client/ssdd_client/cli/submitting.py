@@ -58,13 +58,17 @@ details = options.together(
 @click.option("--idempotency-key", metavar="KEY", help="Runs with the same key make one submission.")
 @options.url
 @options.as_json
-def submit(file: Path, no_wait: bool, offer_model: bool, url: str | None, as_json: bool, **fields: Any) -> None:
+def submit(
+    file: Path, no_wait: bool, offer_model: bool, url: str | None, as_json: bool, **fields: Any
+) -> None:
     """Upload a file, a folder or an ONNX model, and print its scores."""
     from ..client import Client
 
     client = Client(url)
     with progress_bar() as progress:
-        entry = client.submit(file, wait=False, progress=progress, model_offered=offer_model or None, **fields)
+        entry = client.submit(
+            file, wait=False, progress=progress, model_offered=offer_model or None, **fields
+        )
     if not no_wait:
         click.echo("Accepted. Waiting for the score; Ctrl-C does not withdraw it.", err=True)
         with run_display() as show:
