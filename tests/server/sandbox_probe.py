@@ -1,4 +1,4 @@
-"""A child that locks itself as one with a model does, and then tries what such a child must not be able to."""
+"""A child that locks itself as one with a model does, and then tries what it must not be able to do."""
 
 import math
 import os

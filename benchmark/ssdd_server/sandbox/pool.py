@@ -17,6 +17,7 @@ CHILD = f"{__package__}.child"
 TICK_SECONDS = 0.5
 # A model that takes this long over one image is stopped, if at that pace it is far from finishing in time.
 SLOW_IMAGE_SECONDS, HOPELESS_PACE = 60, 4
+TOO_SLOW = "It is too slow, or has a loop that never ends."
 
 
 class Picture(NamedTuple):
@@ -136,10 +137,10 @@ class Pool:
         if self.cpu_seconds > self.limits.cpu_seconds:
             raise ModelFault(
                 f"The model took more than the limit of {self.limits.cpu_seconds} s of CPU time. "
-                "It is too slow, or has a loop that never ends."
+                f"{TOO_SLOW}"
             )
         if child.requests_made > 1 and child.seconds_on_request > self.image_seconds:
             raise ModelFault(
                 f"The model took more than {self.image_seconds:.0f} s of CPU time for one image, and the "
-                f"limit for all is {self.limits.cpu_seconds} s. It is too slow, or has a loop that never ends."
+                f"limit for all is {self.limits.cpu_seconds} s. {TOO_SLOW}"
             )

@@ -74,7 +74,7 @@ def workers() -> dict[str, Role]:
 
 
 def model_workers() -> dict[str, Role]:
-    """One for each core, so that a slow model keeps no other waiting. A model that is alone gets all cores."""
+    """One for each core, so that a slow model keeps no other waiting. A lone model gets all cores."""
     cores = settings.SSDD_MODEL_CORES
     if settings.REDIS_URL:
         stand_in = partial(polling.stand_in_for_celery, MODELS)

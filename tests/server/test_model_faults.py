@@ -1,0 +1,83 @@
+"""A live site whose processes are killed while they run a model."""
+
+import os
+import signal
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import pytest
+
+import ssdd_eval
+from ssdd_client import Client
+from ssdd_server.sandbox.process import why_unavailable
+from tests.models import graphs
+from tests.needs import need
+from tests.server.faults import CURRENT, family, kill
+from tests.server.processes import Redis, Site, wait_for
+
+need(why_unavailable() is None, "this machine cannot run models")
+
+
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return {key: value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def is_alive(pid):
+    with suppress(OSError):
+        return not status_of(pid)["State"].startswith("Z")
+    return False
+
+
+def freeze_locked_child(site):
+    """Returns it and its worker. The run cannot end now, however small the model is."""
+
+    def find():
+        for pid in family(site.process.pid):
+            with suppress(OSError):
+                is_child = b"sandbox.child" in Path(f"/proc/{pid}/cmdline").read_bytes()
+                if is_child and status_of(pid)["NoNewPrivs"] == "1" and status_of(pid)["Seccomp"] == "2":
+                    os.kill(pid, signal.SIGSTOP)
+                    return pid
+        return None
+
+    child = wait_for(find, 110, "a locked child", pause=0.02)
+    return child, int(status_of(child)["PPid"])
+
+
+@pytest.mark.parametrize("with_redis", [False, True], ids=["embedded", "celery"])
+def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redis, demo, demo_path, request):
+    model = graphs.bright_spots()
+    with ExitStack() as stack:
+        variables = {"SSDD_DATA": demo_path, "SSDD_PROCESSES": 1, "SSDD_MODEL_CORES": 1}
+        if with_redis:
+            redis = stack.enter_context(Redis())
+            database = request.getfixturevalue("postgres").migrated_database()
+            variables |= {"REDIS_URL": redis.url, "DATABASE_URL": database}
+        site = stack.enter_context(Site(**variables))
+        client = stack.enter_context(Client(site.url, site.token("alice")))
+        entry = client.submit(model, "bbox", "Spots", wait=False)
+
+        child, _ = freeze_locked_child(site)
+        assert client.submission(entry).progress["stage"] == "running"
+        assert client.submit(ssdd_eval.datasets.sample_predictions(demo, "bbox"), "bbox", "File").report
+        kill([child])
+        wait_for(lambda: not is_alive(child))
+
+        child, worker = freeze_locked_child(site)
+        kill([worker])
+        wait_for(lambda: not is_alive(child), what="the child to die with its worker")
+        site.query("UPDATE ssdd_modelrun SET lease_until = '2000-01-01' WHERE attempts = 2 RETURNING id")
+
+        if with_redis:
+            child, _ = freeze_locked_child(site)
+            redis.stop(signal.SIGKILL)
+            os.kill(child, signal.SIGCONT)
+        entry = client.wait(entry, 110)
+
+        right = ssdd_eval.run_model(model, demo, "bbox", cores=1).predictions
+        assert entry.verified and entry.report["predictions"] == ssdd_eval.evaluate(right, demo, "bbox").digest
+        assert (entry.id, "scored", 1, 1) in site.query(CURRENT)
+        assert site.query("SELECT attempts FROM ssdd_modelrun") == [(3,)]
+        assert len(list(site.home.glob(f"files/uploads/{entry.id}*"))) == 2
+        assert client.account().model_quota_remaining == 2
