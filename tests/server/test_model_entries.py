@@ -5,10 +5,12 @@ import json
 import os
 import zipfile
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import ssdd_eval
+from ssdd_eval.running import decode_image, run_model
 from ssdd_server.jobs import executor, leases
 from ssdd_server.models import Image, ModelRun, Submission
 from ssdd_server.sandbox import process
@@ -73,7 +75,7 @@ def test_the_life_of_a_model(board, api, alice, bob, demo, store, settings, djan
     assert (quota.models_remaining(alice), quota.remaining(alice)) == (2, 20)
 
     entry = finished(api, id)
-    offline = ssdd_eval.run_model(model, demo, "bbox", cores=1)
+    offline = run_model(model, demo, "bbox", cores=1)
     assert download(api, id, "file") == offline.predictions
     assert entry["AP"] == ssdd_eval.evaluate(offline.predictions, demo, "bbox").subsets["all"]["AP"] > 0
     assert (entry["verified"], entry["hold"], entry["progress"]) == (True, "none", None)
@@ -109,7 +111,13 @@ def test_the_life_of_a_model(board, api, alice, bob, demo, store, settings, djan
 
 
 def test_a_graph_that_looks_its_answers_up_is_held(board, api, demo):
-    entry = finished(api, accepted(api, graphs.look_up_labels(demo), public=True))
+    labels, answers = demo.labels("bbox"), []
+    boxes = np.array(labels.numbers())
+    boxes[:, 2:] += boxes[:, :2]
+    boxes += np.random.default_rng(0).normal(0, 2, boxes.shape)  # as a cheat would, to look like a detector
+    for index, name in enumerate(demo.test.names):
+        answers.append((decode_image(demo.read_image(name), name), boxes[labels.image == index]))
+    entry = finished(api, accepted(api, graphs.look_up(answers), public=True))
     assert (entry["status"], entry["hold"], entry["verified"]) == ("scored", "held", False)
     assert "look its answers up" in entry["hold_reason"]
     assert board_rows() == []

@@ -9,6 +9,7 @@ import pytest
 
 import ssdd_eval
 from ssdd_client import Client
+from ssdd_eval.running import run_model
 from ssdd_server.sandbox.process import why_unavailable
 from tests.models import graphs
 from tests.needs import need
@@ -75,7 +76,7 @@ def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redi
             os.kill(child, signal.SIGCONT)
         entry = client.wait(entry, 110)
 
-        right = ssdd_eval.run_model(model, demo, "bbox", cores=1).predictions
+        right = run_model(model, demo, "bbox", cores=1).predictions
         assert entry.verified and entry.report["predictions"] == ssdd_eval.evaluate(right, demo, "bbox").digest
         assert (entry.id, "scored", 1, 1) in site.query(CURRENT)
         assert site.query("SELECT attempts FROM ssdd_modelrun") == [(3,)]
