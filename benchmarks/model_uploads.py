@@ -1,7 +1,7 @@
 """Models on a running site: upload to score beside `yolo val`, and a file's wait while models use every core.
 
 The peer needs SSDD and an environment with Ultralytics and onnxruntime. Both run on this machine's cores.
-A YOLO11n's weights do not matter to its network's time, but those of an untrained one leave NMS nothing to do.
+Give it a trained model: an untrained one finds nothing, and so is refused.
 """
 
 import argparse
@@ -27,7 +27,9 @@ CORES = min(os.process_cpu_count() or 1, 4)
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model", nargs="?", type=Path, help="an Ultralytics detector; by default a tiny graph")
+    parser.add_argument(
+        "model", nargs="?", type=Path, help="an Ultralytics detector; by default a tiny graph"
+    )
     parser.add_argument("--yolo", type=Path, help="the peer's `yolo` program")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", choices=SET_UPS)
@@ -40,12 +42,22 @@ def peer_seconds(yolo: Path, model: Path, data: Path, scratch: Path, runs: int) 
     export = [sys.executable, "-c", "from ssdd_client.cli import main; main()", "export", folder]
     subprocess.run([*export, "--task=bbox", "--format=yolo", "--data", data], check=True, capture_output=True)
     [description] = folder.glob("*.yaml")
-    command = [yolo, "val", f"model={model}", f"data={description}", "split=test", "device=cpu", "plots=False"]
+    command = [
+        yolo,
+        "val",
+        f"model={model}",
+        f"data={description}",
+        "split=test",
+        "device=cpu",
+        "plots=False",
+    ]
     env = os.environ | {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": str(scratch)}
     seconds = []
     for _ in range(runs + 1):
         started = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True, cwd=scratch, env=env | {"ORT_DISABLE_TELEMETRY": "1"})
+        subprocess.run(
+            command, check=True, capture_output=True, cwd=scratch, env=env | {"ORT_DISABLE_TELEMETRY": "1"}
+        )
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds[1:])
 
@@ -92,6 +104,7 @@ def main() -> None:
             peer = peer_seconds(options.yolo, options.model.absolute(), data, Path(folder), options.runs)
         file = sample_predictions(load_dataset(data), "bbox")
         limits = {"SSDD_MODEL_QUOTA": 1000, "SSDD_DAILY_QUOTA": 1000, "SSDD_PROCESSES": CORES}
+        limits["SSDD_MODEL_NICENESS"] = ""  # the site's default, and not that of the tests
         for set_up in set_ups(options.only):
             with services(set_up) as (broker, database):
                 urls = {"REDIS_URL": broker.url, "DATABASE_URL": database.new_database()} if broker else {}

@@ -35,6 +35,7 @@ SSDD_MODEL_MB = env.int("SSDD_MODEL_MB", 512)
 SSDD_MODEL_MEMORY_MB = env.int("SSDD_MODEL_MEMORY_MB", 4096)
 SSDD_MODEL_SECONDS = env.int("SSDD_MODEL_SECONDS", 900)  # of CPU time
 SSDD_MODEL_CORES = env.int("SSDD_MODEL_CORES", min(os.process_cpu_count() or 1, 4))
+SSDD_MODEL_NICENESS = env.int("SSDD_MODEL_NICENESS", 10)  # a tenth of a core that another process wants
 SSDD_RUN_REFERENCES = env.bool("SSDD_RUN_REFERENCES", True)
 SSDD_BIND = env.str("SSDD_BIND", "127.0.0.1")
 PORT = env.int("PORT", 8000)

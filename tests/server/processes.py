@@ -221,6 +221,7 @@ class Site(Server):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(SITE_VARIABLES)}
         own = {"SSDD_HOME": self.folder / "home", "PORT": self.port, "SSDD_PROCESSES": 2, **variables}
         own.setdefault("SSDD_RUN_REFERENCES", "false")  # minutes of CPU time on the real dataset
+        own.setdefault("SSDD_MODEL_NICENESS", 0)  # or other tests would starve a model
         own["AWS_EC2_METADATA_DISABLED"] = "true"  # boto3 must look for credentials nowhere else
         inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or every command would compile our code again
         self.env = inherited | {name: str(value) for name, value in own.items()}

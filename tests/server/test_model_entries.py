@@ -28,10 +28,9 @@ need(process.why_unavailable() is None, "this machine cannot run models")
 
 
 @pytest.fixture(autouse=True)
-def one_core(settings, monkeypatch):
+def one_core(settings):
     """And no child is left behind by any test."""
     settings.SSDD_MODEL_CORES = 1
-    monkeypatch.setattr(model_runs, "NICENESS", 0)  # or other tests would starve this one
     before = set(children(os.getpid()))
     yield
     assert not [pid for pid in set(children(os.getpid())) - before if is_sandbox(pid)]
@@ -64,7 +63,9 @@ def download(api, id, what):
     return b"".join(answer.streaming_content) if answer.status_code == 200 else answer.status_code
 
 
-def test_the_life_of_a_model(board, api, alice, bob, demo, store, settings, django_capture_on_commit_callbacks):
+def test_the_life_of_a_model(
+    board, api, alice, bob, demo, store, settings, django_capture_on_commit_callbacks
+):
     settings.SSDD_MODEL_CORES, model = 2, graphs.bright_spots()
     id = accepted(api, model, public=True, parameters=99, key="once")
     assert accepted(api, model, key="once") == id
@@ -166,7 +167,9 @@ def test_what_is_refused_at_once(board, api, store, settings):
     assert "but not its images" in refusal(model)[1]
 
 
-def test_no_model_runs_where_the_sandbox_is_missing(board, api, alice, sample, tmp_path, monkeypatch, request):
+def test_no_model_runs_where_the_sandbox_is_missing(
+    board, api, alice, sample, tmp_path, monkeypatch, request
+):
     id = accepted(api, graphs.bright_spots())  # by a web server that has it
     (tmp_path / "pyseccomp.py").write_text("raise RuntimeError('Unable to find libseccomp')")
     monkeypatch.syspath_prepend(tmp_path)

@@ -77,7 +77,9 @@ def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redi
         entry = client.wait(entry, 110)
 
         right = run_model(model, demo, "bbox", cores=1).predictions
-        assert entry.verified and entry.report["predictions"] == ssdd_eval.evaluate(right, demo, "bbox").digest
+        assert (
+            entry.verified and entry.report["predictions"] == ssdd_eval.evaluate(right, demo, "bbox").digest
+        )
         assert (entry.id, "scored", 1, 1) in site.query(CURRENT)
         assert site.query("SELECT attempts FROM ssdd_modelrun") == [(3,)]
         assert len(list(site.home.glob(f"files/uploads/{entry.id}*"))) == 2

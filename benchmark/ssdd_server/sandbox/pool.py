@@ -136,8 +136,7 @@ class Pool:
             raise Ended
         if self.cpu_seconds > self.limits.cpu_seconds:
             raise ModelFault(
-                f"The model took more than the limit of {self.limits.cpu_seconds} s of CPU time. "
-                f"{TOO_SLOW}"
+                f"The model took more than the limit of {self.limits.cpu_seconds} s of CPU time. {TOO_SLOW}"
             )
         if child.requests_made > 1 and child.seconds_on_request > self.image_seconds:
             raise ModelFault(

@@ -29,9 +29,7 @@ from .validation import storable
 
 log = logging.getLogger(__name__)
 
-# A worker that scores a file gets nine tenths of a core that it shares with a user's model, and such a model
-# gets as much of one that it shares with a reference detector.
-NICENESS, REFERENCE_NICENESS = 10, 19
+REFERENCE_NICENESS = 19  # so that a user's model hardly waits for it
 FORGIVEN_SECONDS = 5  # of CPU time: enough to find that a file is no model, or has the wrong outputs
 SECRET_PROGRESS_STEPS = 4  # the time that each image takes could tell of its pixels
 ON_SECRET_IMAGES = (
@@ -85,10 +83,11 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
         images = dataset.without_labels.test
         pictures = model_images.test_pictures(board.dataset, images)
         trial = model_images.trial_pictures(board.dataset, images) if is_secret else []
+        niceness = REFERENCE_NICENESS if entry.reference else settings.SSDD_MODEL_NICENESS
         limits = Limits(
             settings.SSDD_MODEL_SECONDS,
             settings.SSDD_MODEL_MEMORY_MB,
-            REFERENCE_NICENESS if entry.reference else NICENESS,
+            niceness,
         )
         tick = partial(save_progress, job, len(trial), len(pictures))
         pool = Pool(read_model(entry), board.task, threshold, len(pictures), limits, tick)
