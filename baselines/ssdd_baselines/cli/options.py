@@ -36,6 +36,7 @@ def _weights_file(context: click.Context, option: click.Parameter, value: str | 
     return path / WEIGHTS_FILE if path.is_dir() else path
 
 
+tta = click.option("--tta", is_flag=True, help="Merge three zooms, and take the second look twice.")
 boxes_only = click.option(
     "--boxes-only", is_flag=True, help="Leave out the second look: the paper's detector."
 )
@@ -55,7 +56,7 @@ hardware = together(
 detector = together(
     weights("Default: nano."),
     click.option("--cfar", is_flag=True, help="Use CFAR, which needs no weights."),
-    click.option("--tta", is_flag=True, help="Merge three zooms, and take the second look twice."),
+    tta,
     boxes_only,
 )
 settings = together(

@@ -94,15 +94,16 @@ def submit(
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="Such as model.onnx."
 )
 @options.weights("Default: nano.")
+@options.tta
 @options.boxes_only
-def export(out: Path, weights: Path | None, boxes_only: bool) -> None:
+def export(out: Path, weights: Path | None, tta: bool, boxes_only: bool) -> None:
     """Write one ONNX file, from the grey pixels of an image of any size to its ships."""
     from ..exporting import OUTPUTS, as_onnx
 
     weights = weights or shipped_weights("nano")
     if out.exists() and out.samefile(weights):
         raise click.UsageError("--out names the weights themselves.")
-    detector = load_detector(weights, boxes_only, tta=False, device="cpu", threads=None)
+    detector = load_detector(weights, boxes_only, tta, device="cpu", threads=None)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_whole(out, as_onnx(detector))
     outputs = [name for task in detector.tasks for name in OUTPUTS[task]]
