@@ -196,3 +196,16 @@ def unknown_operator():
 
 def unknown_layout():
     return constant({"logits": np.zeros((1, 1000))}, "float[1, 3, 224, 224] input")
+
+
+def ultralytics(task, names=("ship",), version="8.4.277", imgsz=(64, 64), end2end=False, **arguments):
+    """The metadata of one of its exports."""
+    return {
+        "task": task,
+        "version": version,
+        "stride": "32",
+        "imgsz": str(list(imgsz)),
+        "names": str(dict(enumerate(names))),
+        "end2end": str(end2end),
+        "args": str(arguments),
+    }

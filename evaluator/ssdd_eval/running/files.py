@@ -40,7 +40,7 @@ def why_unavailable() -> str | None:
     """Why this installation cannot run models, if it cannot."""
     if find_spec("onnx") and find_spec("onnxruntime"):
         return None
-    advice = "Running a model needs onnx and onnxruntime: pip install 'ssdd-benchmark[models]'."
+    advice = "Running a model needs onnx and onnxruntime. In a checkout, run: pip install '.[models]'"
     if sys.version_info >= (3, 15):
-        return f"{advice} onnxruntime has no build for this Python yet, so use Python 3.14."
+        return f"onnxruntime has no build for this Python yet, so use Python 3.14. {advice}"
     return advice

@@ -17,6 +17,7 @@ from .found import MAX_FOUND_BYTES, Found
 from .graph import keep_outputs, parse
 from .images import Pixels, as_planes, decode_image
 from .layout import Layout, UnknownLayout, describe_ends
+from .lookup import Trial, disturb
 from .parameters import count_parameters
 from .plain import Plain
 from .runtime import open_session, own_model, refusing
@@ -120,6 +121,6 @@ def warm_up() -> None:
     data = own_model(nodes, [image], ["masks"]).SerializeToString()
     Model(data, "semantic").run(pixels).to_bytes()
     suppress_upright(np.ones((1, 4)), np.zeros(1, np.int64), 0.5, 1)
-    np.unique(pixels)
+    np.unique(disturb(pixels, 0, Trial(0, 0)))
     with suppress(Refusal):
         Model(data[:-9], "semantic")
