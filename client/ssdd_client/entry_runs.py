@@ -28,11 +28,12 @@ class RemoteEntry:
                 f"The entry {entry.id} has no scores: its status is {entry.status}. {entry.url}"
             )
         self._entry, self._report = entry, entry.report
+        self._cost = entry.cost if entry.verified else None
         self._transport, self._headers = transport, headers
         self._estimates: dict[str, Estimate] = {}
 
     def run(self) -> Run:
-        return Run(self._entry.id, self._report, self._estimate, self._entry.details)
+        return Run(self._entry.id, self._report, self._estimate, self._entry.details, cost=self._cost)
 
     def scored_here(self, dataset: Dataset) -> Run:
         """From its file, read as the site read it."""
@@ -48,7 +49,7 @@ class RemoteEntry:
             self._download("file"), dataset, entry.task, id_map=id_map, reading=reading
         )
         run = Run.from_report(entry.id, evaluate(predictions, dataset, entry.task))
-        return replace(run, details=entry.details)
+        return replace(run, details=entry.details, cost=self._cost)
 
     def _download(self, part: str) -> bytes:
         return self._transport.send(

@@ -48,7 +48,8 @@ ENTRY = {
     **dict.fromkeys(["compare", "compare_images", "table", "table_export"], VISIBLE),
     **dict.fromkeys(["table_figure", "table_figure_download"], VISIBLE),
     **dict.fromkeys(["edit_submission", "delete_submission"], ((302, 404, 200, 404),) * 2),
-    "publish_submission": ((302, 404, 302, 404),) * 2,
+    **dict.fromkeys(["publish_submission", "offer_model"], ((302, 404, 302, 404),) * 2),
+    **dict.fromkeys(["download_model", "api:download_model"], ((404,) * 4,) * 2),  # these entries have none
     "download_submission": ((302, 404, 200, 200),) * 2,
     **dict.fromkeys(["api:list_runs", "api:get_estimates"], VISIBLE),
     "api:download_file": ((401, 404, 200, 200),) * 2,
@@ -125,7 +126,7 @@ def send(site, client, name, entry):
         return client.change(entry.pk, public=True)
     if name == "api:delete_submission":
         return client.delete(path)
-    if name in ("publish_submission", "revoke_token", "export_account"):
+    if name in ("publish_submission", "offer_model", "revoke_token", "export_account"):
         return client.post(path, {"public": "yes"})
     if name.startswith("table"):
         return client.get(path, {"row": site.listed.pk, "entry": entry.pk})
