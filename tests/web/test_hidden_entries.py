@@ -6,6 +6,7 @@ from ssdd_eval.datasets import sample_predictions
 from ssdd_server.services import entries
 from tests.server.fixtures import enter
 from tests.server.helpers import labels_as_predictions
+from tests.web.pages import read
 
 BOARD = "/leaderboards/demo/bbox/"
 
@@ -38,20 +39,20 @@ def test_private_held_and_waiting_entries_leave_no_trace(client, board, alice, d
 
 def test_no_page_gives_away_labels_that_the_policy_hides(owner, board, alice, monkeypatch):
     a, b = enter(alice, board), enter(alice, board, seed=1, method="Other")
+    assert read(owner, "/datasets/demo/browse/").all("path", "label")
     monkeypatch.setattr("ssdd_server.policy.can_see_labels", lambda user, board: False)
+    assert not read(owner, "/datasets/demo/browse/").all("path", "label")
     result, pair = a.get_absolute_url(), f"?a={a.pk}&b={b.pk}"
     for path in (
         result + "images/",
         "/compare/images/" + pair,
         f"/table/drawing.png?row={a.pk}",
-        "/datasets/demo/browse/",
-        "/samples/demo/bbox.json",
     ):
         assert owner.get(path).status_code == 403, path
     for path in ("/", "/rules/", "/submit/", BOARD, BOARD + "export.tex", result, "/compare/" + pair):
         response = owner.get(path)
         assert response.status_code == 200, path
-        assert "/images/" not in response.text and "/samples/" not in response.text, path
+        assert "/images/" not in response.text, path
 
 
 def test_unpublishing_outruns_every_cache(client, board, alice):

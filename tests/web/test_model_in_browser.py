@@ -1,11 +1,9 @@
 """A model's way from the form to the board, in Chromium."""
 
-import os
-import subprocess
-import sys
-
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
+from ssdd_client.cli import main
 from ssdd_server.sandbox.process import why_unavailable
 from tests.models import graphs
 from tests.needs import need
@@ -34,7 +32,8 @@ def test_a_model_is_run_and_marked(browser, site):
         expect(page.locator("#frontier td.measured")).to_have_text(milliseconds)
         check_page(page)
 
-    command = [sys.executable, "-m", "ssdd_client", "leaderboard", "--dataset", "demo", "--verified"]
-    printed = subprocess.check_output(command, env=os.environ | {"SSDD_URL": site.url}, text=True)
+    printed = (
+        CliRunner().invoke(main, ["leaderboard", "--dataset", "demo", "--verified", "--url", site.url]).output
+    )
     (row,) = [line for line in printed.splitlines() if "(verified)" in line]
     assert "1 of 1 methods" in printed and row.split()[-1] == milliseconds
