@@ -15,10 +15,9 @@ from tests.web.pages import parse, read
 
 
 @pytest.fixture(autouse=True)
-def sandbox(settings, monkeypatch):
+def sandbox(settings):
     need(model_status.why_no_models() is None, "this machine cannot run models")
     settings.SSDD_MODEL_CORES = 1
-    monkeypatch.setattr(model_runs, "NICENESS", 0)
 
 
 def upload(client, data, name="net.onnx", dataset="demo", **fields):

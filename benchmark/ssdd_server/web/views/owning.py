@@ -4,7 +4,7 @@ from copy import copy
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import FileResponse, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -111,8 +111,6 @@ def offer_model(request: SignedIn, id: str) -> HttpResponse:
 @errors_as_pages
 def download_model(request: HttpRequest, id: str) -> FileResponse:
     entry = visible_entry(request, id)
-    if not policy.can_download_model(request.user, entry):
-        raise Http404
     file = display.open_model(request.user, entry)
     return FileResponse(
         file, as_attachment=True, filename=entry.model_name, content_type="application/octet-stream"
