@@ -1,6 +1,5 @@
 """A model's way from the form to the board, in Chromium."""
 
-from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from ssdd_client.cli import main
@@ -10,7 +9,7 @@ from tests.needs import need
 from tests.web.browsing import check_page, sign_up, visit
 
 
-def test_a_model_is_run_and_marked(browser, site):
+def test_a_model_is_run_and_marked(browser, site, capsys):
     need(why_unavailable() is None, "this machine cannot run models")
     with visit(browser, site) as page:
         sign_up(page, "mona")
@@ -32,8 +31,7 @@ def test_a_model_is_run_and_marked(browser, site):
         expect(page.locator("#frontier td.measured")).to_have_text(milliseconds)
         check_page(page)
 
-    printed = (
-        CliRunner().invoke(main, ["leaderboard", "--dataset", "demo", "--verified", "--url", site.url]).output
-    )
+    assert main(["leaderboard", "--dataset", "demo", "--verified", "--url", site.url]) == 0
+    printed = capsys.readouterr().out
     (row,) = [line for line in printed.splitlines() if "(verified)" in line]
     assert "1 of 1 methods" in printed and row.split()[-1] == milliseconds

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 
 from ssdd_eval.options import with_labels
 from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
@@ -127,6 +128,10 @@ class SubmitForm(DetailsForm):
             self.fields["file"].label = "ONNX model"
         elif not self.why_no_models:
             self.fields["file"].label = "Prediction file or ONNX model"
+            self.fields["file"].help_text = format_html(
+                'The server runs a model itself, and marks its entry verified. See <a href="{}">the limits</a>.',
+                "#models",
+            )
         if challenge:
             self.fields["method"].help_text = "A name by which your team will know this entry."
         self.fields["threshold"].help_text = _threshold_help(self.tasks.values())
