@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from django import forms
-from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from ssdd_eval.options import with_labels
 from ssdd_eval.reading.conventions import ANGLES, BOX_FORMATS
@@ -26,6 +26,9 @@ READING_WORDS = {
     "deg-cw": "degrees, clockwise",
     "deg-ccw": "degrees, counter-clockwise",
 }
+MODEL_HELP = mark_safe(
+    'The server runs a model, and marks it verified. See <a href="#models">the limits</a>.'
+)
 # After Back, a browser would fill in the last file's options, inside a closed fold.
 NOT_RESTORED = forms.Select({"autocomplete": "off"})
 
@@ -128,10 +131,7 @@ class SubmitForm(DetailsForm):
             self.fields["file"].label = "ONNX model"
         elif not self.why_no_models:
             self.fields["file"].label = "Prediction file or ONNX model"
-            self.fields["file"].help_text = format_html(
-                'The server runs a model itself, and marks its entry verified. See <a href="{}">the limits</a>.',
-                "#models",
-            )
+            self.fields["file"].help_text = MODEL_HELP
         if challenge:
             self.fields["method"].help_text = "A name by which your team will know this entry."
         self.fields["threshold"].help_text = _threshold_help(self.tasks.values())
