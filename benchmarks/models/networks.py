@@ -47,7 +47,9 @@ def network(config: str, task: str, weights: Path | None = None, channels: int =
 
 def export(model, file: Path, **options) -> None:
     model.pt_path = str(file.with_suffix(".pt"))
-    Path(Exporter(overrides={"format": "onnx", "device": "cpu", **options})(model=model)).replace(file)
+    Path(Exporter(overrides={"format": "onnx", "device": "cpu", "batch": 1, **options})(model=model)).replace(
+        file
+    )
 
 
 def counts(model, *inputs) -> dict:

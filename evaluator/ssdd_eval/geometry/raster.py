@@ -19,8 +19,12 @@ def compress(runs: Sequence[int], width: int, height: int) -> bytes:
 def encode_pixels(columns: NDArray[np.bool_], width: int, left: int = 0) -> bytes:
     """A mask given as [x, y], whole columns from `left` on, in an image of that `width`."""
     height = columns.shape[1]
-    changes = np.flatnonzero(np.diff(columns.ravel(), prepend=False, append=False)) + left * height
-    runs = np.diff(changes, prepend=0, append=width * height).tolist()
+    # np.diff would take twice as long for a small ship.
+    pixels = np.zeros(columns.size + 2, bool)
+    pixels[1:-1].reshape(columns.shape)[:] = columns
+    [changes] = (pixels[1:] != pixels[:-1]).nonzero()
+    edges = np.concatenate([[0], changes + left * height, [width * height]])
+    runs = (edges[1:] - edges[:-1]).tolist()
     return compress(runs if runs[-1] else runs[:-1], width, height)
 
 

@@ -10,11 +10,13 @@ from .images import Size, neighbours
 
 type Window = tuple[slice, slice]  # rows and columns
 
+ALL = slice(None)
 
-def stretch(values: np.ndarray, length: int) -> np.ndarray:
-    """To another number of rows, bilinearly."""
-    low, high, share = neighbours(len(values), length)
-    first = values[low]
+
+def stretch(values: np.ndarray, length: int, part: slice = ALL) -> np.ndarray:
+    """To another number of rows, bilinearly. Only a `part` of the new rows is made."""
+    low, high, share = (each[part] for each in neighbours(len(values), length))
+    first = values[low].astype(np.float32, copy=False)
     return first + (values[high] - first) * share[:, None]
 
 

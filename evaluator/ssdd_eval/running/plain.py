@@ -15,7 +15,7 @@ from ..reading.wording import SHAPES
 from ..tasks import Task
 from .images import Letterbox, Size, neighbours
 from .layout import ImageInput, Layout, Shapes, UnknownLayout, best_first, check_rows, finite, lengths_of
-from .masks import encode, encode_whole, span
+from .masks import ALL, Window, encode, encode_whole, span, stretch
 
 # For what a task's files hold: the outputs that can give it, as shapes and scores. The first that fit count.
 MASK_OUTPUTS = [("masks", "mask_scores"), ("masks", "scores")]
@@ -121,10 +121,7 @@ class Plain(Layout):
         threshold = self.threshold
         if values.dtype.kind != "f":  # class numbers cannot be blended
             values, threshold = ship_pixels(values, where, threshold)[None], SHIP_PROBABILITY
-        whole = slice(None), slice(None)
-        maps = [
-            _in_image(_without_padding(finite(each, "masks"), letterbox), letterbox, whole) for each in values
-        ]
+        maps = [_in_image(_without_padding(finite(each, "masks"), letterbox), letterbox) for each in values]
         return encode_whole(ship_pixels(np.stack(maps), where, threshold))
 
 
@@ -163,10 +160,7 @@ def _without_padding(values: np.ndarray, letterbox: Letterbox) -> np.ndarray:
     return values[top : top + height, left : left + width]
 
 
-def _in_image(values: np.ndarray, letterbox: Letterbox, window: tuple[slice, slice]) -> np.ndarray:
+def _in_image(values: np.ndarray, letterbox: Letterbox, window: Window = (ALL, ALL)) -> np.ndarray:
     """A map of the scaled image, at the pixels in a window of the image itself."""
-    for length, part in zip(letterbox.image, window, strict=True):
-        low, high, share = (each[part] for each in neighbours(len(values), length))
-        first = values[low].astype(np.float32, copy=False)
-        values = (first + (values[high] - first) * share[:, None]).T
-    return values
+    height, width = letterbox.image
+    return stretch(stretch(values, height, window[0]).T, width, window[1]).T

@@ -27,13 +27,14 @@ from .layout import (
     check_rows,
     finite,
 )
-from .masks import encode, enlarging, span, stretch
+from .masks import encode, enlarging, stretch
 from .suppression import suppress_rotated, suppress_upright
 
 LEAST_SCORE = 0.001
 MOST_CANDIDATES = 30_000
-MOST_KEPT = 300
+MOST_KEPT = 300  # more than are scored, since boxes with an empty mask are dropped later
 PROTOTYPE_STRIDE = 4
+REACH = 2  # cells of a prototype, around a pixel's nearest, that can weigh on it
 # What each of its tasks gives, as tasks name what their files hold.
 GIVES = {"detect": ("bbox",), "obb": ("rbox",), "segment": ("segm", "png", "bbox")}
 
@@ -172,7 +173,8 @@ class Yolo(Layout):
         if self.kind == "obb":
             kept = suppress_rotated(np.hstack([boxes, extra]), classes, self.defaults.overlap, MAX_PER_IMAGE)
             return boxes[kept], scores[kept], extra[kept]
-        kept = suppress_upright(boxes, classes, self.defaults.overlap, MOST_KEPT)
+        most = MOST_KEPT if self.kind == "segment" else MAX_PER_IMAGE
+        kept = suppress_upright(boxes, classes, self.defaults.overlap, most)
         centre, half = boxes[kept, :2], boxes[kept, 2:] / 2
         return np.hstack([centre - half, centre + half]), scores[kept], extra[kept]
 
@@ -184,13 +186,16 @@ class Yolo(Layout):
             return {}
         down, across = _to_image(prototypes.shape[1:], letterbox.image)
         edges = np.ceil(boxes.astype(np.float32) - self.defaults.pixel_centre).astype(int).clip(0)
-        masks = {}
+        cell_row, cell_column = down.argmax(axis=1).tolist(), across.argmax(axis=1).tolist()
+        by_row, masks = prototypes.transpose(1, 0, 2), {}
         for row, (left, top, right, bottom) in enumerate(edges.tolist()):
+            if left >= right or top >= bottom:
+                continue
             window = slice(top, bottom), slice(left, right)
-            rows, columns = down[window[0]], across[window[1]]
-            ys, xs = span(rows.any(axis=0)), span(columns.any(axis=0))
-            logits = np.einsum("c,cyx->yx", weights[row], prototypes[:, ys, xs])
-            patch = rows[:, ys] @ logits @ columns[:, xs].T > 0
+            ys = slice(max(cell_row[top] - REACH, 0), cell_row[bottom - 1] + REACH + 1)
+            xs = slice(max(cell_column[left] - REACH, 0), cell_column[right - 1] + REACH + 1)
+            logits = weights[row] @ by_row[ys, :, xs]
+            patch = down[window[0], ys] @ logits @ across[window[1], xs].T > 0
             if patch.any():
                 masks[row] = encode(patch, window, letterbox.image)
             if len(masks) == MAX_PER_IMAGE:
