@@ -18,6 +18,7 @@ OPERATIONS = [
     ("GET", "/api/v1/submissions/{id}/estimates"),
     ("GET", "/api/v1/submissions/{id}/file"),
     ("GET", "/api/v1/submissions/{id}/id-map"),
+    ("GET", "/api/v1/submissions/{id}/model"),
     ("PATCH", "/api/v1/submissions/{id}"),
     ("GET", "/api/v1/leaderboards/{dataset}/{task}"),
     ("GET", "/api/v1/datasets"),
