@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -46,6 +48,19 @@ def freeze_locked_child(site):
     return child, int(status_of(child)["PPid"])
 
 
+def submit_by_command(model, site, token):
+    (site.folder / "model.onnx").write_bytes(model)
+    ssdd = [sys.executable, "-c", "from ssdd_client.cli import main; main()"]
+    return subprocess.Popen(
+        [*ssdd, "submit", "model.onnx", "--task", "bbox", "--method", "MyNet", "--public"],
+        cwd=site.folder,
+        env=site.env | {"SSDD_URL": site.url, "SSDD_TOKEN": token},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
 @pytest.mark.parametrize("with_redis", [False, True], ids=["embedded", "celery"])
 def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redis, demo, demo_path, request):
     model = graphs.bright_spots()
@@ -56,11 +71,14 @@ def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redi
             database = request.getfixturevalue("postgres").migrated_database()
             variables |= {"REDIS_URL": redis.url, "DATABASE_URL": database}
         site = stack.enter_context(Site(**variables))
-        client = stack.enter_context(Client(site.url, site.token("alice")))
-        entry = client.submit(model, "bbox", "Spots", wait=False)
+        token = site.token("alice")
+        client = stack.enter_context(Client(site.url, token))
+        command = stack.enter_context(submit_by_command(model, site, token))
+        stack.callback(command.kill)
 
         child, _ = freeze_locked_child(site)
-        assert client.submission(entry).progress["stage"] == "running"
+        [entry] = client.submissions()
+        assert entry.progress["stage"] == "running"
         assert client.submit(ssdd_eval.datasets.sample_predictions(demo, "bbox"), "bbox", "File").report
         kill([child])
         wait_for(lambda: not is_alive(child))
@@ -74,7 +92,9 @@ def test_killing_the_child_the_worker_or_redis_ends_in_one_right_score(with_redi
             child, _ = freeze_locked_child(site)
             redis.stop(signal.SIGKILL)
             os.kill(child, signal.SIGCONT)
-        entry = client.wait(entry, 110)
+        printed, progress = command.communicate(timeout=110)
+        assert "Verified. The site measured" in printed and "Running the model: " in progress
+        entry = client.submission(entry)
 
         right = run_model(model, demo, "bbox", cores=1).predictions
         assert (

@@ -9,9 +9,14 @@ from ssdd_baselines import cfar
 from ssdd_baselines.files import SHIPPED
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.models import ReferenceDetector, Submission
-from ssdd_server.services import entries, loading, references
+from ssdd_server.jobs import executor
+from ssdd_server.models import ModelRun, ReferenceDetector, Submission
+from ssdd_server.sandbox.process import why_unavailable
+from ssdd_server.services import entries, loading, model_runs, reference_models, references
+from tests.models import graphs
+from tests.needs import need
 from tests.server.fixtures import make_user, score_all
+from tests.server.helpers import Api, uploads
 
 
 def serve(source):
@@ -108,3 +113,38 @@ def test_an_upgrade_enters_nothing_twice_and_nothing_that_was_deleted(start):
 def test_a_dataset_without_pixels_gets_no_entry(store, demo):
     serve(replace(demo, files=None))
     assert not Submission.objects.exists()
+
+
+def test_a_reference_becomes_verified_by_being_run_and_never_leaves_its_board(
+    store, demo, tmp_path, monkeypatch, django_capture_on_commit_callbacks
+):
+    need(why_unavailable() is None, "this machine cannot run models")
+    (folder := tmp_path / "nano").mkdir()
+    (folder / "bbox.json").write_bytes(sample_predictions(demo, "bbox"))
+    (folder / "details.json").write_text(json.dumps({"method": "Nano"}))
+    monkeypatch.setattr(references, "SHIPPED", tmp_path)
+    monkeypatch.setattr(reference_models, "model_bytes", lambda _: graphs.bright_spots())
+    monkeypatch.setattr(reference_models, "digest_of", reference_models.digest_of.__wrapped__)
+    monkeypatch.setattr(model_runs, "REFERENCE_NICENESS", 0)
+
+    def start():
+        serve(replace(demo, name="ssdd"))
+        reference_models.queue_missing()
+        [row] = Api().get("/api/v1/leaderboards/ssdd/bbox").json()["entries"]
+        return row
+
+    shipped = start()
+    assert not shipped["verified"] and start() == shipped and ModelRun.objects.count() == 1
+    with django_capture_on_commit_callbacks(execute=True):
+        assert executor.run_next(model_runs.MODELS)
+    assert Submission.objects.listed().get().pk == shipped["id"]
+    run = start()
+    assert run["verified"] and run["id"] == shipped["id"] and run["ranking_value"] != shipped["ranking_value"]
+    assert start() == run and not executor.run_next(model_runs.MODELS) and len(uploads(store)) == 2
+
+    monkeypatch.setattr(reference_models, "model_bytes", lambda _: graphs.gives_nan())  # the next release
+    reference_models.queue_missing()
+    renewed = start()
+    assert executor.run_next(model_runs.MODELS) and ModelRun.objects.get().status == "failed"
+    assert start() == renewed and renewed["ranking_value"] == shipped["ranking_value"]
+    assert not renewed["verified"]

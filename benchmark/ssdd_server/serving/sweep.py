@@ -1,4 +1,4 @@
-"""The process that ends re-scores and challenges, removes leftovers, and scores what Celery missed."""
+"""The process that ends re-scores and challenges, tidies up, and scores what Celery missed."""
 
 import math
 import time
@@ -9,7 +9,7 @@ from importlib import import_module
 from django.conf import settings
 
 from ..jobs import polling
-from ..services import arrivals, closing, files, quota, rescoring, scoring
+from ..services import arrivals, closing, files, quota, reference_models, rescoring, scoring
 
 
 @dataclass
@@ -26,6 +26,7 @@ class Chore:
 
 def run() -> None:
     chores = [Chore(rescoring.advance, 0.5), Chore(closing.advance, 1), Chore(remove_leftovers, 600)]
+    chores.append(Chore(reference_models.queue_missing, 30))
 
     def step() -> bool:
         for chore in chores:

@@ -95,18 +95,20 @@ def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 @contextmanager
 def run_display() -> Iterator[Callable[[Submission], None]]:
     """A terminal has one line that changes. A log gets a line for each stage, and some in between."""
-    is_terminal, shown, stage, shown_at = sys.stderr.isatty(), "", "", -math.inf
+    is_terminal, shown, shown_at = sys.stderr.isatty(), "", -math.inf
+    stage: tuple[str, int] | None = None
 
     def show(entry: Submission) -> None:
         nonlocal shown, stage, shown_at
         if not entry.progress or (line := progress_text(entry.progress)) == shown:
             return
+        now_at = entry.progress["stage"], entry.progress["total"]
         if is_terminal:
             click.echo(f"\r{line:<{len(shown)}}", err=True, nl=False)
-        elif entry.progress["stage"] != stage or time.monotonic() - shown_at > LOG_SECONDS:
+        elif now_at != stage or time.monotonic() - shown_at > LOG_SECONDS:
             click.echo(line, err=True)
             shown_at = time.monotonic()
-        shown, stage = line, entry.progress["stage"]
+        shown, stage = line, now_at
 
     try:
         yield show
