@@ -1,6 +1,8 @@
 """The server inside the test process, on SQLite. Import what you need into a conftest.py."""
 
 import json
+from contextlib import nullcontext
+from unittest import mock
 
 import pytest
 from django.contrib.auth.models import AnonymousUser, User
@@ -11,7 +13,7 @@ from ssdd_eval import TASKS
 from ssdd_eval.statistics.estimates import Estimate
 from ssdd_server.jobs import executor, leases
 from ssdd_server.models import Board, BoardMethod, LabelVersion, Resamples, Result, StoredEstimate
-from ssdd_server.services import boards, labels, loading, scoring, upgrading
+from ssdd_server.services import boards, labels, loading, model_runs, scoring, upgrading
 from ssdd_server.services.submit import submit
 
 NEW_IN_PROTOCOL_2 = ("predictions", "version", "threshold")
@@ -52,6 +54,15 @@ def attempt(job):
 
 def score_next():
     return executor.run_next(scoring.ALL_FILES)
+
+
+def run_models():
+    """Returns whether there was one. A thread that renewed a lease would wait for the test's transaction."""
+    count = 0
+    with mock.patch.object(leases, "renewing", nullcontext):
+        while executor.run_next(model_runs.MODELS):
+            count += 1
+    return count > 0
 
 
 def score_all():

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 import ssdd_eval
 from ssdd_eval.running import decode_image, run_model
-from ssdd_server.jobs import executor, leases
+from ssdd_server.jobs import leases
 from ssdd_server.models import Image, ModelRun, Submission
 from ssdd_server.sandbox import process
 from ssdd_server.services import account_export, integrity, model_runs, quota, rescoring, tokens
@@ -21,7 +21,7 @@ from tests.needs import need
 from tests.server.challenges import close, make_challenge
 from tests.server.entrants import Entrant, rows
 from tests.server.faults import children
-from tests.server.fixtures import score_all
+from tests.server.fixtures import run_models, score_all
 from tests.server.helpers import Api, board_rows, uploads
 
 need(process.why_unavailable() is None, "this machine cannot run models")
@@ -52,8 +52,7 @@ def accepted(api, model, **fields):
 
 
 def finished(api, id):
-    while executor.run_next(MODELS):
-        pass
+    run_models()
     score_all()
     return api.get(f"/api/v1/submissions/{id}").json()
 
@@ -95,7 +94,7 @@ def test_the_life_of_a_model(
     assert [download(one, id, "model") for one in others] == [404, 404]
 
     rescoring.start(Submission.objects.all(), "again")
-    assert not executor.run_next(MODELS)
+    assert not run_models()
     assert finished(api, id)["AP"] == entry["AP"] and Submission.objects.get().evaluations.count() == 2
 
     with account_export.export(alice) as file, zipfile.ZipFile(file) as archive:
@@ -143,7 +142,7 @@ def test_each_fault_is_named_and_only_a_quick_one_is_free(board, api, alice, sto
     assert len(uploads(store)) == len(faults)
 
     rescoring.start(Submission.objects.all(), "again")
-    assert not executor.run_next(MODELS)
+    assert not run_models()
     assert "its model failed" in finished(api, entry["id"])["error"]
     assert quota.models_remaining(alice) == 7
 

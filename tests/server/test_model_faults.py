@@ -15,7 +15,7 @@ from ssdd_eval.running import run_model
 from ssdd_server.sandbox.process import why_unavailable
 from tests.models import graphs
 from tests.needs import need
-from tests.server.faults import CURRENT, family, kill
+from tests.server.faults import CURRENT, kill
 from tests.server.processes import Redis, Site, wait_for
 
 need(why_unavailable() is None, "this machine cannot run models")
@@ -32,14 +32,18 @@ def is_alive(pid):
     return False
 
 
+def descends_from(pid, ancestor):
+    return pid == ancestor or (pid > 1 and descends_from(int(status_of(pid)["PPid"]), ancestor))
+
+
 def freeze_locked_child(site):
     """Returns it and its worker. The run cannot end now, however small the model is."""
 
     def find():
-        for pid in family(site.process.pid):
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
             with suppress(OSError):
                 is_child = b"sandbox.child" in Path(f"/proc/{pid}/cmdline").read_bytes()
-                if is_child and status_of(pid)["NoNewPrivs"] == "1" and status_of(pid)["Seccomp"] == "2":
+                if is_child and descends_from(pid, site.process.pid) and status_of(pid)["Seccomp"] == "2":
                     os.kill(pid, signal.SIGSTOP)
                     return pid
         return None

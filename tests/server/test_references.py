@@ -9,13 +9,12 @@ from ssdd_baselines import cfar
 from ssdd_baselines.files import SHIPPED
 from ssdd_eval import TASKS, evaluate
 from ssdd_eval.datasets import sample_predictions
-from ssdd_server.jobs import executor
 from ssdd_server.models import ModelRun, ReferenceDetector, Submission
 from ssdd_server.sandbox.process import why_unavailable
 from ssdd_server.services import entries, loading, model_runs, reference_models, references
 from tests.models import graphs
 from tests.needs import need
-from tests.server.fixtures import make_user, score_all
+from tests.server.fixtures import make_user, run_models, score_all
 from tests.server.helpers import Api, uploads
 
 
@@ -136,15 +135,15 @@ def test_a_reference_becomes_verified_by_being_run_and_never_leaves_its_board(
     shipped = start()
     assert not shipped["verified"] and start() == shipped and ModelRun.objects.count() == 1
     with django_capture_on_commit_callbacks(execute=True):
-        assert executor.run_next(model_runs.MODELS)
+        assert run_models()
     assert Submission.objects.listed().get().pk == shipped["id"]
     run = start()
     assert run["verified"] and run["id"] == shipped["id"] and run["ranking_value"] != shipped["ranking_value"]
-    assert start() == run and not executor.run_next(model_runs.MODELS) and len(uploads(store)) == 2
+    assert start() == run and not run_models() and len(uploads(store)) == 2
 
     monkeypatch.setattr(reference_models, "model_bytes", lambda _: graphs.gives_nan())  # the next release
     reference_models.queue_missing()
     renewed = start()
-    assert executor.run_next(model_runs.MODELS) and ModelRun.objects.get().status == "failed"
+    assert run_models() and ModelRun.objects.get().status == "failed"
     assert start() == renewed and renewed["ranking_value"] == shipped["ranking_value"]
     assert not renewed["verified"]
