@@ -12,6 +12,7 @@ from itertools import product
 
 import pytest
 from django.core.cache import caches
+from django.core.files.base import ContentFile
 from django.db import transaction
 from django.http import HttpResponse
 from django.urls import clear_url_caches, path
@@ -21,7 +22,17 @@ from ssdd_eval import load_dataset
 from ssdd_eval.datasets.parts import draw_public
 from ssdd_server import policy, urls
 from ssdd_server.models import Board, Evaluation, Hold, Submission
-from ssdd_server.services import closing, figures, labels, loading, reports, teams, tokens
+from ssdd_server.services import (
+    closing,
+    figures,
+    files,
+    labels,
+    loading,
+    model_uploads,
+    reports,
+    teams,
+    tokens,
+)
 from tests.server import crawling
 from tests.server.challenges import close, make_challenge, pass_deadline
 from tests.server.fixtures import enter, make_user, score_all
@@ -176,6 +187,9 @@ class Site:
         held = upload(users["mate"], "cup", COPIES_PUBLIC, "Held")
         rivals = upload(users["rival"], "cup", ONLY_PRIVATE, "Rival")
         assert (best.hold, held.hold) == (Hold.NONE, Hold.HELD)
+        with files.storing(model_uploads.attach(best, ContentFile(b"\x08\x0a\x12", name="best.onnx"))):
+            best.cost = {"parameters": 1.0, "gflops": 2.0, "milliseconds": 3.0}  # as if it had been run
+            best.save()
         self.entries, self.pairs = [best, held], {"cup": (best, rivals)}
 
     def add_plain_hidden_dataset(self):
