@@ -13,16 +13,22 @@ endif
 # Many tests wait on servers. Files keep their order, as database tests must come before a browser starts.
 IN_PARALLEL := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test install bench check-install requirements
+.PHONY: run test types pytest install bench check-install requirements
 
 run: .venv/.server
 	@exec $(BIN)/ssdd-server serve
 
+# mypy uses one core, so the tests run beside it.
 test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
+	@$(MAKE) --no-print-directory --jobs 2 types pytest
+
+types: .venv/.test
 	$(BIN)/mypy $(if $(TORCH),,-p ssdd_eval -p ssdd_server -p ssdd_client)
+
+pytest: .venv/.test
 	$(BIN)/pytest $(IN_PARALLEL)
 
 install: .venv/.bench

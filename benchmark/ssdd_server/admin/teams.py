@@ -26,7 +26,7 @@ class StandingFilter(admin.SimpleListFilter):
 @admin.register(Team)
 class TeamAdmin(ReadOnlyAdmin):
     list_display = ["name", "challenge", "members", "entries", "standing"]
-    fields = [*list_display, "disqualified_for", "created_at"]
+    fields = ["name", "challenge", "members", "entries", "standing", "disqualified_for", "created_at"]
     list_filter = ["challenge", StandingFilter]
     search_fields = ["name", "memberships__user__username"]
     ordering = ["-challenge__id", "name"]
