@@ -1,5 +1,7 @@
 """A model's way from the form to the board, in Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 from ssdd_client.cli import main
@@ -22,6 +24,7 @@ def test_a_model_is_run_and_marked(browser, site, capsys):
         expect(page.locator("#measured")).to_contain_text("GFLOPs", timeout=120_000)  # with no reload
         page.get_by_role("button", name="Offer it for download").click()
         expect(page.get_by_role("button", name="Keep it private")).to_be_visible()
+        address = page.url
         milliseconds = page.locator("#measured dd").last.inner_text().split()[0]
 
         page.goto("/leaderboards/demo/bbox/")
@@ -35,3 +38,5 @@ def test_a_model_is_run_and_marked(browser, site, capsys):
     printed = capsys.readouterr().out
     (row,) = [line for line in printed.splitlines() if "(verified)" in line]
     assert "1 of 1 methods" in printed and row.split()[-1] == milliseconds
+    assert main(["table", address, "--task", "bbox", "--columns", "milliseconds", "--url", site.url]) == 0
+    assert re.search(rf"Bright spots +1 +{milliseconds}", capsys.readouterr().out)

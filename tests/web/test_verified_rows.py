@@ -6,6 +6,7 @@ import pytest
 
 from ssdd_server.models import Submission
 from ssdd_server.services import entries
+from tests.pdflatex import compile_tables
 from tests.server.fixtures import enter, score_all
 from tests.server.helpers import board_rows
 from tests.web.pages import read
@@ -48,7 +49,7 @@ def test_a_row_is_verified_only_if_all_its_runs_are(runs):
     assert methods(verified=True, sort="parameters") == ["Half", "Two seeds", "Slow"]
 
 
-def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs):
+def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs, tmp_path):
     page = read(client, BOARD, sort="milliseconds")
     table = page.one(id="board")
     assert [bool(row.all(cls="verified")) for row in table.one("tbody").all("tr")] == [
@@ -80,6 +81,7 @@ def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs):
     assert {method for method in TIMES if any(method in line for line in ticked)} == {"Slow", "Two seeds"}
     assert "200.0" in latex and "777" not in latex
     assert "Measured" not in client.get(BOARD + "export.tex?verified=no").text
+    compile_tables([latex], tmp_path)
 
 
 def test_a_board_without_verified_rows_has_no_costs(client, alice, board):
