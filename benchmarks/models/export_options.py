@@ -30,7 +30,7 @@ CASES = {
     "detect-oblong-opset12": {"imgsz": [256, 384], "opset": 12, "simplify": True},
     "detect-grey-opset20": {"channels": 1, "opset": 20},
     "detect-classes": {"names": ["cargo", "tanker", "tug"]},
-    "detect-land": {"names": ["land", "ship"]},
+    "detect-land": {"names": ["ship", "land"]},
     "detect-int8": {"quantize": 8, "data": str(DATA / "data.yaml"), "fraction": 0.02},
     "detect26-dynamic": {"nms": False, "dynamic": True, "simplify": True},
     "obb-nms": NMS,
@@ -60,7 +60,7 @@ for case in sys.argv[3:] or CASES:
     export(network(config, task, Path(os.environ["SSDD_TEST_MODELS"], weights), **given), file, **options)
     model, batch = YOLO(file), options.get("batch", 1)
     settings = {"conf": 0.001, "retina_masks": True, "verbose": False}
-    settings["classes"] = [1] if "land" in case else None
+    settings["classes"] = [0] if "land" in case else None
     outputs = {
         image.stem: outputs_of(model.predict([image] * batch if batch > 1 else image, **settings)[0])
         for image in IMAGES

@@ -85,3 +85,13 @@ def test_masks_are_cut_to_their_boxes_and_empty_ones_are_dropped(version, left):
     [mask] = run("segm", metadata, rows, output1=prototypes).checked_masks().rles()
     assert coco_mask.toBbox(mask).tolist() == [left, 18, 64 - left, 20]
     assert run("bbox", metadata, rows, output1=prototypes).boxes == [approx([20.2, 18, 100.2, 38])]
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_few_and_many_masks_follow_their_prototype(count):
+    """Many are enlarged by other arithmetic. Both must put a ramp's zero in the same column."""
+    ramp = np.broadcast_to(np.arange(16.0) - 5.25, (1, 1, 16, 16))  # 0 at 23 of the input's 64 pixels
+    outputs = {"output0": [[[0, 0, 64, 64, 0.5, 0, 1]] * count], "output1": ramp}
+    model = Model(constant(outputs, INPUT, ultralytics("segment", end2end=True)), "segm")
+    masks = model.run(np.zeros((330, 640), np.uint8)).checked_masks()
+    assert masks.bounds.T.tolist() == [[230, 0, 640, 330]] * count

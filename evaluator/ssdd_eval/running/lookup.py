@@ -128,7 +128,7 @@ class _View:
         [near] = np.nonzero(_box_overlaps(self.bounds[row] + np.tile(offset, 2), other.bounds) >= SAME_SHIP)
         if self.masks and len(other.bounds) == 1:  # a stray pixel changes the bounds of a whole image's mask
             near = np.zeros(1, int)
-        overlaps = [(int(each), self.overlap(row, other, each, moved)) for each in near[:3]]
+        overlaps = [(each, self.overlap(row, other, each, moved)) for each in near[:3].tolist()]
         return max(overlaps, key=lambda pair: pair[1], default=(0, 0.0))
 
     def overlap(self, row: int, other: _View, other_row: int, moved: bool = True) -> float:
@@ -154,6 +154,8 @@ def _bounds(box: Sequence[float]) -> list[float]:
 
 
 def _box_overlaps(box: Floats, others: Floats) -> Floats:
-    shared = (np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])).clip(0).prod(axis=1)
-    union = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1) - shared
+    low: Floats = np.maximum(box[:2], others[:, :2])
+    high: Floats = np.minimum(box[2:], others[:, 2:])
+    shared: Floats = (high - low).clip(0).prod(axis=1)
+    union: Floats = (box[2:] - box[:2]).prod() + (others[:, 2:] - others[:, :2]).prod(axis=1) - shared
     return shared / np.maximum(union, 1e-9)

@@ -15,9 +15,9 @@ ALL = slice(None)
 
 def stretch(values: np.ndarray, length: int, part: slice = ALL) -> np.ndarray:
     """To another number of rows, bilinearly. Only a `part` of the new rows is made."""
-    low, high, share = (each[part] for each in neighbours(len(values), length))
-    first = values[low].astype(np.float32, copy=False)
-    return first + (values[high] - first) * share[:, None]
+    low, high, share = neighbours(len(values), length)
+    first = values[low[part]].astype(np.float32, copy=False)
+    return first + (values[high[part]] - first) * share[part, None]
 
 
 @lru_cache(maxsize=8)

@@ -47,7 +47,9 @@ class Model:
         with refusing("onnxruntime cannot load the model"):
             self.session = open_session(model)
         self._yardstick = Yardstick()
-        self._batch, self._place = np.zeros(0), 0
+        self._batch: np.ndarray = np.zeros(0)
+        self._place = 0
+        self.runtime_seconds = 0.0  # onnxruntime's part of the latest run
 
     def run(self, pixels: Pixels) -> Found:
         """One image. A `Model` serves one thread at a time."""
@@ -87,7 +89,9 @@ class Model:
         image = self.layout.image
         shape = image.batch, image.channels, *planes.shape[1:]
         if self._batch.shape != shape:
-            self._batch = np.zeros(shape, image.dtype)
+            self._batch = np.empty(shape, image.dtype)
+            for place in range(image.batch if image.batch > 1 else 0):  # blanks would be easy to skip
+                image.write(np.roll(planes, place + 1, axis=2), self._batch[place])
         self._place = (self._place + 1) % image.batch
         image.write(planes, self._batch[self._place])
         return image.arranged(self._batch)

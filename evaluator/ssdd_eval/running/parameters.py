@@ -24,7 +24,8 @@ LEARNED_INPUTS = {
 
 def count_parameters(graph: onnx.GraphProto) -> int:
     """The numbers in all constants that reach a layer, such as a convolution, directly or not."""
-    sizes, nodes = {}, []
+    sizes: dict[str, int] = {}
+    nodes: list[onnx.NodeProto] = []
     for each in graphs_in(graph):
         nodes += each.node
         sizes |= {tensor.name: math.prod(tensor.dims) for tensor in each.initializer}

@@ -45,12 +45,13 @@ class Defaults:
     overlap: float  # of NMS
     dynamic_side: int | None  # to which a dynamic model's images are scaled; None for the export's own
     pixel_centre: float  # the point of a pixel that must lie in a box, for the pixel to be in its mask
+    two_steps_up_to: float  # pixels of all an image's masks, above which they are enlarged in one step
 
 
 DEFAULTS = (
-    Defaults((8, 4, 277), overlap=0.5, dynamic_side=None, pixel_centre=0.5),
-    Defaults((8, 4, 255), overlap=0.5, dynamic_side=None, pixel_centre=0),
-    Defaults((), overlap=0.7, dynamic_side=640, pixel_centre=0),
+    Defaults((8, 4, 277), overlap=0.5, dynamic_side=None, pixel_centre=0.5, two_steps_up_to=2**22),
+    Defaults((8, 4, 255), overlap=0.5, dynamic_side=None, pixel_centre=0, two_steps_up_to=2**22),
+    Defaults((), overlap=0.7, dynamic_side=640, pixel_centre=0, two_steps_up_to=math.inf),
 )
 
 
@@ -184,7 +185,8 @@ class Yolo(Layout):
         """By row, for the best rows whose mask is not empty."""
         if not len(boxes):
             return {}
-        down, across = _to_image(prototypes.shape[1:], letterbox.image)
+        in_two_steps = len(boxes) * math.prod(letterbox.image) <= self.defaults.two_steps_up_to
+        down, across = _to_image(prototypes.shape[1:], letterbox.image, in_two_steps)
         edges = np.ceil(boxes.astype(np.float32) - self.defaults.pixel_centre).astype(int).clip(0)
         cell_row, cell_column = down.argmax(axis=1).tolist(), across.argmax(axis=1).tolist()
         by_row, masks = prototypes.transpose(1, 0, 2), {}
@@ -203,16 +205,28 @@ class Yolo(Layout):
         return masks
 
 
-def _to_image(prototypes: tuple[int, ...], image: Size) -> list[np.ndarray]:
+def _to_image(prototypes: tuple[int, ...], image: Size, in_two_steps: bool) -> list[np.ndarray]:
     """For rows and for columns, the matrix from the prototypes' cells to the image's pixels.
 
-    The cells are first enlarged until the letterbox's padding is a whole number of them, and can be cut off.
+    In two steps, the cells are first enlarged until the letterbox's padding is a whole number of them.
     """
     height, width = prototypes
     fine = Letterbox.fitting(image, (height * PROTOTYPE_STRIDE, width * PROTOTYPE_STRIDE))
     factor = PROTOTYPE_STRIDE // math.gcd(PROTOTYPE_STRIDE, *fine.corner, *fine.inner)
+    if not in_two_steps:
+        margin = PROTOTYPE_STRIDE / factor / 2
+        axes = zip(prototypes, fine.corner, fine.inner, image, strict=True)
+        return [_in_one_step(*axis, margin) for axis in axes]
     cut = Letterbox.fitting(image, (height * factor, width * factor))
     return [
         stretch(enlarging(cells, factor)[start : start + length], pixels)
         for cells, start, length, pixels in zip(prototypes, cut.corner, cut.inner, image, strict=True)
     ]
+
+
+def _in_one_step(cells: int, start: int, length: int, pixels: int, margin: float) -> np.ndarray:
+    """The image covers `length` pixels of the input from `start`. Its edges are read `margin` inside."""
+    centres = ((np.arange(pixels) + 0.5) * (length / pixels)).clip(margin, length - margin) + start
+    places = (centres / PROTOTYPE_STRIDE - 0.5).clip(0, cells - 1).astype(np.float32)
+    distances = np.abs(places[:, None] - np.arange(cells, dtype=np.float32))
+    return (1 - distances).clip(0)
