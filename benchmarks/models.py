@@ -123,7 +123,7 @@ def main(parts: list[str], folder: Path) -> None:
         beside_yolo_val(yolo11n, data, folder)
     if "steady" in parts:
         name = next(iter(chosen))
-        steadiness(name, *chosen[name], images[::4])
+        steadiness(name, *chosen[name], images[:: max(len(images) // 58, 1)])
 
 
 if __name__ == "__main__":
