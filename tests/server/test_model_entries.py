@@ -123,7 +123,9 @@ def test_a_graph_that_looks_its_answers_up_is_held(board, api, demo):
     assert board_rows() == []
 
 
-def test_each_fault_is_named_and_only_a_quick_one_is_free(board, api, alice, store, settings, monkeypatch):
+def test_each_fault_is_named_and_only_a_quick_one_is_free(
+    board, api, alice, store, settings, monkeypatch, django_capture_on_commit_callbacks
+):
     settings.SSDD_MODEL_SECONDS, settings.SSDD_MODEL_MEMORY_MB, settings.SSDD_MODEL_QUOTA = 1, 300, 9
     monkeypatch.setattr(model_runs, "FORGIVEN_SECONDS", 0.9)
     monkeypatch.setattr(quota, "FORGIVEN_MODELS", 2)
@@ -135,11 +137,12 @@ def test_each_fault_is_named_and_only_a_quick_one_is_free(board, api, alice, sto
     ]
     for model, cause, is_free in faults:
         before = quota.models_remaining(alice)
-        entry = finished(api, accepted(api, model))
+        with django_capture_on_commit_callbacks(execute=True):
+            entry = finished(api, accepted(api, model))
         assert (entry["status"], entry["verified"], entry["progress"]) == ("failed", False, None)
         assert cause in entry["error"] and ("No quota was used" in entry["error"]) == is_free
         assert quota.models_remaining(alice) == before - (not is_free)
-    assert len(uploads(store)) == len(faults)
+    assert uploads(store) == []
 
     rescoring.start(Submission.objects.all(), "again")
     assert not run_models()

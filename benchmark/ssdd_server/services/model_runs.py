@@ -149,6 +149,8 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
             price = scoring.SERVER_AT_FAULT
         else:
             price = FORGIVEN if fault.forgivable and quota.forgive_model(entry) else NOT_FORGIVEN
+            files.discard([str(entry.model)])  # it will never be run again
+            Submission.objects.filter(pk=entry.pk).update(model="", model_size=0, model_offered=False)
         error = storable(f"{fault.reason} {price}")
         entry.evaluations.filter(UNFINISHED).update(status=Status.FAILED, error=error, finished_at=Now())
         scoring.update_entry(board, team_boards, entry.evaluations.latest("pk"), newly_held=False)
