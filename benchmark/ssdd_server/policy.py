@@ -34,7 +34,15 @@ def can_see_dataset(user: Visitor, dataset: Dataset) -> bool:
 
 
 def can_see_labels(user: Visitor, board: Board) -> bool:
-    """The test labels, and all that gives them away: drawings, sample files and each image's errors."""
+    """The test labels, and all that gives them away: drawings, sample files and each image's errors.
+
+    Where the images are secret, these stay hidden for good, since a model could write pixels into them.
+    """
+    return user.is_staff or (can_get_labels(user, board) and not board.dataset.secret_images)
+
+
+def can_get_labels(user: Visitor, board: Board) -> bool:
+    """As a file, with nothing of any entry."""
     return user.is_staff or (board.dataset.public_labels and can_see_board(user, board))
 
 

@@ -8,13 +8,14 @@ import zipfile
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 import ssdd_eval
 from ssdd_eval.running import decode_image, run_model
 from ssdd_server.jobs import leases
 from ssdd_server.models import Image, ModelRun, Submission
 from ssdd_server.sandbox import process
-from ssdd_server.services import account_export, integrity, model_runs, quota, rescoring, tokens
+from ssdd_server.services import account_export, integrity, loading, model_runs, quota, rescoring, tokens
 from ssdd_server.services.model_runs import MODELS
 from tests.models import graphs
 from tests.needs import need
@@ -230,4 +231,13 @@ def test_secret_images_stay_on_the_server(store, demo, staff, monkeypatch):
     [final] = rows("harbour-final")
     assert final["verified"] and ModelRun.objects.count() == 3
     assert ann.get(f"/api/v1/submissions/{final['id']}").json()["report"]["detections"] is None
-    assert staff.get(f"/submissions/{id}/").status_code == 200
+
+    # Published labels open the explorer of any other dataset. Here it would draw what the model wrote.
+    loading.publish_labels(challenge.dataset)
+    ann.force_login(ann.user)
+    assert ann.get("/datasets/harbour/labels/bbox.json").status_code == 200
+    assert ann.get(f"/submissions/{id}/").status_code == 200
+    explorer = reverse("explorer", args=[id])
+    assert (ann.get(explorer).status_code, staff.get(explorer).status_code) == (403, 200)
+    assert ann.get(f"/api/v1/submissions/{id}/estimates").status_code == 403
+    assert ann.get(f"/api/v1/submissions/{id}").json()["report"]["curves"] == {}

@@ -100,7 +100,8 @@ class Child:
         self.asked_at = self.cpu_clock()
         self.requests_made += 1
         with suppress(BrokenPipeError):  # its last words, or its end, say why
-            for part in map(memoryview, request.parts()):
+            for data in request.parts():
+                part = memoryview(data)
                 while part:
                     self.wait_for(self.requests, select.POLLOUT)
                     part = part[os.write(self.requests, part) :]

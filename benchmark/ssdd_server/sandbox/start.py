@@ -28,7 +28,8 @@ def start_locked(parent: int, cpu_seconds: int, memory_mb: int, prepare: Callabl
 
 
 def send(message: Message) -> None:
-    for part in map(memoryview, message.parts()):
+    for data in message.parts():
+        part = memoryview(data)
         while part:
             part = part[os.write(ANSWERS, part) :]
 

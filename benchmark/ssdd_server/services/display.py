@@ -125,10 +125,11 @@ def labels_as_coco(user: policy.Visitor, board: Board) -> bytes:
     """For a dataset that this site hands out. Others, such as SSDD, are their authors' to give."""
     if not download_size(board.dataset):
         raise NotFound(f"The dataset {board.dataset} has no download on this site.")
-    kind = TASKS[board.task].label_kind
-    return made_from_labels(
-        user, board, ("coco", kind), lambda labels: coco_document(labels, labels.test, kind)
-    )
+    if not policy.can_get_labels(user, board):
+        raise labels_refused(board)
+    kind, dataset = TASKS[board.task].label_kind, for_scoring(board.version)
+    key = ("coco", str(board.version.snapshot.file), kind)
+    return make_once(key, lambda: coco_document(dataset, dataset.test, kind))
 
 
 def report(user: policy.Visitor, evaluation: Evaluation) -> Report:
@@ -139,10 +140,15 @@ def report(user: policy.Visitor, evaluation: Evaluation) -> Report:
 
 def require_labels(user: policy.Visitor, board: Board) -> None:
     if not policy.can_see_labels(user, board):
-        raise Forbidden(
-            f"The test labels of {board.dataset} are hidden, and this would give them away. "
-            "You can see scores on whole subsets, with their intervals."
-        )
+        raise labels_refused(board)
+
+
+def labels_refused(board: Board) -> Forbidden:
+    what = "images of {} are secret" if board.dataset.public_labels else "labels of {} are hidden"
+    return Forbidden(
+        f"The test {what.format(board.dataset)}, and this would give them away. "
+        "You can see scores on whole subsets, with their intervals."
+    )
 
 
 def image_digests(user: policy.Visitor, dataset: models.Dataset, names: list[str]) -> dict[str, str]:

@@ -105,7 +105,7 @@ def progress_text(progress: dict[str, Any]) -> str:
     return "Starting the model."
 
 
-def cost_text(cost: dict[str, float | None]) -> str:
+def cost_text(cost: dict[str, float]) -> str:
     units = {"parameters": "million parameters", "gflops": "GFLOPs", "milliseconds": "ms an image"}
     known = {unit: value for key, unit in units.items() if (value := cost.get(key)) is not None}
     return ", ".join(f"{value:.4g} {unit}" for unit, value in known.items())
