@@ -104,7 +104,7 @@ def main() -> None:
             peer = peer_seconds(options.yolo, options.model.absolute(), data, Path(folder), options.runs)
         file = sample_predictions(load_dataset(data), "bbox")
         limits = {"SSDD_MODEL_QUOTA": 1000, "SSDD_DAILY_QUOTA": 1000, "SSDD_PROCESSES": CORES}
-        limits["SSDD_MODEL_NICENESS"] = ""  # the site's default, and not that of the tests
+        limits["SSDD_MODEL_NICENESS"] = os.environ.get("SSDD_MODEL_NICENESS", "")  # not the tests' default
         for set_up in set_ups(options.only):
             with services(set_up) as (broker, database):
                 urls = {"REDIS_URL": broker.url, "DATABASE_URL": database.new_database()} if broker else {}

@@ -237,6 +237,7 @@ def test_secret_images_stay_on_the_server(store, demo, staff, monkeypatch):
     ann.force_login(ann.user)
     assert ann.get("/datasets/harbour/labels/bbox.json").status_code == 200
     assert ann.get(f"/submissions/{id}/").status_code == 200
+    assert 'href="/datasets/harbour-final/"' in ann.get("/challenges/harbour/").text
     explorer = reverse("explorer", args=[id])
     assert (ann.get(explorer).status_code, staff.get(explorer).status_code) == (403, 200)
     assert ann.get(f"/api/v1/submissions/{id}/estimates").status_code == 403

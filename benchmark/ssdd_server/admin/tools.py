@@ -120,7 +120,7 @@ class ToolsAdmin(ReadOnlyAdmin):
     def publish(self, request: HttpRequest, row: Any) -> HttpResponse:
         if not (form := NameForm(request, row.name)).is_valid():
             lines = [
-                "Everyone will see the test images and their labels.",
+                "Everyone will see the test labels, and the test images unless they are secret.",
                 "Entrants will see their curves, and their errors on each image.",
                 "From then on, a file can be copied from the labels.",
                 *exposure.publishing_warnings(self.dataset_of(row)),

@@ -13,7 +13,9 @@ class Command(ConfirmingCommand):
         with set_up_lock():
             dataset = find(Dataset, options["name"])
             if not dataset.public_labels:
-                self.stdout.write(f"Everyone will see the test images of {dataset}, and their labels.")
+                self.stdout.write(
+                    f"Everyone will see the test labels of {dataset}, and its images unless they are secret."
+                )
                 for warning in exposure.publishing_warnings(dataset):
                     self.stdout.write(warning)
                 self.stop_unless(options["yes"])
