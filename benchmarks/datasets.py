@@ -105,7 +105,7 @@ def measure(folder: Path, test_images: int) -> dict[str, float]:
     ]
     timed("export as YOLO", lambda: TASKS["bbox"].export(dataset, folder / "yolo", "yolo"))
     with Site() as site:
-        timed("server's load, with CFAR", lambda: site.manage("load_dataset", root))
+        timed("server's load, with CFAR", lambda: site.manage("load_dataset", root, "--public-labels"))
         with ssdd_client.Client(site.url, site.token("bench")) as client:
             entry = timed(
                 "submit, until scored", lambda: client.submit(file, "bbox", "Net", dataset="ships"), 2

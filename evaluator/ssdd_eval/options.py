@@ -6,7 +6,9 @@ A message is written, stored and sent in the words of Python and the API: `id_ma
 import re
 from collections.abc import Mapping
 
-OPTION = re.compile(r'`(task|box_format|angle|id_map|threshold|name|correction)(?:="([a-z-]+)")?`')
+OPTION = re.compile(
+    r'`(task|box_format|angle|id_map|threshold|name|correction|category|max_detections)(?:="([a-z-]+)")?`'
+)
 
 
 def option(name: str, value: str | None = None) -> str:

@@ -7,7 +7,7 @@ PROTOCOL_VERSION = 2
 # Built as pycocotools builds them: 0.9 and some recall points differ from the decimal in the last bit.
 IOU_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 RECALL_POINTS = np.linspace(0.0, 1.0, 101)
-MAX_PER_IMAGE = 100
+MAX_PER_IMAGE = 100  # unless a dataset sets its own `max_detections`
 COCO_SIZE_EDGES = (32**2, 96**2)
 HIT_IOU = 0.5  # the lowest of IOU_THRESHOLDS
 BADLY_PLACED_IOU = 0.1

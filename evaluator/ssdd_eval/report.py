@@ -185,6 +185,8 @@ class Comparison:
             raise SSDDError("The reports were scored against different labels. Score both on one dataset.")
         if not a._dataset.has_same_subsets(b._dataset):
             raise SSDDError("The reports have different subsets. Score both on one dataset.")
+        if a._dataset.max_detections != b._dataset.max_detections:
+            raise SSDDError("The reports count different numbers of detections. Score both on one dataset.")
         resamples_a, resamples_b = a._resamples, b._resamples
         if resamples_a != resamples_b or not resamples_a:
             raise SSDDError(

@@ -32,7 +32,6 @@ LISTS = "*/voc_style/ImageSets/Main"
         (MASKS, '"image_id":1,', '"image_id":7,', r"ships on image ids that it does not list: 7"),
         (MASKS, '"id":9}', '"id":1}', r"more than one image the id 1"),
         (MASKS, '"category_id":0', '"category_id":3', r"several categories"),
-        (MASKS, '"iscrowd":0', '"iscrowd":1', r"crowd regions"),
         (
             MASKS,
             "000009.jpg",

@@ -8,6 +8,7 @@ import ssdd_eval
 from ssdd_eval import TASKS
 from ssdd_eval.datasets.names import some
 from ssdd_eval.datasets.subsets import GIVEN
+from ssdd_eval.protocol import MAX_PER_IMAGE
 from ssdd_eval.tasks import tasks_of
 
 from ..errors import Invalid
@@ -105,6 +106,8 @@ def undone_by(dataset: Dataset, former: ssdd_eval.Dataset | None, source: ssdd_e
     corrections = [text for board in changed if (text := board.last_loaded_version.snapshot.correction)]
     if corrections and not source.correction:
         undone.append(f"drop the correction “{corrections[0]}”")
+    if former and source.max_detections == MAX_PER_IMAGE != former.max_detections:
+        undone.append(f"count {MAX_PER_IMAGE} detections an image again, not {former.max_detections}")
     if not undone and any(goes_back(board, source) for board in changed):
         undone.append("go back to labels or subsets that a later load replaced")
     return undone

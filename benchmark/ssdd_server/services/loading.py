@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet
 import ssdd_eval
 from ssdd_eval import TASKS
 from ssdd_eval.datasets import dump_snapshot, load_snapshot
-from ssdd_eval.protocol import PROTOCOL_VERSION
+from ssdd_eval.protocol import MAX_PER_IMAGE, PROTOCOL_VERSION
 from ssdd_eval.tasks import tasks_of
 
 from ..errors import Invalid
@@ -42,6 +42,11 @@ def load(source: ssdd_eval.Dataset, *, revert: bool = False, public_labels: bool
     Without `public_labels`, a new dataset's labels are hidden unless everyone has them already, and a known
     dataset stays as it is.
     """
+    if source.is_ssdd and source.max_detections != MAX_PER_IMAGE:
+        raise Invalid(
+            f"SSDD's boards count the best {MAX_PER_IMAGE} detections of each image. "
+            "To count another number, load it under a name of its own, with `name`."
+        )
     dataset = Dataset.objects.filter(name=source.name).first()
     if dataset is None:
         dataset = Dataset(synthetic=source.synthetic, public_labels=is_known_to_all(source))

@@ -57,7 +57,14 @@ def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> No
 
 
 def load_given_dataset(
-    task: str, data: Path, name: str | None, correction: str | None, subset: tuple[str, ...], **others: Any
+    task: str,
+    data: Path,
+    name: str | None,
+    correction: str | None,
+    subset: tuple[str, ...],
+    category: str | None,
+    max_detections: int | None,
+    **others: Any,
 ) -> tuple[Dataset, dict[str, Any]]:
     """The dataset that `options.data` describes, and the other options. Prints its notes on the task."""
     from ssdd_eval import load_dataset
@@ -66,7 +73,9 @@ def load_given_dataset(
     if not all("=" in given for given in subset):
         raise click.BadParameter("write it as NAME=FILE.", param_hint="--subset")
     subsets = dict(given.split("=", 1) for given in subset)
-    dataset = load_dataset(data, name, correction=correction, subsets=subsets)
+    dataset = load_dataset(
+        data, name, correction=correction, subsets=subsets, category=category, max_detections=max_detections
+    )
     for note in find_task(task, dataset).notes(dataset):
         echo(f"Note: {note}", err=True)
     return dataset, others

@@ -74,6 +74,13 @@ def data_options(required: bool) -> Decorator:
         click.option(
             "--subset", multiple=True, metavar="NAME=FILE", help="Add or replace a subset: one image a line."
         ),
+        click.option("--category", metavar="NAME", help="The class to score, in a set that labels several."),
+        click.option(
+            "--max-detections",
+            type=int,
+            metavar="N",
+            help="How many of each image's best detections count. Default: 100.",
+        ),
     )
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import DatasetError
-from .model import Split, make_labels
+from ..geometry.raster import compress
+from ..geometry.rle import BrokenRuns, checked_areas
+from .model import Category, Split, make_crowds, make_labels
 
 MAX_SIDE = 50_000  # COCO's run lengths count an image's pixels in 32 bits
 MAX_SIZES_OUTSIDE = 10
@@ -15,13 +17,14 @@ MAX_SIZES_OUTSIDE = 10
 
 @dataclass(frozen=True)
 class Contents:
-    name: str  # unless it is given another
     test: Split
     train_names: Sequence[str]
     load_train: Callable[[], Split] | None
     image_paths: Mapping[str, str]
     lists: Mapping[str, Sequence[str]]  # the subsets that it gives by name
     notes: Sequence[str] = ()
+    category: Category | None = None
+    val_names: tuple[str, ...] = ()  # among the training images
 
 
 @dataclass
@@ -31,35 +34,60 @@ class LabelledImage:
     where: str
     size: tuple[int, int]
     ships: list = field(default_factory=list)
-    areas: list[float] = field(default_factory=list)
+    areas: list[float] = field(default_factory=list)  # NaN where the file gives none
+    crowds: list = field(default_factory=list)
+    crowd_places: list[int] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if not all(0 < side <= MAX_SIDE for side in self.size):
             raise DatasetError(f"{self.where}: {self.size[0]}×{self.size[1]} is not a possible image size.")
 
-    def add_box(self, xywh: Sequence[float]) -> None:
+    def add_ship(self, numbers: Sequence, area: float | None = None) -> None:
+        """`numbers` come from one of the checks below."""
+        if area is not None and not 0 <= area < math.inf:
+            raise self._fault(f"has the impossible area {area}")
+        self.ships.append(numbers)
+        self.areas.append(math.nan if area is None else area)
+
+    def add_crowd(self, numbers: Sequence) -> None:
+        self.crowds.append(numbers)
+        self.crowd_places.append(len(self.ships))
+
+    def checked_box(self, xywh: Sequence[float]) -> Sequence[float]:
         if len(xywh) != 4:
             raise self._fault("needs a box of x, y, width and height")
         self._check(xywh)
         if min(xywh[2:]) < 0:
             raise self._fault("has a negative width or height")
-        self.ships.append(xywh)
+        return xywh
 
-    def add_corners(self, corners: Sequence[float]) -> None:
+    def checked_corners(self, corners: Sequence[float]) -> Sequence[float]:
         if len(corners) != 8:
             raise self._fault("needs four corners")
         self._check(corners)
-        self.ships.append(corners)
+        return corners
 
-    def add_polygons(self, rings: Sequence[Sequence[float]], area: float) -> None:
+    def checked_polygons(self, rings: Sequence[Sequence[float]]) -> Sequence[Sequence[float]]:
         if not rings or any(len(ring) < 6 or len(ring) % 2 for ring in rings):
             raise self._fault("needs a polygon of three or more x, y pairs")
-        if not 0 <= area < math.inf:
-            raise self._fault(f"has the impossible area {area}")
         for ring in rings:
             self._check(ring)
-        self.ships.append(rings)
-        self.areas.append(area)
+        return rings
+
+    def checked_runs(self, size: Sequence[int], counts: Sequence[int] | str) -> str:
+        """COCO's run lengths, compressed."""
+        width, height = self.size
+        if list(size) != [height, width]:
+            raise self._fault(f"has run lengths for another size than the image's {width}×{height}")
+        if not isinstance(counts, str):
+            if min(counts, default=-1) < 0 or sum(counts) != width * height:
+                raise self._fault("has run lengths that do not add up to the image's pixels")
+            counts = compress(counts, width, height).decode()
+        try:
+            checked_areas([counts.encode()], np.array([width * height]))
+        except BrokenRuns as broken:
+            raise self._fault(f"has run lengths that {broken}") from None
+        return counts
 
     def _check(self, numbers: Sequence[float]) -> None:
         limit = MAX_SIZES_OUTSIDE * max(self.size)
@@ -68,11 +96,14 @@ class LabelledImage:
                 raise self._fault(f"has the impossible coordinate {number}")
 
     def _fault(self, what: str) -> DatasetError:
-        return DatasetError(f"{self.where}: ship {len(self.ships) + 1} {what}.")
+        return DatasetError(f"{self.where}: ship {len(self.ships) + len(self.crowds) + 1} {what}.")
 
 
 def make_split(
-    names: Sequence[str], ids: Sequence[int], by_kind: Mapping[str, Sequence[LabelledImage]]
+    names: Sequence[str],
+    ids: Sequence[int],
+    by_kind: Mapping[str, Sequence[LabelledImage]],
+    text_ids: Sequence[str] = (),
 ) -> Split:
     """Each kind of label has one item for each name, and the kinds must agree on the images' sizes."""
     first, *others = by_kind.values()
@@ -91,7 +122,14 @@ def make_split(
             [ship for image in images for ship in image.ships],
             size,
             [area for image in images for area in image.areas],
+            make_crowds(
+                kind,
+                [index for index, image in enumerate(images) for _ in image.crowds],
+                [crowd for image in images for crowd in image.crowds],
+                size,
+                [place for image in images for place in image.crowd_places],
+            ),
         )
         for kind, images in by_kind.items()
     }
-    return Split(tuple(names), np.array(ids, dtype=np.int64), size, labels)
+    return Split(tuple(names), np.array(ids, dtype=np.int64), size, labels, tuple(text_ids))

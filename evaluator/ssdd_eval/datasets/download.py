@@ -7,14 +7,14 @@ import numpy as np
 
 from ..errors import DatasetError
 from .about import About
-from .coco import CocoFile, read_coco
-from .contents import make_split
+from .coco import CocoFile, read_coco, to_split
 from .files import Files
-from .model import LABEL_KINDS, Dataset, Split
+from .model import LABEL_KINDS, Category, Dataset, Split
 from .plain_coco import find_images
 
 TEST_LIST = "annotations/test.json"
 EXPORTED_TRAIN = "annotations/train.json"  # `ssdd export` writes one kind of label, under this name
+EXPORTED_VAL = "annotations/val.json"
 
 
 def train_file(kind: str) -> str:
@@ -28,21 +28,27 @@ def read_download(files: Files, about: About, name: str) -> Dataset:
         raise DatasetError(f"{files.where('dataset.json')} names no task. Download the dataset again.")
     test = read_coco(files, TEST_LIST)
     image_paths = find_images(files, test, "test")
-    train = _train_files(files, kinds)
+    train, val = _train_files(files, kinds), None
     if train:
         image_paths |= find_images(files, read_coco(files, train[kinds[0]]), "train")
+    if train and "val.json" in files.children("annotations"):
+        val = read_coco(files, EXPORTED_VAL)
+        image_paths |= find_images(files, val, "val")
     return Dataset(
         name=name,
         title=about.title or name,
         synthetic=about.synthetic,
-        test=_split(dict.fromkeys(kinds, test)),
+        test=to_split(dict.fromkeys(kinds, test)),
         subsets={"all": np.ones(len(test.images), dtype=bool)},
-        load_train=partial(_read_train, files, train) if train else None,
+        load_train=partial(_read_train, files, train, val) if train else None,
         own_size_edges=about.size_edges,
         image_paths=image_paths,
         files=files,
         labels_hidden=True,
         has_test_labels=False,
+        max_detections=about.max_detections,
+        category=about.category if isinstance(about.category, Category) else None,
+        val_names=tuple(val.images) if val else about.val_images,
     )
 
 
@@ -55,14 +61,6 @@ def _train_files(files: Files, kinds: Sequence[str]) -> dict[str, str]:
     return {} if present.isdisjoint(paths.values()) else paths
 
 
-def _read_train(files: Files, paths: dict[str, str]) -> Split:
-    return _split({kind: read_coco(files, path) for kind, path in paths.items()})
-
-
-def _split(by_kind: dict[str, CocoFile]) -> Split:
-    first, *others = by_kind.values()
-    for other in others:
-        if list(other.images) != list(first.images):
-            raise DatasetError(f"{first.where} and {other.where} list different images.")
-    labelled = {kind: list(coco.labelled(kind).values()) for kind, coco in by_kind.items()}
-    return make_split(list(first.images), [image.id for image in first.images.values()], labelled)
+def _read_train(files: Files, paths: dict[str, str], val: CocoFile | None) -> Split:
+    by_kind = {kind: read_coco(files, path) for kind, path in paths.items()}
+    return to_split({kind: coco.joined(val) if val else coco for kind, coco in by_kind.items()})

@@ -114,6 +114,11 @@ class Archive:
 Files = Folder | Archive
 
 
+def folders_named(files: Files, *names: str) -> list[str]:
+    """Those at the top with one of these names, in any letter case."""
+    return [child for name in names for child in files.children() if child.lower() == name]
+
+
 def open_files(path: Path) -> Files:
     try:
         path = path.expanduser().resolve()
@@ -124,7 +129,7 @@ def open_files(path: Path) -> Files:
         return Folder(path)
     if path.suffix.lower() == ".rar":
         raise DatasetError(f"{path} is a RAR archive. Unpack it, and give the folder.")
-    if path.suffix.lower() == ".json":
+    if path.suffix.lower() in (".json", ".yaml", ".yml", ".xml", ".txt"):
         raise DatasetError(f"{path} is one file of a dataset. Give its folder, {path.parent}.")
     return Archive(path, stamp)
 

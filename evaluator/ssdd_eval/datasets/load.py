@@ -1,7 +1,8 @@
 """From a path to a checked dataset."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,18 +11,21 @@ from ..arrays import Bools
 from ..errors import DatasetError
 from ..options import option
 from . import official
-from .about import read_about
+from .about import About, check_label_folders, read_about
+from .assembly import assemble
 from .contents import Contents
 from .download import read_download
 from .files import Files, Folder, open_files
-from .model import SSDD, TRUNCATED, Dataset, Split
+from .folders import is_label_folders, read_label_folders
+from .model import SSDD, TRUNCATED, Category, Dataset, Split
 from .names import slug, some
-from .plain_coco import is_plain_coco, read_plain_coco
+from .plain_coco import has_usual_coco_names, is_plain_coco, read_plain_coco
 from .release import VARIANTS, is_release, read_release
 from .subsets import GIVEN, RULES, ImageList, built_in_subsets, given_subsets
 
 SEARCH_DEPTH = 3
 SEARCH_FOLDERS = 2000
+HIGHEST_CAP = 100_000
 
 
 def load_dataset(
@@ -30,8 +34,10 @@ def load_dataset(
     *,
     correction: str | None = None,
     subsets: Mapping[str, ImageList] | None = None,
+    category: str | int | None = None,
+    max_detections: int | None = None,
 ) -> Dataset:
-    """Loads the SSDD release, a set of COCO files, or the download of a set with hidden labels.
+    """Loads the SSDD release, a set in COCO, VOC, YOLO or DOTA files, an export, or a site's download.
 
     Args:
         path: The dataset's folder, its parent, or a zip of it.
@@ -40,6 +46,8 @@ def load_dataset(
         correction: What you changed in the release's labels. With it, `ssdd` need not match the release.
         subsets: Subsets to add or replace, by name. Each is a list of test images, or the path of a file
             that lists them.
+        category: The name or id of the class to score, in a set that labels several.
+        max_detections: How many of each image's best detections count. By default it is 100, as in COCO.
 
     Raises:
         DatasetError: With the cause, if the dataset is missing or damaged.
@@ -50,15 +58,15 @@ def load_dataset(
         ('demo', 30, 2)
     """
     files = _find_root(open_files(Path(path)))
-    about = read_about(files)
+    about = _with_options(read_about(files), category, max_detections)
     if about.hidden_labels:
         return read_download(files, about, slug(name or about.name, "dataset"))
-    contents = read_release(files) if is_release(files) else read_plain_coco(files, about.tasks)
-    if not (name := name or about.name or contents.name):
+    folder_name = re.sub(r"[^a-z0-9_]+", "-", files.name.lower()).strip("-_")[:40]
+    if not (name := name or about.name or (SSDD if is_release(files) else folder_name)):
         raise DatasetError(
             f"{files.where()} has no Latin letters to name it by. Give it a name ({option('name')})."
         )
-    slug(name, "dataset")
+    contents = _read_contents(files, about, slug(name, "dataset"))
     correction = (correction or about.correction).strip()
     _check_splits(contents, files)
     if name == SSDD and about.size_edges:
@@ -70,7 +78,7 @@ def load_dataset(
     built_in, lacking = built_in_subsets(contents, files)
     if name == SSDD and not correction:
         contents, built_in = _official_part(contents, built_in)
-    given = given_subsets(files, subsets or {}, contents.test)
+    given = given_subsets(files, subsets or {}, contents)
     merged = built_in | given
     chosen = {
         subset: merged[subset] for subset in [*RULES, *given] if subset in merged and merged[subset].any()
@@ -101,7 +109,39 @@ def load_dataset(
         notes=tuple(notes),
         image_paths=contents.image_paths,
         files=files,
+        max_detections=about.max_detections,
+        category=contents.category,
+        val_names=contents.val_names,
     )
+
+
+def _with_options(about: About, category: str | int | None, max_detections: int | None) -> About:
+    """What the caller asks for wins over dataset.json."""
+    if max_detections is not None:
+        about.max_detections = max_detections
+    cap = about.max_detections
+    if not isinstance(cap, int) or isinstance(cap, bool) or not 1 <= cap <= HIGHEST_CAP:
+        raise DatasetError(f"{option('max_detections')} must be a whole number from 1 to {HIGHEST_CAP:,}.")
+    if category is not None:
+        if not isinstance(about.category, Category):
+            about.category = category
+        elif str(category).casefold() not in (about.category.name.casefold(), str(about.category.id)):
+            raise DatasetError(f"This copy has only the category {about.category.name}, not {category}.")
+    return about
+
+
+def _read_contents(files: Files, about: About, name: str) -> Contents:
+    if is_release(files):
+        if about.category is not None and str(about.category).casefold() != "ship":
+            raise DatasetError(f"{files.where()} has only the category ship, not {about.category}.")
+        return read_release(files)
+    if is_plain_coco(files):
+        check_label_folders(files, about)
+        layout = read_plain_coco(files, about)
+    else:
+        layout = read_label_folders(files, about)
+    # A COCO copy of SSDD may give its boxes the masks' areas, which would move SSDD's scores.
+    return assemble(files, layout, about, boxes_have_own_area=name == SSDD)
 
 
 def _official_part(contents: Contents, subsets: dict[str, Bools]) -> tuple[Contents, dict[str, Bools]]:
@@ -122,23 +162,39 @@ def _find_root(start: Files) -> Files:
         for folder in [start.path, *start.path.parents][:3]:
             if folder.name in VARIANTS:
                 return Folder(folder.parent)
-        if start.name == "annotations" and is_plain_coco(start):  # the images are beside it
-            return Folder(start.path.parent)
+        parent = Folder(start.path.parent)
+        if start.name.lower() == "annotations" and _is_other_set(parent):  # the images are beside it
+            return parent
     level = [start]
     for _ in range(SEARCH_DEPTH + 1):
-        # The release comes first, since its parent folder often holds exports of it too.
-        roots = list(filter(is_release, level)) or list(filter(is_plain_coco, level))
+        below = [folder.within(child) for folder in level for child in folder.children()][:SEARCH_FOLDERS]
+        roots = _roots_among(level, below)
         if len(roots) > 1:
             raise DatasetError(
                 f"There are several datasets: {some(root.where() for root in roots)}. Give one."
             )
         if roots:
             return roots[0]
-        level = [folder.within(child) for folder in level for child in folder.children()][:SEARCH_FOLDERS]
+        level = below
     raise DatasetError(
         f"There is no dataset in {start.where()}. Give a folder or zip that holds the SSDD release "
-        "(BBox_SSDD, RBox_SSDD and so on), or COCO files named train.json and test.json."
+        "(BBox_SSDD, RBox_SSDD and so on), COCO files named like train.json and test.json, VOC's "
+        "Annotations, YOLO's images and labels, or DOTA's images and labelTxt."
     )
+
+
+def _roots_among(level: Sequence[Files], below: Sequence[Files]) -> list[Files]:
+    """The release comes first, since its parent folder often holds exports and converted labels too."""
+    return (
+        list(filter(is_release, level))
+        or list(filter(has_usual_coco_names, level))
+        or list(filter(is_release, below))
+        or list(filter(_is_other_set, level))
+    )
+
+
+def _is_other_set(files: Files) -> bool:
+    return is_plain_coco(files) or is_label_folders(files)
 
 
 def _check_splits(contents: Contents, files: Files) -> None:

@@ -1,9 +1,11 @@
 """A dataset in memory, whatever it was loaded from."""
 
 import hashlib
+import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -11,6 +13,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..errors import DatasetError
 from ..geometry import Boxes, Masks, Quads, Shapes
+from ..protocol import MAX_PER_IMAGE
 from .files import Files
 from .names import choose
 from .standards import CAUTIOUS_HOLD_LIMITS, SSDD_HOLD_LIMITS, SSDD_SIZE_EDGES, HoldLimits, SizeEdges
@@ -22,7 +25,7 @@ TRUNCATED = "The polygons are truncated to integers, so mask scores differ a lit
 @dataclass(frozen=True)
 class LabelKind:
     make_shapes: Callable[[list, Ints], Shapes]  # from `Labels.numbers`, and the size of each ship's image
-    has_polygons: bool = False  # they are kept beside the shapes, and each ship states its own area
+    has_polygons: bool = False  # they are kept beside the shapes
 
 
 LABEL_KINDS = {
@@ -32,20 +35,52 @@ LABEL_KINDS = {
 }
 
 
+@dataclass(frozen=True)
+class Category:
+    """The class that is scored, in a set that has several."""
+
+    name: str
+    id: int | str | None  # COCO's category_id; None, like the index, if the set does not number its classes
+    index: int | None  # among `names`, as a model numbers them
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Crowds:
+    """Regions whose ships are not labelled one by one. A detection that lies in one is not counted."""
+
+    image: Ints
+    shapes: Shapes
+    place: Ints  # how many of its image's ships are listed before each, which breaks ties
+
+    def of_images(self, chosen: Bools) -> Crowds | None:
+        rows = np.flatnonzero(chosen[self.image])
+        image = (np.cumsum(chosen) - 1)[self.image[rows]]
+        return Crowds(image, self.shapes.take(rows), self.place[rows]) if len(rows) else None
+
+    def numbers(self) -> list:
+        """As `Labels.numbers`, but a mask is its compressed run lengths."""
+        if isinstance(self.shapes, Masks):
+            return [counts.decode() for counts in self.shapes.counts]
+        return self.shapes.numbers()
+
+
 @dataclass(frozen=True, eq=False)
 class Labels:
     """One kind of label for each ship, ordered by image and then as in the label file."""
 
     image: Ints  # index into the split's images
     shapes: Shapes
-    area: Floats  # decides the size bin; for masks it is the label's own, not the pixel count
+    area: Floats  # decides the size bin; it is the label file's own, if that gives one
     polygons: Sequence[Sequence[Sequence[float]]] | None = None  # masks only: each ship's flat x, y rings
+    crowds: Crowds | None = None  # they are not among the ships
 
     def of_images(self, chosen: Bools) -> Labels:
         rows = np.flatnonzero(chosen[self.image])
         polygons = None if self.polygons is None else [self.polygons[row] for row in rows.tolist()]
         image = (np.cumsum(chosen) - 1)[self.image[rows]]
-        return Labels(image, self.shapes.take(rows), self.area[rows], polygons)
+        crowds = self.crowds and self.crowds.of_images(chosen)
+        return Labels(image, self.shapes.take(rows), self.area[rows], polygons, crowds)
 
     def rows_by_image(self, images: int) -> list[range]:
         starts = np.searchsorted(self.image, np.arange(images + 1)).tolist()
@@ -68,11 +103,12 @@ class Split:
     ids: Ints  # COCO image ids
     size: Ints  # width and height of each image
     labels: Mapping[str, Labels]  # by label kind
+    text_ids: tuple[str, ...] = ()  # the label file's own ids, if they are texts; `ids` are then made up
 
     def of_images(self, chosen: Bools) -> Split:
-        names = tuple(self.names[index] for index in np.flatnonzero(chosen))
+        names, text_ids = tuple(compress(self.names, chosen)), tuple(compress(self.text_ids, chosen))
         labels = {kind: labels.of_images(chosen) for kind, labels in self.labels.items()}
-        return Split(names, self.ids[chosen], self.size[chosen], labels)
+        return Split(names, self.ids[chosen], self.size[chosen], labels, text_ids)
 
     def of_kinds(self, kinds: Collection[str]) -> Split:
         return replace(self, labels={kind: labels for kind, labels in self.labels.items() if kind in kinds})
@@ -114,6 +150,9 @@ class Dataset:
     has_test_labels: bool = True  # False for what entrants get, whose test split has no ships
     # Where `test` is one part of the test images: all of them, with no labels.
     all_parts: Split | None = field(default=None, repr=False)
+    max_detections: int = field(default=MAX_PER_IMAGE, repr=False)  # so many of each image's best count
+    category: Category | None = field(default=None, repr=False)
+    val_names: tuple[str, ...] = field(default=(), repr=False)  # the training images that it sets aside
 
     @cached_property
     def train(self) -> Split:
@@ -141,6 +180,9 @@ class Dataset:
             image_paths=self.image_paths,
             files=self.files,
             withdrawn=self.withdrawn,
+            max_detections=self.max_detections,
+            category=self.category,
+            val_names=self.val_names,
             labels_hidden=True,
             has_test_labels=False,
         )
@@ -177,7 +219,15 @@ class Dataset:
         return self.truncated and LABEL_KINDS[kind].has_polygons
 
     def notes_on(self, kind: str) -> list[str]:
-        return [note for note in self.notes if note != TRUNCATED or self.is_truncated(kind)]
+        notes = [note for note in self.notes if note != TRUNCATED or self.is_truncated(kind)]
+        return [*notes, *self.own_rules]
+
+    @property
+    def own_rules(self) -> list[str]:
+        """Where it departs from the protocol, in sentences."""
+        if self.max_detections == MAX_PER_IMAGE:
+            return []
+        return [f"The best {self.max_detections:,} detections of each image count, not {MAX_PER_IMAGE}."]
 
     def size_edges(self, kind: str) -> SizeEdges:
         return self.own_size_edges.get(kind, SSDD_SIZE_EDGES[kind])
@@ -193,7 +243,7 @@ class Dataset:
         return self._label_hashes[kind]
 
     def version(self, kind: str) -> str:
-        """Hex SHA-256 of all that a score depends on: the labels, the subsets and the size bins."""
+        """Hex SHA-256 of all that a score depends on: the labels, the subsets and the set's own rules."""
         subsets = [name.encode() + b"\0" + self.subsets[name].tobytes() for name in sorted(self.subsets)]
         parts = [self.label_hash(kind).encode(), *subsets]
         # SSDD's bins add nothing, so that the versions which sites have stored stay valid.
@@ -201,6 +251,12 @@ class Dataset:
             parts.append(np.array(self.size_edges(kind), dtype="<f8").tobytes())
         if images := self.all_parts:
             parts += ["\n".join(images.names).encode(), images.size.astype("<i8").tobytes()]
+        if self.max_detections != MAX_PER_IMAGE:
+            parts.append(f"best {self.max_detections}".encode())
+        if self.category:
+            parts.append(json.dumps(astuple(self.category)).encode())
+        if text_ids := self.test_images.text_ids:
+            parts.append(json.dumps(text_ids).encode())
         return _sha256(parts)
 
     def has_same_subsets(self, other: Dataset) -> bool:
@@ -257,6 +313,7 @@ class Dataset:
             labels_hidden=False,
             has_test_labels=True,
             all_parts=None,
+            val_names=(),
         )
 
     @cached_property
@@ -265,20 +322,42 @@ class Dataset:
 
 
 def make_labels(
-    kind: str, image: Sequence[int], numbers: list, size: Ints, area: Sequence[float] = ()
+    kind: str,
+    image: Sequence[int],
+    numbers: list,
+    size: Ints,
+    area: Sequence[float] = (),
+    crowds: Crowds | None = None,
 ) -> Labels:
-    """The reverse of `Labels.numbers`. `size` is the split's, and `area` is needed for masks alone."""
+    """The reverse of `Labels.numbers`. `size` is the split's. An `area` of NaN stands for the shape's."""
     index = np.array(image, dtype=np.int64)
     shapes = LABEL_KINDS[kind].make_shapes(numbers, size[index])
+    areas = np.where(np.isnan(area), shapes.area, area) if len(area) else shapes.area
+    return Labels(index, shapes, areas, numbers if LABEL_KINDS[kind].has_polygons else None, crowds)
+
+
+def make_crowds(
+    kind: str, image: Sequence[int], numbers: list, size: Ints, place: Sequence[int]
+) -> Crowds | None:
+    """The reverse of `Crowds.numbers`."""
+    if not numbers:
+        return None
+    index = np.array(image, dtype=np.int64)
+    shapes: Shapes
     if LABEL_KINDS[kind].has_polygons:
-        return Labels(index, shapes, np.array(area, dtype=float), numbers)
-    return Labels(index, shapes, shapes.area)
+        shapes = Masks.from_counts([counts.encode() for counts in numbers], size[index])
+    else:
+        shapes = LABEL_KINDS[kind].make_shapes(numbers, size[index])
+    return Crowds(index, shapes, np.array(place, dtype=np.int64))
 
 
 def _hash_labels(split: Split, labels: Labels) -> str:
     names, shapes = "\n".join(split.names).encode(), labels.shapes.to_bytes()
     arrays = (split.size.astype("<i8"), labels.image.astype("<i8"), labels.area.astype("<f8"))
-    return _sha256([names, shapes, *(array.tobytes() for array in arrays)])
+    parts = [names, shapes, *(array.tobytes() for array in arrays)]
+    if crowds := labels.crowds:
+        parts += [crowds.shapes.to_bytes(), np.stack([crowds.image, crowds.place]).astype("<i8").tobytes()]
+    return _sha256(parts)
 
 
 def _sha256(parts: Iterable[bytes]) -> str:

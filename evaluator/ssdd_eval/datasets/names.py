@@ -1,8 +1,10 @@
 """Names of datasets, subsets and images, and lists of them."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
 
@@ -10,6 +12,14 @@ from ..arrays import Bools
 from ..errors import DatasetError
 
 IMAGE_SUFFIX = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp)$", re.IGNORECASE)
+SPLIT_WORDS = {
+    **dict.fromkeys(("train", "training", "trainval"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+SCENE_WORDS = ("inshore", "offshore")
+# Far from the ids of any other tool, so that a file with those is refused, and not scored on wrong images.
+FIRST_MADE_UP_ID = 1_000_001
 SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 
 
@@ -28,6 +38,24 @@ def number_in(name: str) -> int | None:
     return int(name) if re.fullmatch(r"[0-9]{1,15}", name) else None
 
 
+def number_images(names: Sequence[str]) -> dict[str, int]:
+    """Ids for images that have none: the number that is its name, or else a made-up one."""
+    by_number = where_unique([number_in(name) for name in names])
+    ids = {names[at]: number for number, at in by_number.items() if number is not None}
+    unused = (number for number in count(FIRST_MADE_UP_ID) if number not in by_number)
+    return {name: ids[name] if name in ids else next(unused) for name in names}
+
+
+def words_in(path: str) -> list[str]:
+    return re.findall(r"[a-z]+", path.lower())
+
+
+def split_in(path: str) -> str | None:
+    """The split that a file or folder is named after, if it is only one."""
+    splits = {SPLIT_WORDS[word] for word in words_in(path) if word in SPLIT_WORDS}
+    return splits.pop() if len(splits) == 1 else None
+
+
 def where_unique[Key](keys: Sequence[Key]) -> dict[Key, int]:
     """The position of each key that occurs once. One that occurs twice tells no image from the other."""
     counts = Counter(keys)
@@ -39,6 +67,12 @@ def some(names: Iterable[object], shown: int = 5) -> str:
     listed = [str(name)[:80] for name in names]
     more = f" and {len(listed) - shown} more" if len(listed) > shown else ""
     return ", ".join(listed[:shown]) + more
+
+
+def decoded(data: bytes) -> str:
+    """Label files come in many encodings. Only names can suffer from a wrong guess."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
 
 
 def parse_list(data: bytes, where: str) -> list[str]:

@@ -47,6 +47,8 @@ def check_test(test: Split, train_names: Sequence[str], subsets: Mapping[str, Bo
             digests = zip(test.names, own[kind].split(), official[kind].split(), strict=True)
             if differing := [name for name, one, other in digests if one != other]:
                 differences.kinds[kind] = f"the {kind} labels differ on {some(differing)}"
+            elif test.labels[kind].crowds:
+                differences.kinds[kind] = f"the {kind} labels have crowd regions"
         for subset, chosen in subsets.items():
             if own[subset] == official[subset]:
                 continue

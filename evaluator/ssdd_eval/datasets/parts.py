@@ -57,6 +57,9 @@ def _part(dataset: Dataset, chosen: Bools, kinds: Collection[str], side: str) ->
         own_size_edges={kind: edges for kind, edges in dataset.own_size_edges.items() if kind in kinds},
         image_paths=dataset.image_paths,
         files=dataset.files,
+        max_detections=dataset.max_detections,
+        category=dataset.category,
+        val_names=dataset.val_names,
     )
 
 

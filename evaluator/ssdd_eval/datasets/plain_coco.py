@@ -1,93 +1,104 @@
-"""Any other dataset: one COCO file for each split, and the images nearby."""
+"""A dataset with one COCO file for each split, and the images nearby."""
 
 import re
-from collections.abc import Sequence
-from functools import cache, partial
-from posixpath import join
+from functools import cache
+from posixpath import basename, join
 
 from ..errors import DatasetError
+from .about import About
+from .assembly import Layout, Part
 from .coco import CocoFile, read_coco
-from .contents import Contents, make_split
-from .files import Files
-from .model import LABEL_KINDS, Split
-from .names import some
+from .files import Files, folders_named
+from .names import IMAGE_SUFFIX, SCENE_WORDS, SPLIT_WORDS, image_name, some, split_in, words_in
+from .rotated import add_corners
 
-SPLIT_FILE = re.compile(r"(?:instances_)?((train|test|val|valid)\d*)\.json", re.IGNORECASE)
-ROBOFLOW_FILE = "_annotations.coco.json"
+USUAL_NAME = re.compile(r"((instances_)?(train|test|val|valid)\d*|_annotations\.coco)\.json", re.IGNORECASE)
+OTHER_WORDS = {*SCENE_WORDS, "captions", "keypoints", "panoptic", "stuff"}  # not a whole split's instances
 
 
-def split_files(files: Files) -> dict[str, dict[str, str]]:
-    """By split, each file's path and the name that its folder of images may have."""
-    found: dict[str, dict[str, str]] = {"train": {}, "test": {}, "val": {}, "valid": {}}
-    for folder in ("", "annotations"):
-        for file in files.children(folder):
-            if match := SPLIT_FILE.fullmatch(file):
-                found[match[2].lower()][join(folder, file)] = match[1]
-    for split, paths in found.items():
-        if ROBOFLOW_FILE in files.children(split):
-            paths[f"{split}/{ROBOFLOW_FILE}"] = split
-    return {"test": found["test"] or found["val"] | found["valid"], "train": found["train"]}
+def has_usual_coco_names(files: Files) -> bool:
+    found = _named_files(files)
+    return any(USUAL_NAME.fullmatch(basename(path)) for path in found["test"] + found["val"])
 
 
 def is_plain_coco(files: Files) -> bool:
-    return bool(split_files(files)["test"])
+    return any(split_files(files, split) for split in ("test", "val"))
 
 
-def read_plain_coco(files: Files, wanted_kinds: Sequence[str]) -> Contents:
-    splits, notes = {}, []
-    image_paths: dict[str, str] = {}
-    for split, paths in split_files(files).items():
-        if len(paths) > 1:
-            raise DatasetError(f"{files.where()} has several files for its {split} split: {some(paths)}.")
-        for path, folder in paths.items():
+def split_files(files: Files, split: str) -> list[str]:
+    """The files that may be that split's. A usual name wins over one that only has the split's word."""
+    paths = _named_files(files)[split]
+    if usual := [path for path in paths if USUAL_NAME.fullmatch(basename(path))]:
+        # An export repeats test.json beside it, under the names that frameworks want.
+        plain = [path.removesuffix(f"{split}.json") for path in usual if basename(path) == f"{split}.json"]
+        repeats = [path for path in usual if path.removesuffix(basename(path)) in plain]
+        return [path for path in usual if path not in repeats or basename(path) == f"{split}.json"]
+    return [path for path in paths if b'"annotations"' in files.read(path)]  # and not, say, predictions
+
+
+def _named_files(files: Files) -> dict[str, list[str]]:
+    """By split, the JSON files that are named after it, or that lie in its folder."""
+    found: dict[str, list[str]] = {"train": [], "val": [], "test": []}
+    for folder in ("", *folders_named(files, "annotations", *SPLIT_WORDS)):
+        for file in files.children(folder):
+            if not file.lower().endswith(".json") or OTHER_WORDS.intersection(words_in(file)):
+                continue
+            if split_in(folder) and not (split_in(file) or "annotation" in file.lower()):
+                continue
+            if split := split_in(join(folder, file)):
+                found[split].append(join(folder, file))
+    return found
+
+
+def read_plain_coco(files: Files, about: About) -> Layout:
+    paths = {split: split_files(files, split) for split in ("test", "train", "val")}
+    notes = []
+    if not paths["test"]:
+        paths["test"], paths["val"] = paths["val"], []
+        notes.append(f"There is no test file, so {paths['test'][0]} is the test split.")
+    if len(paths["val"]) > 1 or not paths["train"]:
+        paths["val"] = []
+    splits, image_paths = {}, {}
+    for split, found in paths.items():
+        if len(found) > 1:
+            raise DatasetError(f"{files.where()} has several files for its {split} split: {some(found)}.")
+        for path in found:
             splits[split] = read_coco(files, path)
-            image_paths |= find_images(files, splits[split], folder)
-            if split == "test" and "test" not in folder.lower():
-                notes.append(f"There is no test file, so {path} is the test split.")
-    kinds = []
-    ships = [ship for coco in splits.values() for ship in coco.annotations]
-    for kind in LABEL_KINDS:
-        if wanted_kinds and kind not in wanted_kinds:
-            continue
-        lacking = sum(not ship.has(kind) for ship in ships)
-        if not lacking:
-            kinds.append(kind)
-        elif lacking < len(ships):
-            notes.append(f"There is no {kind} task: {lacking} ships lack such a label.")
-    if not splits["test"].annotations or not kinds:
-        raise DatasetError(f"{splits['test'].where} needs ships that all have a bbox, or all have polygons.")
-    return Contents(
-        name=re.sub(r"[^a-z0-9_]+", "-", files.name.lower()).strip("-_")[:40],
-        test=_split(splits["test"], kinds),
-        train_names=list(splits["train"].images) if "train" in splits else [],
-        load_train=partial(_split, splits["train"], kinds) if "train" in splits else None,
-        image_paths=image_paths,
-        lists={},
-        notes=notes,
-    )
+            image_paths = find_images(files, splits[split], split_in(path) or split) | image_paths
+    notes += add_corners(list(splits.values()), about.angle)
+    parts = {split: Part(list(coco.images), coco) for split, coco in splits.items()}
+    return Layout(splits["test"], parts.get("train"), parts.get("val"), image_paths, notes)
 
 
-def _split(coco: CocoFile, kinds: Sequence[str]) -> Split:
-    labelled = {kind: list(coco.labelled(kind).values()) for kind in kinds}
-    return make_split(list(coco.images), [image.id for image in coco.images.values()], labelled)
-
-
-def find_images(files: Files, coco: CocoFile, own_folder: str) -> dict[str, str]:
+def find_images(files: Files, coco: CocoFile, split: str) -> dict[str, str]:
+    """By name. A file may have another image suffix than its `file_name`."""
     listing = cache(lambda folder: set(files.children(folder)))
-    usual = (f"images/{own_folder}", f"{own_folder}/images", own_folder, "images", "JPEGImages", "")
+    shared = folders_named(files, "images", "jpegimages")
+    own = [
+        join(folder, child)
+        for folder in (*shared, "")
+        for child in files.children(folder)
+        if "." not in child and split_in(child) == split
+    ]
+    usual = [*(below for folder in own for below in (f"{folder}/images", folder)), *shared, ""]
 
     @cache
-    def candidates(given: str) -> list[tuple[str, set[str]]]:
-        """The folders that the start of a `file_name` may mean, each with its files."""
+    def candidates(given: str) -> list[str]:
+        """The folders that the start of a `file_name` may mean."""
         inside = not given.startswith("/") and ".." not in given.split("/")
         folders = [join(folder, below) for below in ([given, ""] if inside else [""]) for folder in usual]
-        return [(folder, names) for folder in folders if (names := listing(folder.rstrip("/")))]
+        return [folder for folder in folders if listing(folder.rstrip("/"))]
+
+    @cache
+    def by_name(folder: str) -> dict[str, str]:
+        images = filter(IMAGE_SUFFIX.search, sorted(listing(folder.rstrip("/"))))
+        return {image_name(file): file for file in images}
 
     paths = {}
     for name, image in coco.images.items():
         start, slash, file = image.file_name.replace("\\", "/").removeprefix("./").rpartition("/")
-        for folder, file_names in candidates(start + slash):
-            if file in file_names:
-                paths[name] = folder + file
+        for folder in candidates(start + slash):
+            if found := file if file in listing(folder.rstrip("/")) else by_name(folder).get(name):
+                paths[name] = folder + found
                 break
     return paths

@@ -3,12 +3,13 @@
 from functools import partial
 
 from ..errors import DatasetError
+from .categories import of_category
 from .coco import read_coco
 from .contents import Contents, LabelledImage, make_split
 from .files import Files
-from .model import SSDD, Split
+from .model import Split
 from .names import IMAGE_SUFFIX, image_name, number_in, parse_list, some
-from .voc import XML_READERS, read_xml
+from .voc import XML_KINDS, read_xml
 
 VARIANTS = ("BBox_SSDD", "RBox_SSDD", "PSeg_SSDD", "BBox_RBox_PSeg_SSDD")
 COCO_FOLDER = "BBox_RBox_PSeg_SSDD/coco_style/annotations"
@@ -50,7 +51,6 @@ def read_release(files: Files) -> Contents:
             lists[subset] = names
     ids = _number_images([*test, *train])
     return Contents(
-        name=SSDD,
         test=_read_split(files, kinds, "test", {name: ids[name] for name in test}),
         train_names=train,
         load_train=partial(_read_split, files, kinds, "train", {name: ids[name] for name in train}),
@@ -105,8 +105,8 @@ def _read_split(files: Files, kinds: list[str], split: str, ids: dict[str, int])
 
 def _read_labels(files: Files, kind: str, split: str, names: list[str]) -> list[LabelledImage]:
     folder = LABEL_FOLDERS[kind]
-    if kind not in XML_READERS:
-        coco = read_coco(files, f"{folder}/{split}.json")
+    if kind not in XML_KINDS:
+        coco = of_category(read_coco(files, f"{folder}/{split}.json"), None)
         if differing := set(names).symmetric_difference(coco.images):
             raise DatasetError(
                 f"{coco.where} and the list of {split} images disagree on {some(sorted(differing))}."

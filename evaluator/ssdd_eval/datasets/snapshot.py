@@ -7,8 +7,10 @@ from functools import partial
 import msgspec
 import numpy as np
 
+from ..arrays import Ints
 from ..errors import DatasetError
-from .model import Dataset, Split, make_labels
+from ..protocol import MAX_PER_IMAGE
+from .model import Category, Dataset, Labels, Split, make_crowds, make_labels
 from .standards import SizeEdges
 
 FORMAT = 1
@@ -18,17 +20,25 @@ class Header(msgspec.Struct):
     format: int
 
 
-class StoredLabels(msgspec.Struct):
+class StoredCrowds(msgspec.Struct):
+    image: list[int]
+    numbers: list
+    place: list[int]
+
+
+class StoredLabels(msgspec.Struct, omit_defaults=True):
     image: list[int]
     numbers: list
     area: list[float]
+    crowds: StoredCrowds | None = None
 
 
-class StoredSplit(msgspec.Struct):
+class StoredSplit(msgspec.Struct, omit_defaults=True):
     names: tuple[str, ...]
     ids: list[int]
     size: list[tuple[int, int]]
     labels: dict[str, StoredLabels]
+    text_ids: tuple[str, ...] = ()
 
 
 class Snapshot(Header, omit_defaults=True):
@@ -45,6 +55,9 @@ class Snapshot(Header, omit_defaults=True):
     train: msgspec.Raw  # a StoredSplit, which is four fifths of the file and is seldom needed
     own_size_edges: dict[str, SizeEdges] = {}
     all_parts: StoredSplit | None = None
+    max_detections: int = MAX_PER_IMAGE
+    category: Category | None = None
+    val_names: tuple[str, ...] = ()
 
 
 def dump_snapshot(dataset: Dataset) -> bytes:
@@ -63,6 +76,9 @@ def dump_snapshot(dataset: Dataset) -> bytes:
         train=msgspec.Raw(msgspec.json.encode(_store(dataset.train))),
         own_size_edges=dict(dataset.own_size_edges),
         all_parts=_store(dataset.all_parts) if dataset.all_parts else None,
+        max_detections=dataset.max_detections,
+        category=dataset.category,
+        val_names=dataset.val_names,
     )
     return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
 
@@ -92,15 +108,22 @@ def load_snapshot(data: bytes) -> Dataset:
         load_train=partial(_restore_later, bytes(snapshot.train)),
         all_parts=_restore(snapshot.all_parts) if snapshot.all_parts else None,
         labels_hidden=snapshot.all_parts is not None,
+        max_detections=snapshot.max_detections,
+        category=snapshot.category,
+        val_names=snapshot.val_names,
     )
 
 
 def _store(split: Split) -> StoredSplit:
-    labels = {
-        kind: StoredLabels(labels.image.tolist(), labels.numbers(), labels.area.tolist())
-        for kind, labels in split.labels.items()
-    }
-    return StoredSplit(split.names, split.ids.tolist(), split.size.tolist(), labels)
+    labels = {kind: _store_labels(labels) for kind, labels in split.labels.items()}
+    return StoredSplit(split.names, split.ids.tolist(), split.size.tolist(), labels, split.text_ids)
+
+
+def _store_labels(labels: Labels) -> StoredLabels:
+    stored = StoredLabels(labels.image.tolist(), labels.numbers(), labels.area.tolist())
+    if crowds := labels.crowds:
+        stored.crowds = StoredCrowds(crowds.image.tolist(), crowds.numbers(), crowds.place.tolist())
+    return stored
 
 
 def _restore_later(text: bytes) -> Split:
@@ -109,8 +132,12 @@ def _restore_later(text: bytes) -> Split:
 
 def _restore(stored: StoredSplit) -> Split:
     size = np.array(stored.size, dtype=np.int64).reshape(-1, 2)
-    labels = {
-        kind: make_labels(kind, labels.image, labels.numbers, size, labels.area)
-        for kind, labels in stored.labels.items()
-    }
-    return Split(stored.names, np.array(stored.ids, dtype=np.int64), size, labels)
+    labels = {kind: _restore_labels(kind, labels, size) for kind, labels in stored.labels.items()}
+    return Split(stored.names, np.array(stored.ids, dtype=np.int64), size, labels, stored.text_ids)
+
+
+def _restore_labels(kind: str, stored: StoredLabels, size: Ints) -> Labels:
+    crowds = None
+    if stored.crowds:
+        crowds = make_crowds(kind, stored.crowds.image, stored.crowds.numbers, size, stored.crowds.place)
+    return make_labels(kind, stored.image, stored.numbers, size, stored.area, crowds)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from posixpath import join
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from ..arrays import Bools
 from ..errors import DatasetError
 from .coco import read_coco
 from .contents import Contents
-from .files import Files, Folder
+from .files import Files, Folder, folders_named
 from .model import Split
-from .names import choose, parse_list, slug
+from .names import SCENE_WORDS, choose, image_name, parse_list, slug, split_in, words_in
 
 ImageList = str | os.PathLike[str] | Iterable[str | int]
 
@@ -55,8 +56,8 @@ def built_in_subsets(contents: Contents, files: Files) -> tuple[dict[str, Bools]
     return subsets, lacking
 
 
-def given_subsets(files: Files, lists: Mapping[str, ImageList], test: Split) -> dict[str, Bools]:
-    """From the files in the dataset's folder of subsets, and from `lists`."""
+def given_subsets(files: Files, lists: Mapping[str, ImageList], contents: Contents) -> dict[str, Bools]:
+    """From the files in the dataset's folder of subsets, and from `lists`. A list may cover both splits."""
     named: dict[str, Iterable[str | int]] = {
         Path(file).stem: _read_list(files, f"{LISTS_FOLDER}/{file}")
         for file in files.children(LISTS_FOLDER)
@@ -66,14 +67,32 @@ def given_subsets(files: Files, lists: Mapping[str, ImageList], test: Split) -> 
         if isinstance(images, str | os.PathLike):
             images = _read_list(Folder(Path(images).expanduser().parent), Path(images).name)
         named[subset] = images
-    subsets = {}
+    subsets, training = {}, set(contents.train_names)
     for subset, names in named.items():
         if slug(subset, "subset") == "all":
             raise DatasetError("The subset all is the whole test split, and cannot be replaced.")
-        subsets[subset] = choose(names, test.names, f"The subset {subset}", "test")
+        listed = [image_name(str(name)) for name in names]
+        if not training.issuperset(listed) and set(listed) <= training.union(contents.test.names):
+            listed = [name for name in listed if name not in training]
+        subsets[subset] = choose(listed, contents.test.names, f"The subset {subset}", "test")
         if not subsets[subset].any():
             raise DatasetError(f"The subset {subset} names no image.")
     return subsets
+
+
+def scene_lists(files: Files, test_names: Sequence[str]) -> dict[str, list[str]]:
+    """A set's own inshore and offshore lists. HRSID's cover both splits, so only test images are taken."""
+    folders = ["", *folders_named(files, "inshore_offshore", "annotations", "imagesets"), "ImageSets/Main"]
+    lists: dict[str, list[str]] = {}
+    for folder in folders:
+        for file in files.children(folder):
+            if not file.endswith(("json", "txt")) or "shore" not in file.lower():
+                continue
+            scenes = [word for word in words_in(file) if word in SCENE_WORDS]
+            if len(scenes) == 1 and split_in(file) != "train":
+                names = _read_list(files, join(folder, file))
+                lists.setdefault(scenes[0], []).extend(set(names).intersection(test_names))
+    return lists
 
 
 def _read_list(files: Files, path: str) -> list[str]:
@@ -84,7 +103,9 @@ def _read_list(files: Files, path: str) -> list[str]:
 
 def dense_small(test: Split) -> Bools:
     boxes = test.labels["bbox"]
-    return np.bincount(boxes.image[boxes.area < SMALL_BOX_AREA], minlength=len(test.names)) >= DENSE_SHIPS
+    return (
+        np.bincount(boxes.image[boxes.shapes.area < SMALL_BOX_AREA], minlength=len(test.names)) >= DENSE_SHIPS
+    )
 
 
 def dense_berthed(test: Split, inshore: Bools) -> Bools:

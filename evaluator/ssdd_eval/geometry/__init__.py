@@ -7,7 +7,7 @@ redrawn        shapes of the same class, on the same images, from one outline fo
 numbers        each row as plain lists, in the form that label files use
 to_bytes       all that the shapes consist of, for a hash
 identity       one row as bytes, which are equal for equal shapes
-overlaps       the IoU with each ship in the same image
+overlaps       the IoU with each ship in the same image; with crowd regions, the share of it that lies in each
 """
 
 from .boxes import Boxes

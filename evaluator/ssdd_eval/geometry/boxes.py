@@ -45,7 +45,7 @@ class Boxes:
         left, top, right, bottom = self.bounds[:, row].tolist()
         return [[left, top, right, top, right, bottom, left, bottom]]
 
-    def overlaps(self, image: Ints, ships: Boxes, ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Boxes, ship_image: Ints, are_crowds: bool = False) -> Overlaps:
         def iou(own: Ints, ship: Ints) -> Floats:
             # The operations and their order are pycocotools', so that an IoU on a threshold falls alike.
             a, b = self.bounds.take(own, axis=1), ships.bounds.take(ship, axis=1)
@@ -53,7 +53,7 @@ class Boxes:
             end: Floats = np.minimum(a[2:], b[2:])
             width, height = end - start
             shared = width * height
-            union = self.area[own] + ships.area[ship] - shared
+            union = self.area[own] if are_crowds else self.area[own] + ships.area[ship] - shared
             return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
 
         return overlaps_where_bounds_meet(self.bounds, image, ships.bounds, ship_image, iou)

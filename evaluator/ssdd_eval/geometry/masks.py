@@ -65,7 +65,7 @@ class Masks:
         """Rings along the pixel edges, holes included: fill them by the even-odd rule."""
         return trace(self.counts[row], int(self.size[row, 1]))
 
-    def overlaps(self, image: Ints, ships: Masks, ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Masks, ship_image: Ints, are_crowds: bool = False) -> Overlaps:
         # pycocotools compares whole lists, and itself skips the pairs whose bounding boxes do not meet.
         images = max(image.max(initial=0), ship_image.max(initial=0)) + 1
         own_count, ship_count = (np.bincount(of, minlength=images) for of in (image, ship_image))
@@ -74,7 +74,7 @@ class Masks:
         own_rles, ship_rles = self.take(by_image).rles(), ships.rles()
         groups = np.stack([own_start, own_count, ship_start, ship_count], axis=1)
         tables = [
-            _iou_table(own_rles[own : own + own_here], ship_rles[ship : ship + ships_here])
+            _iou_table(own_rles[own : own + own_here], ship_rles[ship : ship + ships_here], are_crowds)
             for own, own_here, ship, ships_here in groups.tolist()
         ]
         ships_in_image = ship_count[image[by_image]]
@@ -83,7 +83,7 @@ class Masks:
         return found.take(np.argsort(found.detection, kind="stable"))
 
 
-def _iou_table(rles: list[dict[str, Any]], ship_rles: list[dict[str, Any]]) -> Floats:
+def _iou_table(rles: list[dict[str, Any]], ship_rles: list[dict[str, Any]], are_crowds: bool) -> Floats:
     """Of each mask with each ship, row by row."""
-    is_crowd = [0] * len(ship_rles)
+    is_crowd = [int(are_crowds)] * len(ship_rles)
     return np.ravel(coco_mask.iou(rles, ship_rles, is_crowd))

@@ -62,13 +62,13 @@ class Quads:
     def outline(self, row: int) -> list[list[float]]:
         return [self.corners[row].tolist()]
 
-    def overlaps(self, image: Ints, ships: Quads, ship_image: Ints) -> Overlaps:
+    def overlaps(self, image: Ints, ships: Quads, ship_image: Ints, are_crowds: bool = False) -> Overlaps:
         def iou(own: Ints, ship: Ints) -> Floats:
             shared = np.zeros(len(own))
             for start in range(0, len(own), PAIRS_IN_CACHE):
                 part = slice(start, start + PAIRS_IN_CACHE)
                 shared[part] = _shared_area(self.corners[own[part]], ships.corners[ship[part]])
-            union = self.area[own] + ships.area[ship] - shared
+            union = self.area[own] if are_crowds else self.area[own] + ships.area[ship] - shared
             have_area = (self.area[own] > 0) & (ships.area[ship] > 0)
             return np.divide(shared, union, out=np.zeros_like(shared), where=have_area).round(IOU_DECIMALS)
 
@@ -91,6 +91,12 @@ def rotated_corners(boxes: Floats) -> Floats:
     cos, sin = np.cos(angle), np.sin(angle)
     along, across = np.outer([0.5, 0.5, -0.5, -0.5], width), np.outer([0.5, -0.5, -0.5, 0.5], height)
     return np.stack([x + along * cos - across * sin, y + along * sin + across * cos]).T.reshape(-1, 8)
+
+
+def box_around(points: Sequence[float]) -> list[float]:
+    """The upright box, as x, y, width and height, of a flat list of x and y."""
+    xs, ys = points[::2], points[1::2]
+    return [min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)]
 
 
 def _long_axes(corners: Floats) -> NDArray[np.complex128]:

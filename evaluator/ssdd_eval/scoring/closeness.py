@@ -63,7 +63,7 @@ class JudgedShips:
         self.found = np.flatnonzero(self.matched < len(self.detections))
         self.hits = self.detections.shapes.take(self.matched[self.found])
 
-        area = labels.area[ships]
+        area = labels.area[ships] if labels.polygons else self.labelled.area  # a box may have its mask's
         self.is_larger = area >= np.median(area)
         side = float(np.sqrt(np.median(area[self.is_larger])))
         self.are_tiny = side < TINY_SIDE

@@ -32,20 +32,24 @@ class CocoCurves:
         self._matches = matches
         no_match, ships = len(matches.detections), matches.matched.shape[2]
         detection, self._ship = sort_stably(matches.matched)
-        self._detection_in_range = np.pad(matches.detection_in_range, ((0, 0), (0, 1)))  # False at no_match
+        # Whether each detection counts if it has no match, as [size range, one or all thresholds, detection].
+        self._counts_unmatched = np.zeros((len(SIZE_RANGES), len(matches.in_crowd), no_match + 1), dtype=bool)
+        self._counts_unmatched[:, :, :-1] = matches.detection_in_range[:, None] & ~matches.in_crowd
 
         # `take` with an index into the flattened array is much faster than indexing by [size, row].
         size = np.arange(len(SIZE_RANGES))[:, None, None]
-        self._flat_detection = size * (no_match + 1) + detection
+        row = np.arange(len(SIZE_RANGES) * len(matches.in_crowd)).reshape(len(SIZE_RANGES), -1, 1)
+        self._flat_detection = row * (no_match + 1) + detection
         self._is_hit = matches.ship_in_range.take(size * ships + self._ship) & (detection < no_match)
-        # A matched detection counts if its ship is in the size range. Any other counts if it is so itself.
+        # A matched detection counts if its ship is in the size range. Any other counts if it is so itself,
+        # and lies in no crowd region.
         # This is the difference that the first rule makes at each step: 1, 0 or -1.
-        in_range_itself = self._detection_in_range.take(self._flat_detection)
+        in_range_itself = self._counts_unmatched.take(self._flat_detection)
         self._count_correction = self._is_hit.view(np.int8) - in_range_itself.view(np.int8)
 
-        # For each ship, the share of the IoU thresholds at which the best 1, or 10, of its image find it.
+        # For each ship, at how many IoU thresholds the best 1, 10 or 100 of its image find it.
         rank = np.append(matches.detections.rank_in_image, np.iinfo(np.int64).max)[matches.matched[ALL_SIZES]]
-        self._found_by_best = {count: (rank < count).mean(axis=0) for count in (1, 10)}
+        self._found_by_best = {count: (rank < count).sum(axis=0) for count in (1, 10, 100)}
 
     def scores(self, images: Bools) -> CocoScores:
         detections = self._matches.detections
@@ -55,7 +59,7 @@ class CocoCurves:
 
         steps = np.flatnonzero(has_ship.take(self._ship)).reshape(*self._ship.shape[:2], has_ship.sum())
         is_hit = self._is_hit.take(steps)
-        in_range_so_far = np.cumsum(self._detection_in_range & has_detection, axis=1, dtype=np.int32)
+        in_range_so_far = np.cumsum(self._counts_unmatched & has_detection, axis=2, dtype=np.int32)
         corrections = np.cumsum(self._count_correction.take(steps), axis=2)
         counted = in_range_so_far.take(self._flat_detection.take(steps)) + corrections
         precision = interpolated_precision(is_hit, counted, ships, RECALL_POINTS)
@@ -63,7 +67,7 @@ class CocoCurves:
         ap = precision.mean(axis=2)
         recall = is_hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
         recall_by_best = {
-            count: found[has_ship].sum() / max(ships[ALL_SIZES], 1)
+            count: found[has_ship].sum() / len(IOU_THRESHOLDS) / max(ships[ALL_SIZES], 1)
             for count, found in self._found_by_best.items()
         }
 
@@ -82,7 +86,7 @@ class CocoCurves:
             **by_size("AP", mean_ap),
             "AR1": defined(recall_by_best[1]),
             "AR10": defined(recall_by_best[10]),
-            "AR100": defined(recall[ALL_SIZES]),
+            "AR100": defined(recall_by_best[100]),
             **by_size("AR", recall),
             **by_size("AP", mean_ap, "_ssdd"),
         }

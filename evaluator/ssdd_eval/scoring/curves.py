@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, group_starts, ranges
-from .matching import Matches
+from .matching import AT_50, Matches
 
 VOC07_RECALL_POINTS = np.linspace(0.0, 1.0, 11)
 
@@ -48,7 +48,10 @@ class SubsetCurve:
         self.has_detection = images[matches.detections.image]
         self.has_ship = images[matches.detections.labels.image]
         self.ships = int(self.has_ship.sum())
-        self._counted = np.cumsum(self.has_detection, dtype=np.int64)  # the subset's detections so far
+
+    def counts(self, matched: Ints, threshold: int = AT_50) -> Bools:
+        """The subset's detections, but for those that these matches leave to a crowd region."""
+        return self.has_detection & ~self.matches.ignored(matched, threshold)
 
     def hits(self, matched: Ints) -> Ints:
         """The subset's detections that are matched to a ship, best first."""
@@ -57,7 +60,8 @@ class SubsetCurve:
     def voc07_ap(self) -> float | None:
         if not self.ships:
             return None
-        counted = self._counted[self.hits(self.matches.matched_by_voc)].reshape(1, 1, -1)
+        matched = self.matches.matched_by_voc
+        counted = self._counted_up_to(self.hits(matched), matched).reshape(1, 1, -1)
         all_hits = np.ones(counted.shape, dtype=bool)
         precision = interpolated_precision(all_hits, counted, np.array([self.ships]), VOC07_RECALL_POINTS)
         return float(precision.mean())
@@ -69,7 +73,8 @@ class SubsetCurve:
             return None
         # Each hit's score is tried as the threshold, which lets in every detection that ties with it.
         last_let_in = len(score) - 1 - np.searchsorted(score[::-1], score[hits])
-        found, counted = np.searchsorted(hits, last_let_in, side="right"), self._counted[last_let_in]
+        found = np.searchsorted(hits, last_let_in, side="right")
+        counted = self._counted_up_to(last_let_in, self.matches.matched_at_50)
         return float(score[hits[(2 * found / (counted + self.ships)).argmax()]])
 
     def operating_point(self, threshold: float | None) -> OperatingPoint:
@@ -77,6 +82,9 @@ class SubsetCurve:
             return OperatingPoint(None, None, None, threshold)
         let_in = self.matches.detections.count_at(threshold)
         found = int(np.count_nonzero(self.has_ship & (self.matches.matched_at_50 < let_in)))
-        counted = int(np.count_nonzero(self.has_detection[:let_in]))
+        counted = int(np.count_nonzero(self.counts(self.matches.matched_at_50)[:let_in]))
         f1 = 2 * found / (counted + self.ships)
         return OperatingPoint(found / max(counted, 1), found / self.ships, f1, threshold)
+
+    def _counted_up_to(self, rows: Ints, matched: Ints) -> Ints:
+        return np.searchsorted(np.flatnonzero(self.counts(matched)), rows, side="right")

@@ -1,6 +1,7 @@
 """Which detection is matched to which ship."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,32 +30,65 @@ class Matches:
     matched_by_voc: Ints  # [ship]
     ship_in_range: Bools  # [size range, ship]
     detection_in_range: Bools  # [size range, detection]
+    # [IoU threshold, detection]. Without crowd regions it has one row, which stands for all thresholds.
+    in_crowd: Bools
 
     @property
     def matched_at_50(self) -> Ints:
         """[ship], with ships of all sizes together. These detections are the hits."""
         return self.matched[ALL_SIZES, AT_50]
 
+    def ignored(self, matched: Ints, threshold: int = AT_50) -> Bools:
+        """The detections that lie in a crowd region and are not among `matched`. They count for nothing."""
+        ignored = np.append(self.in_crowd[threshold % len(self.in_crowd)], False)
+        ignored[matched] = False
+        return ignored[:-1]
+
 
 def match(detections: Detections, size_edges: SizeEdges) -> Matches:
     labels, no_match = detections.labels, len(detections)
     ship_in_range = _in_size_ranges(labels.area, size_edges)
     candidates = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
+    in_crowd, loses_to_crowd = _against_crowds(detections, candidates)
+
+    def match_in(size: int, among: Bools) -> Ints:
+        """A detection takes a ship outside the size range only if no crowd region fits it better."""
+        possible = among & (ship_in_range[size, candidates.ship] | ~loses_to_crowd)
+        return _match_like_coco(candidates.take(possible), ship_in_range[size], no_match)
+
     matched = np.empty((len(SIZE_RANGES), len(IOU_THRESHOLDS), len(labels.area)), np.int64)
-    matched[:] = _match_like_coco(candidates, ship_in_range[ALL_SIZES], no_match)
+    matched[:] = match_in(ALL_SIZES, np.ones(len(candidates.ship), dtype=bool))
 
     # A size range changes only which ship a detection prefers. So it matters only in the images in which
     # a detection has several candidates, and only those are matched again.
-    has_choice = candidates.detection[~first_of_each(candidates.detection)]
+    has_choice = candidates.detection[~first_of_each(candidates.detection) | loses_to_crowd]
     ships_to_redo = np.isin(labels.image, detections.image[has_choice])
-    candidates_to_redo = candidates.take(ships_to_redo[candidates.ship])
     for size in range(ALL_SIZES + 1, len(SIZE_RANGES)):
-        redone = _match_like_coco(candidates_to_redo, ship_in_range[size], no_match)
-        np.copyto(matched[size], redone, where=ships_to_redo)
+        np.copyto(matched[size], match_in(size, ships_to_redo[candidates.ship]), where=ships_to_redo)
 
     matched_by_voc = _match_like_voc(candidates, len(labels.area), no_match)
     detection_in_range = _in_size_ranges(detections.shapes.area, size_edges)
-    return Matches(detections, matched, matched_by_voc, ship_in_range, detection_in_range)
+    return Matches(detections, matched, matched_by_voc, ship_in_range, detection_in_range, in_crowd)
+
+
+def _against_crowds(detections: Detections, candidates: Overlaps) -> tuple[Bools, Bools]:
+    """`Matches.in_crowd`, and the candidates whose detection fits a crowd region better than that ship."""
+    labels, crowds = detections.labels, detections.labels.crowds
+    if crowds is None:
+        return np.zeros((1, len(detections)), dtype=bool), np.zeros(len(candidates.ship), dtype=bool)
+    shapes: Any = detections.shapes  # of the same class as the regions
+    inside = shapes.overlaps(detections.image, crowds.shapes, crowds.image, are_crowds=True)
+    # Each detection's best region. Of two labels that fit equally well, COCO takes the one listed last.
+    inside = inside.take(np.lexsort((-inside.ship, -inside.iou, inside.detection)))
+    best = inside.take(first_of_each(inside.detection))
+    share, place = np.zeros(len(detections)), np.zeros(len(detections), np.int64)
+    share[best.detection], place[best.detection] = best.iou, crowds.place[best.ship]
+
+    ship_place = candidates.ship - np.searchsorted(labels.image, labels.image[candidates.ship])
+    is_later = place[candidates.detection] > ship_place
+    own_share = share[candidates.detection]
+    loses = np.where(own_share == candidates.iou, is_later, own_share > candidates.iou)
+    return share >= IOU_THRESHOLDS[:, None], loses
 
 
 def _in_size_ranges(area: Floats, size_edges: SizeEdges) -> Bools:

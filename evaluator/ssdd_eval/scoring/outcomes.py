@@ -8,10 +8,10 @@ from ..arrays import Ints
 from ..protocol import BADLY_PLACED_IOU, HIT_IOU
 from .matching import Matches
 
-# Each outcome of a detection, and the key under which it is counted.
-OUTCOMES = ("hit", "duplicate", "badly_placed", "false_alarm")
+# Each outcome of a detection, and the key under which it is counted. The last is not counted.
+OUTCOMES = ("hit", "duplicate", "badly_placed", "false_alarm", "in_crowd")
 COUNT_KEYS = ("hits", "duplicates", "badly_placed", "false_alarms")
-HIT, DUPLICATE, BADLY_PLACED, FALSE_ALARM = range(len(OUTCOMES))
+HIT, DUPLICATE, BADLY_PLACED, FALSE_ALARM, IN_CROWD = range(len(OUTCOMES))
 
 
 class Outcomes:
@@ -26,6 +26,7 @@ class Outcomes:
         self._outcome = np.full(len(detections), FALSE_ALARM)
         self._outcome[self._best_iou >= BADLY_PLACED_IOU] = BADLY_PLACED
         self._outcome[self._best_iou >= HIT_IOU] = DUPLICATE
+        self._outcome[matches.ignored(self._matched)] = IN_CROWD
         self._outcome[self._matched[self._matched < len(detections)]] = HIT
 
     def tallies(self, threshold: float | None) -> dict[str, Ints]:
@@ -35,7 +36,7 @@ class Outcomes:
         cells = self._outcome[:counted] * self._images + detections.image[:counted]
         table = np.bincount(cells, minlength=len(OUTCOMES) * self._images).reshape(len(OUTCOMES), -1)
         missed = np.bincount(detections.labels.image[self._matched >= counted], minlength=self._images)
-        return {**dict(zip(COUNT_KEYS, table, strict=True)), "missed": missed}
+        return {**dict(zip(COUNT_KEYS, table[:IN_CROWD], strict=True)), "missed": missed}
 
     def overlay(self, image: int) -> dict[str, Any]:
         detections = self._detections

@@ -39,10 +39,13 @@ class ShipPixels(Predictions):
 
 @lru_cache(maxsize=4)
 def labelled_pixels(split: Split) -> list[Bitmap]:
-    """The union of each image's labelled masks."""
+    """The union of each image's labelled masks. Crowd regions are ships' pixels too."""
     labels = split.labels["segm"]
     assert isinstance(labels.shapes, Masks)
-    return unite(labels.shapes, labels.image, split.size)
+    counts, image = labels.shapes.counts, labels.image
+    if (crowds := labels.crowds) and isinstance(crowds.shapes, Masks):
+        counts, image = [*counts, *crowds.shapes.counts], np.concatenate([image, crowds.image])
+    return unite(Masks.from_counts(counts, split.size[image]), image, split.size)
 
 
 def count_pixels(predicted: Sequence[Bitmap], split: Split) -> Ints:

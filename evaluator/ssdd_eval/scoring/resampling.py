@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Floats, Ints, accumulate_rows, group_starts
-from ..protocol import IOU_THRESHOLDS, MAX_PER_IMAGE, RECALL_POINTS
+from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
 from ..statistics.resamples import times_drawn
 from .matching import Matches
 
@@ -33,9 +33,11 @@ def resampled_ap(matches: Matches, images: Bools, size: int, resamples: int) -> 
     matched, in_range = matches.matched[size], matches.ship_in_range[size]
     is_found = images[detections.labels.image] & (matched < len(detections))
 
-    # A matched detection counts if its ship is in the size range. Any other counts if it is so itself.
+    # A matched detection counts if its ship is in the size range. Any other counts if it is so itself,
+    # and lies in no crowd region.
     is_hit = np.zeros((len(matched), len(detections)), bool)
     counts = np.tile(matches.detection_in_range[size] & images[detections.image], (len(matched), 1))
+    counts &= ~matches.in_crowd
     threshold, ship = np.nonzero(is_found)
     cells = threshold, matched[threshold, ship]
     is_hit[cells] = counts[cells] = in_range[ship]
@@ -45,7 +47,8 @@ def resampled_ap(matches: Matches, images: Bools, size: int, resamples: int) -> 
     hits = [np.flatnonzero(at_threshold[rows]) for at_threshold in is_hit]
     ignored = [np.flatnonzero(~at_threshold[rows]) for at_threshold in counts]
 
-    smallest_type = np.min_scalar_type(len(drawn) * max(MAX_PER_IMAGE, int(ships.max())))  # for any total
+    most_in_an_image = int(max(detections.rank_in_image.max(initial=0) + 1, ships.max()))
+    smallest_type = np.min_scalar_type(len(drawn) * most_in_an_image)  # for any total
     width = max(1, CELLS_AT_ONCE // int(ships.sum()))
     blocks = (drawn[:, start : start + width].astype(smallest_type) for start in range(0, resamples, width))
     return np.concatenate([_weighted_ap(weights, image, hits, ignored, ships) for weights in blocks], axis=1)

@@ -24,7 +24,9 @@ class Command(SiteCommand):
     help = "Load a dataset, or new labels or subsets for one. New ones make its scores stale."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", help="the SSDD release or a set of COCO files: a folder, or a zip")
+        parser.add_argument(
+            "path", help="the SSDD release, or a COCO, VOC, YOLO or DOTA set: a folder or zip"
+        )
         parser.add_argument("--name", help="the dataset's name in addresses")
         parser.add_argument("--correction", default="", help="what was changed in the labels; boards show it")
         parser.add_argument(
@@ -34,6 +36,10 @@ class Command(SiteCommand):
             type=subset_file,
             metavar="NAME=FILE",
             help="add or replace a subset, with a file of image names",
+        )
+        parser.add_argument("--category", metavar="NAME", help="the class to score, if it labels several")
+        parser.add_argument(
+            "--max-detections", type=int, metavar="N", help="how many of each image's best detections count"
         )
         parser.add_argument(
             "--revert", action="store_true", help="allow this load to undo a correction, or to drop subsets"
@@ -50,6 +56,8 @@ class Command(SiteCommand):
             options["name"],
             correction=options["correction"],
             subsets=dict(options["subset"]),
+            category=options["category"],
+            max_detections=options["max_detections"],
         )
         with set_up_lock():
             upgrading.add_boards_of_new_tasks()
@@ -61,7 +69,7 @@ class Command(SiteCommand):
             f"{dataset.name}: {len(source.test.names)} test images; {', '.join(source.subsets)}"
         )
         self.stdout.write(PUBLIC if dataset.public_labels else HIDDEN)
-        for note in source.notes:
+        for note in (*source.notes, *source.own_rules):
             self.stdout.write(note)
         for board in dataset.boards.all():
             loaded = board.last_loaded_version

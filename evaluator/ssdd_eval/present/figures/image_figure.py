@@ -229,7 +229,10 @@ class _Rows:
 
     def legend(self) -> dict[str, str]:
         """Only the kinds that are drawn. Labels need no entry, since their panel has a heading."""
-        titles = {count.key: count.title for count in self.task.counts} | {"found": "Labels of found ships"}
+        titles = {count.key: count.title for count in self.task.counts} | {
+            "found": "Labels of found ships",
+            "crowd": "Crowd regions",
+        }
         kinds = {outline.kind for outline in self._outlines}
         return {kind: title for kind, title in titles.items() if kind in kinds}
 

@@ -12,7 +12,7 @@ from ...report import Report
 from ...scoring.detection_report import DetectionReport
 from ...tasks.detection import F1_THRESHOLD, DetectionTask
 from .drawing import Drawing, ImageToDraw
-from .shapes import Outline, Overlay, Shape, Window, ships_on
+from .shapes import Outline, Overlay, Shape, Window, crowds_on, ships_on
 from .svg import DETECTION_BYTES, SHIP_BYTES, Budget, SvgOverlay, ships_for_each
 
 # From a detection's outcome to the key under which a report counts it.
@@ -46,14 +46,15 @@ class DetectionDrawing(Drawing):
     def outlines(self, wanted: ImageToDraw, labels: Labels, window: Window, share: float) -> list[Outline]:
         overlay = self.overlay(wanted, labels)
         ships = [self.label_shape(labels, ship.row)._replace(kind=ship.kind) for ship in overlay.ships]
-        return _outlines_in(window, ships + overlay.predictions[::-1], share)
+        return _outlines_in(
+            window, crowds_on(labels, wanted.image) + ships + overlay.predictions[::-1], share
+        )
 
     def label_outlines(
         self, wanted: ImageToDraw, labels: Labels, window: Window, share: float
     ) -> list[Outline]:
-        return _outlines_in(
-            window, [self.label_shape(labels, row) for row in ships_on(labels, wanted.image)], share
-        )
+        ships = [self.label_shape(labels, row) for row in ships_on(labels, wanted.image)]
+        return _outlines_in(window, crowds_on(labels, wanted.image) + ships, share)
 
     def marks(self, wanted: ImageToDraw, labels: Labels) -> tuple[Floats, Floats]:
         overlay = self.overlay(wanted, labels)
@@ -81,6 +82,8 @@ class DetectionDrawing(Drawing):
             SvgOverlay(one.ship_count, [for_ships.draw(ship) for ship in one.ships], counts=one.counts)
             for one in overlays
         ]
+        for one, svg in zip(wanted, drawn, strict=True):
+            svg.crowds = [for_ships.draw(crowd) for crowd in crowds_on(labels, one.image)]
         budget.take_back(for_ships)
 
         detections = [
@@ -105,7 +108,7 @@ def _overlay(wanted: ImageToDraw, labels: Labels, most_ships: int | None = None)
     detections = [
         Shape(KINDS[one["outcome"]], outcomes["shapes"], one["row"], one["score"], one["iou"])
         for one in outcomes["detections"]
-        if one["score"] >= threshold
+        if one["score"] >= threshold and one["outcome"] in KINDS  # not those that a crowd region takes
     ]
 
     found_at = {one["ship"]: one["score"] for one in outcomes["detections"]}

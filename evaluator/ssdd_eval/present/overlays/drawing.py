@@ -8,7 +8,7 @@ from ...arrays import Floats
 from ...datasets.model import Labels
 from ...report import Report
 from ...tasks import Task
-from .shapes import Outline, Overlay, Shape, Window, ships_on
+from .shapes import Outline, Overlay, Shape, Window, crowds_on, ships_on
 from .svg import SHIP_BYTES, Budget, SvgOverlay, ships_for_each
 
 
@@ -67,6 +67,10 @@ class Drawing(ABC):
         limits = ships_for_each([len(rows) for rows in ships])
         budget = Budget.of_a_page(less_bytes=SHIP_BYTES * sum(limits))
         return [
-            SvgOverlay(len(rows), [budget.draw(self.label_shape(labels, row)) for row in rows[:limit]])
-            for rows, limit in zip(ships, limits, strict=True)
+            SvgOverlay(
+                len(rows),
+                [budget.draw(self.label_shape(labels, row)) for row in rows[:limit]],
+                crowds=[budget.draw(crowd) for crowd in crowds_on(labels, image)],
+            )
+            for image, rows, limit in zip(images, ships, limits, strict=True)
         ]

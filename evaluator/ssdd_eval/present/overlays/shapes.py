@@ -12,10 +12,13 @@ from ...geometry import Shapes
 
 Rings = Sequence[Sequence[float]]  # each a flat list of x, y
 
+MOST_CROWDS = 20  # drawn on one image
+
 # By the kind of shape. They are made to stand on radar images, which are dark.
 COLOURS = {
     "label": "#2fd98f",
     "found": "#cfd8dc",
+    "crowd": "#b9a7ff",
     "hits": "#2fd98f",
     "duplicates": "#5db4ff",
     "badly_placed": "#ffd43b",
@@ -85,6 +88,13 @@ class Outline(NamedTuple):
 def box_rings(shape: Shape) -> Rings:
     left, top, right, bottom = shape.bounds.tolist()
     return [[left, top, right, top, right, bottom, left, bottom]]
+
+
+def crowds_on(labels: Labels, image: int) -> list[Shape]:
+    if not (crowds := labels.crowds):
+        return []
+    rows = range(*np.searchsorted(crowds.image, [image, image + 1]))
+    return [Shape("crowd", crowds.shapes, row) for row in rows[:MOST_CROWDS]]
 
 
 def ships_on(labels: Labels, image: int) -> range:

@@ -30,6 +30,8 @@ class SvgShape(NamedTuple):
         title = ""
         if self.score is not None and self.iou is not None:
             title = f"<title>Score {detection_score(self.score)}, IoU {self.iou:.2f}</title>"
+        elif self.kind == "crowd":
+            title = "<title>A crowd region. Detections in it are not counted.</title>"
         return f'<path class="{classes}" d="{self.path}"{score}>{title}</path>'
 
 
@@ -44,6 +46,7 @@ class SvgOverlay:
     ships: list[SvgShape] = field(default_factory=list)
     predictions: list[SvgShape] = field(default_factory=list)  # the most important first
     counts: dict[str, int] = field(default_factory=dict)
+    crowds: list[SvgShape] = field(default_factory=list)
     note: str = ""  # how it was simplified, if in another way than by drawing masks as their boxes
 
     @property
@@ -55,7 +58,7 @@ class SvgOverlay:
         return self.ship_count - len(self.ships)
 
     def ship_elements(self) -> str:
-        return elements(self.ships)
+        return elements(self.crowds + self.ships)
 
     def prediction_elements(self, below: float | None = None) -> str:
         """The most important is drawn last, on top. With `below`, only those that score less."""

@@ -38,6 +38,7 @@ class Look(NamedTuple):
 LOOKS = {
     "label": Look(),
     "found": Look(dashes=(1, 1.5), line_width=0.5),
+    "crowd": Look(dashes=(5, 2), line_width=0.5),
     "hits": Look(),
     "missed": Look(dashes=(1.3, 0.9), marker="o", line_width=0.8),
     "false_alarms": Look(dashes=(3, 1.4), marker="X"),

@@ -1,0 +1,64 @@
+"""What the formats share that have one label file for each image."""
+
+import io
+import math
+import struct
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..errors import DatasetError
+from .coco import Annotation
+from .files import Files
+from .names import decoded
+
+Size = tuple[int, int]  # width and height
+SizeOfImage = Callable[[], Size]
+IMAGE_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
+
+
+class LabelFile(NamedTuple):
+    size: Size
+    ships: list[Annotation]
+    difficult: int = 0  # how many of them are marked so
+
+
+Parser = Callable[[bytes, str, SizeOfImage], LabelFile]  # from a file's content, and where it is
+
+
+def lines_of(data: bytes, where: str) -> Iterator[tuple[str, list[str]]]:
+    """Where each line is, and its words. Empty lines are left out."""
+    for number, line in enumerate(decoded(data).splitlines(), start=1):
+        if words := line.replace(",", " ").split():
+            yield f"{where}, line {number}", words
+
+
+def numbers_of(words: Sequence[str], where: str) -> list[float]:
+    numbers = []
+    for word in words:
+        try:
+            numbers.append(float(word))
+        except ValueError:
+            numbers.append(math.nan)
+        if not math.isfinite(numbers[-1]):
+            raise DatasetError(f"{where}: {word[:40]!r} is not a number.")
+    return numbers
+
+
+def image_size(files: Files, path: str | None, label_file: str) -> Size:
+    """From the image's header."""
+    from PIL import Image  # slow to import, and other layouts state their sizes
+
+    if path is None:
+        raise DatasetError(f"{label_file} does not state the size of its image, and the image is missing.")
+    data = files.read(path)
+    Image.init()
+    # `Image.open` would refuse a whole radar scene as too large, though no pixel is decoded here.
+    for open_as, accepts in (Image.OPEN[name] for name in IMAGE_FORMATS if name in Image.OPEN):
+        if accepts and accepts(data[:16]):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    return open_as(io.BytesIO(data), "").size
+            except OSError, SyntaxError, ValueError, TypeError, IndexError, EOFError, struct.error:
+                break
+    raise DatasetError(f"{files.where(path)} is not an image whose size can be read.")
