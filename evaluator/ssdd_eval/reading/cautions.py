@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Ints, first_of_each
+from ..arrays import Floats, Ints, first_of_each
 from ..datasets.model import Dataset
 from ..detections import Detections
-from ..protocol import IOU_THRESHOLDS, MAX_PER_IMAGE
+from ..protocol import HIT_IOU, IOU_THRESHOLDS
 from .wording import a_few
+
+FEWEST_TO_TELL = 20  # scores, or ships that were found
+CUT_SCORE = 0.2  # defaults for viewing are 0.25 and more, and those for testing are lower
+# Real detectors on SSDD lean to one side by about a pixel too, but on at most 82% of the ships.
+SHIFTED_SHARE = 0.9
+SMALLEST_SHIFT = 0.5  # pixels
+DIRECTIONS = (("to the left", "to the right"), ("up", "down"))
 
 NOTHING_FOUND = "There are no detections, so every ship counts as missed."
 OTHER_IMAGES = (
@@ -41,16 +48,46 @@ def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
     return warnings
 
 
-def ranking_warnings(detections: Detections, rows_on_test_images: int) -> list[str]:
+def ranking_warnings(detections: Detections, every_score: Floats, per_image: int) -> list[str]:
+    """`every_score` is that of each row on a test image, also of those that were dropped."""
     warnings = []
-    if dropped := rows_on_test_images - len(detections):
-        warnings.append(f"Detections past the best {MAX_PER_IMAGE} of their image were dropped: {dropped:,}.")
+    if dropped := len(every_score) - len(detections):
+        warnings.append(f"Detections past the best {per_image:,} of their image were dropped: {dropped:,}.")
     if len(detections) > 1 and detections.score[0] == detections.score[-1]:
         warnings.append("All scores are equal, so detections rank by image and by their order in the file.")
+    elif len(every_score) >= FEWEST_TO_TELL and every_score.min() >= CUT_SCORE and every_score.max() <= 1:
+        warnings.append(
+            f"The lowest score is {every_score.min():.3g}, so the detections seem to be cut at a score threshold. "
+            "That ends the precision-recall curve early, and can cost several points of AP. Predict at 0.001."
+        )
     if repeats := _repeats(detections):
         cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
         warnings.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
     return warnings
+
+
+def shift_warnings(detections: Detections) -> list[str]:
+    """Compares each ship with its best-scored detection, by their bounding boxes."""
+    pairs = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
+    ships, first = np.unique(pairs.ship, return_index=True)
+    if len(ships) < FEWEST_TO_TELL:
+        return []
+    error = detections.shapes.bounds[:, pairs.detection[first]] - detections.labels.shapes.bounds[:, ships]
+    shifts = []
+    for axis, directions in enumerate(DIRECTIONS):
+        edges = error[axis::2]
+        centre = edges.mean(axis=0)
+        sign = 1 if (centre > 0).mean() > 0.5 else -1
+        # If only one of the two edges is off, it is the size that differs.
+        if (sign * centre > 0).mean() >= SHIFTED_SHARE and np.median(sign * edges, 1).min() >= SMALLEST_SHIFT:
+            shifts.append(f"{abs(np.median(centre)):.1f} px {directions[sign > 0]}")
+    if not shifts:
+        return []
+    return [
+        f"Nearly all detections are shifted the same way from their ships: {' and '.join(shifts)}. That costs "
+        "much AP on small ships. Check that the training labels are this dataset's own, that no tool adds or "
+        "subtracts a pixel as VOC's do, and how padding is undone."
+    ]
 
 
 def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:

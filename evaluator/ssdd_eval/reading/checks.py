@@ -1,14 +1,12 @@
 """Refuses values that would otherwise get a wrong score, with no error."""
 
-from collections.abc import Collection
-
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import Refusal
 from .limits import MAX_IMAGE_SIZES_AWAY
 from .rows import Rows, Where
-from .wording import a_few, no_detections, not_finite
+from .wording import no_detections, not_finite
 
 LARGEST_NUMBER = 1e15  # far past the limit on coordinates, and safe to multiply
 
@@ -16,16 +14,12 @@ LARGEST_NUMBER = 1e15  # far past the limit on coordinates, and safe to multiply
 def check_rows(rows: Rows) -> None:
     if not len(rows.score):
         raise no_detections()
-    check_categories(rows.categories)
     check_finite(rows.score, rows.where)
 
 
-def check_categories(categories: Collection[object]) -> None:
-    if len(categories) > 1:
-        raise Refusal(
-            f"The file has several categories ({a_few(sorted(categories, key=str))}), but ships are the "
-            "only one. Keep only the rows of your ship class."
-        )
+def check_score_is_not_last(score: Floats, last_number: Floats, fields: str) -> None:
+    if (score > 1).any() and ((last_number > 0) & (last_number <= 1)).all():
+        raise Refusal(f"The score looks like the last number of each line. A line is `{fields}`.")
 
 
 def check_finite(numbers: Floats, where: Where) -> None:

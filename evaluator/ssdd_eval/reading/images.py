@@ -35,6 +35,18 @@ NAMES_ARE_IDS = (
     "The image ids are written as text and read as the images' names, but they look like ids. "
     "Write them as numbers, or give each row a file_name."
 )
+# DOTA's tools name a tile NAME__SIZE__LEFT___TOP. Others add its place or its number to the image's name.
+DOTA_TILE = re.compile(r".+__[\d.]+__\d+___\d+")
+TILE_SUFFIX = re.compile(r"([_-]+[a-z]{0,4}\d+){2,6}|[_-]+(tile|patch|crop|slice)[\d_-]*", re.IGNORECASE)
+UNMERGED_TILES = (
+    "They look like tiles (patches) cut from the images. Merge the tiles' detections back into whole images "
+    "first: merge_patches=True in MMRotate's DOTAMetric, or ResultMerge in the DOTA devkit."
+)
+UNNAMED = re.compile(r"image\d+\.jpg")
+MADE_UP_NAMES = (
+    "Ultralytics makes up such names for images that it gets as arrays. "
+    "Predict on the files, or give dict(zip(names, results))."
+)
 
 
 def locate(
@@ -199,7 +211,17 @@ def _outside_split(
     )
 
 
+def _is_tile(path: str, index: ImageIndex) -> bool:
+    name = name_spellings(path).bare
+    cuts = (cut for cut in range(1, len(name)) if TILE_SUFFIX.fullmatch(name, cut))
+    return bool(DOTA_TILE.fullmatch(name)) or any(index.by_name(name[:cut]) is not None for cut in cuts)
+
+
 def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index: ImageIndex) -> str:
+    if isinstance(unknown[0], str) and _is_tile(unknown[0], index):
+        return UNMERGED_TILES
+    if all(UNNAMED.fullmatch(str(key)) for key in unknown):
+        return MADE_UP_NAMES
     numbers = [int(key) for key in map(str, every) if PLAIN_NUMBER.fullmatch(key)]
     if len(numbers) == len(every):
         if all(index.by_number_in_name(number) is not None for number in numbers):

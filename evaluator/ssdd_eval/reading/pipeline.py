@@ -12,6 +12,7 @@ from ..errors import NoDetections, Refusal
 from ..geometry import Shapes
 from ..predictions import Reading
 from . import evidence
+from .categories import rows_of_category
 from .cautions import (
     IDS_OR_NAMES,
     NOTHING_FOUND,
@@ -19,17 +20,19 @@ from .cautions import (
     coverage_warnings,
     dropped_as_withdrawn,
     ranking_warnings,
+    shift_warnings,
 )
 from .checks import check_coordinates, check_nearby, check_rows
 from .conventions import ANGLES, BOX_FORMATS, MEANINGS, Convention, check_sides, choose_convention, to_shapes
 from .formats import coco_json, parse_file
 from .image_index import FirstRulesIndex, ImageIndex
 from .images import locate, read_id_map, same_by_current_rules, scale_from_stated_sizes
+from .limits import check_count, check_size, max_rows
 from .masks import read_masks
-from .memory import Outputs, is_in_memory, is_outputs, is_pixel_maps, is_table
-from .rows import KeptRows, ListedImage, Rows
+from .memory import Outputs, gather, is_in_memory
+from .rows import KeptRows, ListedImage, Rows, Wanted
 from .sources import File, Source, to_file
-from .wording import OUTPUTS_TITLE, SHAPES, WrongShapes, quote
+from .wording import OUTPUTS_TITLE, SHAPES, quote
 
 
 class ReadShapes(NamedTuple):
@@ -64,19 +67,22 @@ def read_detections(
         box_format = angle = reading.convention
     index_class = FirstRulesIndex if reading and reading.image_rules == 1 else ImageIndex
     index = index_class.of_test_split(dataset)
+    wanted = Wanted(label_kind, max_rows(len(index.names), dataset.max_detections))
     try:
-        format_name, rows = _read_rows(source, label_kind, index, reading)
+        format_name, rows = _read_rows(source, wanted, index, reading)
     except NoDetections:
         if not is_in_memory(source):
             raise
         empty = Reading(coco_json.NAME, None, f"{OUTPUTS_TITLE}: no {SHAPES[label_kind]}")
         return _no_detections(dataset, label_kind, empty, [])
 
+    of_category, warnings = rows_of_category(rows, dataset.category)
     listed = rows.listed_images if id_map is None else read_id_map(id_map)
     image, image_mix_up = locate(rows.images, rows.where, dataset, index, listed)
     image_scale = _image_scale(rows, listed, dataset, index)
-    warnings = _image_warnings(image, rows, listed, dataset, index)
-    on_test_images = np.flatnonzero(image < len(dataset.test.names))
+    warnings += _image_warnings(image, rows, listed, dataset, index)
+    is_on_test_image = image < len(dataset.test.names)
+    on_test_images = np.flatnonzero(is_on_test_image if of_category is None else is_on_test_image & of_category)
     if not len(on_test_images):
         if reading:
             return _no_detections(dataset, label_kind, reading, warnings)
@@ -93,6 +99,7 @@ def read_detections(
         kept.rank_in_image,
         read.shapes,
         reading or _describe(format_name, rows, kept, read, label_kind),
+        best_dropped_score=_best_dropped(rows.score, on_test_images, kept),
     )
     if reading is None:
         if image_mix_up:
@@ -104,7 +111,8 @@ def read_detections(
         warnings.append(IDS_OR_NAMES)
     warnings += coverage_warnings(detections, dataset)
     if ranked:
-        warnings += ranking_warnings(detections, len(on_test_images))
+        warnings += ranking_warnings(detections, rows.score[on_test_images], dataset.max_detections)
+        warnings += shift_warnings(detections)
     detections.warnings.extend(warnings)
     return detections
 
@@ -115,17 +123,19 @@ def _check_choice(what: str, value: str | None, choices: dict[str, str]) -> None
 
 
 def _read_rows(
-    source: Source, label_kind: str, index: ImageIndex, reading: Reading | None
+    source: Source, wanted: Wanted, index: ImageIndex, reading: Reading | None
 ) -> tuple[str, Rows]:
     """The name of the format, and the rows."""
-    if is_outputs(source):
-        if is_pixel_maps(source) and not any(map(is_table, source.values())):
-            raise WrongShapes("png")
-        format_name, rows = coco_json.NAME, Outputs.of(source).to_rows(label_kind)
+    if is_in_memory(source):
+        gathered = gather(source, wanted.label_kind)
     else:
-        format_name, rows = parse_file(
-            to_file(source), label_kind, index, reading.format if reading else None
-        )
+        gathered = to_file(source)
+    if isinstance(gathered, Outputs):
+        check_count(len(gathered.score), wanted.max_rows)
+        format_name, rows = coco_json.NAME, gathered.to_rows(wanted.label_kind)
+    else:
+        check_size(len(gathered))
+        format_name, rows = parse_file(gathered, wanted, index, reading.format if reading else None)
     check_rows(rows)
     return format_name, rows
 
@@ -154,11 +164,18 @@ def _image_warnings(
 def _keep_best(
     candidates: Ints, image: Ints, score: Floats, image_scale: Floats | None, dataset: Dataset
 ) -> KeptRows:
-    order, rank_in_image = rank(image[candidates], score[candidates])
+    order, rank_in_image = rank(image[candidates], score[candidates], dataset.max_detections)
     row = candidates[order]
     kept_image = image[row]
     scale = None if image_scale is None else image_scale.take(kept_image, axis=0)
     return KeptRows(row, kept_image, rank_in_image, dataset.test.size.take(kept_image, axis=0), scale)
+
+
+def _best_dropped(score: Floats, candidates: Ints, kept: KeptRows) -> float:
+    is_dropped = np.zeros(len(score), bool)
+    is_dropped[candidates] = True
+    is_dropped[kept.row] = False
+    return float(score.max(where=is_dropped, initial=-np.inf))
 
 
 def _read_shapes(rows: Rows, kept: KeptRows, box_format: str | None, angle: str | None) -> ReadShapes:

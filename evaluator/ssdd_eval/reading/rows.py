@@ -2,16 +2,26 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from ..arrays import Floats, Ints
 
+Category = int | float | str
+# What a category that is a number is: a COCO id, or a position in the list of classes, from 0.
+Numbering = Literal["ids", "positions", "unknown"]
 Where = Callable[[int], str]  # names a row for a message, such as "Line 8 of '000009.txt'"
 
 # What a row of so many numbers is: a box, a rotated box with its angle, or one with its four corners.
 LABEL_KIND_BY_NUMBERS = {4: "bbox", 5: "rbox", 8: "rbox"}
+
+
+class Wanted(NamedTuple):
+    """What a format is asked to find."""
+
+    label_kind: str
+    max_rows: int
 
 
 class ListedImage(msgspec.Struct, gc=False):
@@ -56,7 +66,8 @@ class Rows:
     images: ImageKeys
     score: Floats
     geometry: Floats | MaskParser  # a box is a row of numbers
-    categories: Collection[object] = ()
+    categories: Sequence[Category | None] = ()  # for each row, unless none has one
+    numbering: Numbering = "unknown"
     box_format: str = "xywh"
     normalised: bool = False  # also means that polygons run through the centres of edge pixels
     listed_images: Sequence[ListedImage] = ()

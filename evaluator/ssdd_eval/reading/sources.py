@@ -1,7 +1,7 @@
 """Whatever a caller hands over, as the bytes of one uploadable file."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,10 @@ from .limits import MAX_BYTES, check_size
 from .memory import is_in_memory, to_json
 
 File = bytes | str | os.PathLike[str]
-Source = File | Sequence[Mapping[str, Any]] | Mapping[Any, Any]
+Source = File | Iterable[Any]
 
 
-def to_file(source: Source) -> bytes:
+def to_file(source: Source, label_kind: str = "bbox") -> bytes:
     """From a file, a folder of labels or PNG masks, a list of COCO rows, or a model's outputs by image."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -26,11 +26,11 @@ def to_file(source: Source) -> bytes:
     elif isinstance(source, bytes):
         data = source
     elif is_in_memory(source):
-        data = to_json(source)
+        data = to_json(source, label_kind)
     else:
         raise Refusal(
-            "Predictions are a path, a list of COCO rows, or a mapping of image names to boxes and scores, "
-            f"not {type(source).__name__}."
+            "`predictions` is a path, a list of COCO rows or of a framework's results, or a mapping of image "
+            f"names to a model's outputs, and not {type(source).__name__}."
         )
     check_size(len(data))
     return data

@@ -23,7 +23,7 @@ AP = Metric(
     "AP",
     "AP",
     meaning="COCO’s average precision at 101 recall points, averaged over 10 IoU thresholds from 0.50 to "
-    f"0.95. The best {MAX_PER_IMAGE} detections of each image count.",
+    f"0.95. The best {MAX_PER_IMAGE} detections of each image count, unless the dataset sets another number.",
     seed_sd=SEED_SD,
 )
 AP50 = Metric("AP50", "AP", "50", meaning=AT_ONE_IOU, seed_sd=SEED_SD)
@@ -126,7 +126,7 @@ class DetectionTask(Task[Detections]):
         return DetectionReport(predictions, dataset, self.label_kind, self.metrics, resamples)
 
     def to_file(self, source: reading.Source, threshold: float | None = None) -> bytes:
-        return reading.to_file(source)
+        return reading.to_file(source, self.label_kind)
 
     def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
         return sample_predictions(dataset, self.label_kind, seed)

@@ -9,9 +9,9 @@ from ...errors import Refusal
 from ..archives import Member, is_pickle, unpack, unpack_pngs
 from ..image_index import ImageIndex
 from ..limits import max_members
-from ..rows import Rows
+from ..rows import Rows, Wanted
 from ..wording import WrongShapes, a_few, no_detections, quote
-from . import coco_json, task_text, yolo_labels
+from . import coco_json, csv_table, image_text, task_text, yolo_labels
 
 
 class Format(Protocol):
@@ -23,25 +23,28 @@ class Format(Protocol):
     def candidates(self, members: list[Member], index: ImageIndex) -> list[list[Member]]:
         """Each set of files that may be one run's predictions, judged by content."""
 
-    def parse(self, members: list[Member], label_kind: str) -> Rows:
+    def parse(self, members: list[Member], wanted: Wanted) -> Rows:
         """Raises `WrongShapes` if the files hold no shapes of that kind."""
 
 
 # An earlier format has first claim on a file.
-FORMATS: tuple[Format, ...] = (coco_json, yolo_labels, task_text)
+FORMATS: tuple[Format, ...] = (coco_json, csv_table, image_text, yolo_labels, task_text)
 IMAGE_NUMBER = re.compile(r"(\d\d|[^a-z]\d)[^/]*$", re.IGNORECASE)
+SPREADSHEET_PARTS = ("xl/workbook.xml", "content.xml")  # .xlsx and .ods files are zips
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 ACCEPTED = (
     "Accepted, as UTF-8, plain, gzipped or zipped: COCO results or Ultralytics JSON; DOTA Task1 or Task2 and "
-    "VOC result text (name, score, coordinates); a folder of YOLO label files with scores."
+    "VOC result text (name, score, coordinates); CSV with a header (image, xmin, ymin, xmax, ymax, score); a "
+    "folder with a text file for each image (class, score, coordinates), or of YOLO label files with scores."
 )
 
 
-def parse_file(data: bytes, label_kind: str, index: ImageIndex, only_format: str | None) -> tuple[str, Rows]:
+def parse_file(data: bytes, wanted: Wanted, index: ImageIndex, only_format: str | None) -> tuple[str, Rows]:
     """The name of the file's format, and its rows."""
     members = unpack(data, max_members(len(index.names)))
     try:
         format_, chosen = _recognise(members, index, only_format)
-        rows = format_.parse(chosen, label_kind)
+        rows = format_.parse(chosen, wanted)
     except Refusal:
         if any(_is_mask_name(png.name, index) for png in _pngs_without_detections(data, members, index)):
             raise WrongShapes("png") from None
@@ -76,10 +79,10 @@ def _recognise(
     members: list[Member], index: ImageIndex, only_format: str | None
 ) -> tuple[Format, list[Member]]:
     found, unclaimed = [], members
-    for format_ in FORMATS:
+    # A format that was added later must not claim a file that is already stored.
+    for format_ in (each for each in FORMATS if only_format in (None, each.NAME)):
         for candidate in format_.candidates(unclaimed, index):
-            if only_format in (None, format_.NAME):
-                found.append((format_, candidate))
+            found.append((format_, candidate))
             claimed = {id(member) for member in candidate}  # comparing members would read all their bytes
             unclaimed = [member for member in unclaimed if id(member) not in claimed]
     if len(found) > 1:
@@ -99,6 +102,13 @@ def _unrecognised(members: list[Member]) -> Refusal:
             "Export COCO results JSON instead: outfile_prefix in MMDetection and MMRotate, "
             "coco_instances_results.json from Detectron2's COCOEvaluator, save_json=True in Ultralytics."
         )
+    if any(map(coco_json.is_labelme, members)):
+        return Refusal(
+            "This is LabelMe's format, which holds the labels of one image and not a detector's results. "
+            "Upload your model's predictions for all test images, each with its score, as COCO results JSON."
+        )
+    if any(member.name in SPREADSHEET_PARTS or member.data.startswith(OLD_OFFICE) for member in members):
+        return Refusal("This is a spreadsheet's own format, such as .xlsx or .ods. Save the sheet as CSV.")
     if not members:
         return Refusal(f"{no_detections()} If it holds masks as JPEG, BMP or TIFF files, save them as PNG.")
     if not any(member.data.strip() for member in members):

@@ -16,7 +16,7 @@ from ...options import option
 from ..archives import Member
 from ..image_index import ImageIndex
 from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
-from ..rows import ImageKeys, ListedImage, Mask, MaskParser, Rle, Rows, Where
+from ..rows import ImageKeys, ListedImage, Mask, MaskParser, Numbering, Rle, Rows, Wanted, Where
 from ..wording import OUTPUTS_TITLE, WrongShapes, a_few, no_detections, not_finite, where_in_outputs
 from .json_errors import NO_SCORES, decode
 
@@ -36,6 +36,7 @@ class Layout(NamedTuple):
 
 
 MASKS = Layout("segm", "segmentation", 0)
+COCO_BOXES = Layout("bbox", "bbox", 4)
 # Those in which a model's boxes are uploaded, by their count of numbers.
 OUTPUT_BOXES = {
     4: Layout("bbox", "xyxy", 4, box_format="xyxy"),
@@ -49,7 +50,7 @@ LAYOUTS = (
     OUTPUT_BOXES[8],
     OUTPUT_BOXES[5],
     MASKS,
-    Layout("bbox", "bbox", 4),
+    COCO_BOXES,
     OUTPUT_BOXES[4],
 )
 
@@ -58,6 +59,7 @@ class Document(msgspec.Struct):
     images: msgspec.Raw = msgspec.Raw(b"[]")
     annotations: msgspec.Raw = msgspec.Raw(b"")
     ssdd_outputs: bool = False  # see `outputs_document`
+    ssdd_numbering: Numbering = "ids"
 
 
 class FirstRow(msgspec.Struct):
@@ -92,16 +94,22 @@ def looks_like(member: Member) -> bool:
 
 
 def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
-    documents = [member for member in members if OPENING.match(member.data)]
+    documents = [member for member in members if OPENING.match(member.data) and not is_labelme(member)]
     if len(members) == 1:
         return [documents] if documents else []
     # Beside other files, settings and annotations are passed over.
     return [[member] for member in documents if b'"score"' in member.data]
 
 
-def parse(members: list[Member], label_kind: str) -> Rows:
+def is_labelme(member: Member) -> bool:
+    """The annotation tool's file for one image."""
+    return _is_object(member.data) and b'"shapes"' in member.data and b'"imagePath"' in member.data
+
+
+def parse(members: list[Member], wanted: Wanted) -> Rows:
     (member,) = members
     data, listed, title, is_outputs = member.data, [], "COCO results JSON", False
+    numbering: Numbering = "ids"
     if _is_object(data):
         document = decode(data, Document, member)
         if not document.annotations:
@@ -109,13 +117,13 @@ def parse(members: list[Member], label_kind: str) -> Rows:
                 "The JSON is an object without `annotations`. Upload a list of rows, one a detection."
             )
         data, listed = bytes(document.annotations), _listed_images(document, member)
-        is_outputs = document.ssdd_outputs
+        is_outputs, numbering = document.ssdd_outputs, document.ssdd_numbering
         title = OUTPUTS_TITLE if is_outputs else "COCO document"
-    if len(data) > MAX_DETECTIONS * len(b'{"score":0}'):  # no shorter file can hold too many
-        check_count(data.count(b'"score"'))
-    layout = _find_layout(data, label_kind, member)
+    if len(data) > wanted.max_rows * len(b'{"score":0}'):  # no shorter file can hold too many
+        check_count(data.count(b'"score"'), wanted.max_rows)
+    layout = _find_layout(data, wanted.label_kind, member)
     rows = decode(data, _rows_type(layout), member)
-    check_count(len(rows))
+    check_count(len(rows), wanted.max_rows)
     images = _image_keys(rows)
 
     def where(row: int) -> str:
@@ -127,15 +135,16 @@ def parse(members: list[Member], label_kind: str) -> Rows:
         images=images,
         score=np.fromiter([row.score for row in rows], float, len(rows)),
         geometry=_geometry(rows, layout, where),
-        categories={row.category_id for row in rows} - {None},
+        categories=[row.category_id for row in rows],
+        numbering=numbering,
         box_format=layout.box_format,
         listed_images=listed,
     )
 
 
-def outputs_document(rows: list[dict[str, Any]]) -> bytes:
+def outputs_document(rows: list[dict[str, Any]], numbering: Numbering) -> bytes:
     """A model's outputs as a file. It is marked, so that a site's messages name images and not rows."""
-    return msgspec.json.encode({"ssdd_outputs": True, "annotations": rows})
+    return msgspec.json.encode({"ssdd_outputs": True, "ssdd_numbering": numbering, "annotations": rows})
 
 
 def choose_layout(present: Collection[Layout], label_kind: str) -> Layout:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import Refusal
 from ..archives import Member
-from ..limits import MAX_DETECTIONS, check_count
+from ..limits import check_count
 from ..wording import quote
 
 LONGEST_ROW = 1000  # bytes, where a line is a box
@@ -26,15 +26,15 @@ class LineLayout(NamedTuple):
 class Lines:
     """The non-blank lines of one file or several. Each is a row."""
 
-    def __init__(self, members: list[Member]) -> None:
+    def __init__(self, members: list[Member], max_rows: int) -> None:
         self._members = members
         self.text: list[bytes] = []
         self._first_rows: list[int] = []  # of each file
         for member in members:
             self._first_rows.append(len(self.text))
-            room = MAX_DETECTIONS + 1 - len(self.text)  # one more shows that the limit is passed
+            room = max_rows + 1 - len(self.text)  # one more shows that the limit is passed
             self.text += islice(filter(None, _stripped(member)), room)
-            check_count(len(self.text))
+            check_count(len(self.text), max_rows)
 
     def count_by_file(self) -> list[int]:
         return [stop - start for start, stop in pairwise([*self._first_rows, len(self.text)])]

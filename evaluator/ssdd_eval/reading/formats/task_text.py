@@ -4,8 +4,9 @@ import re
 
 from ...errors import Refusal
 from ..archives import Member
+from ..checks import check_score_is_not_last
 from ..image_index import ImageIndex
-from ..rows import ImageKeys, Rows
+from ..rows import ImageKeys, Rows, Wanted
 from ..wording import WrongShapes
 from .lines import LineLayout, Lines, as_numbers, first_fields
 
@@ -27,16 +28,16 @@ def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     return [[member] for member in members if 4 <= _numbers_in_first_line(member) <= 10]
 
 
-def parse(members: list[Member], label_kind: str) -> Rows:
+def parse(members: list[Member], wanted: Wanted) -> Rows:
     (member,) = members
-    lines, numbers = Lines(members), _numbers_in_first_line(member)
+    lines, numbers = Lines(members, wanted.max_rows), _numbers_in_first_line(member)
     coordinates = numbers - 1
     if coordinates not in LAYOUTS:
         problem = "no score" if numbers in LAYOUTS else f"{numbers} numbers"
         expected = " or ".join(f"`{layout.fields}`" for layout in LAYOUTS.values())
         raise Refusal(f"{lines.where(0)} has {problem} after the image's name. A line is {expected}.")
     layout = LAYOUTS[coordinates]
-    if layout.label_kind != label_kind:
+    if layout.label_kind != wanted.label_kind:
         raise WrongShapes(layout.label_kind)
 
     text = lines.text
@@ -46,9 +47,7 @@ def parse(members: list[Member], label_kind: str) -> Rows:
         text, [("name", object), ("score", float), ("box", float, coordinates)], layout.fields
     )
     score, boxes = table["score"].copy(), table["box"].copy()
-    last_number = boxes[:, -1]
-    if (score > 1).any() and ((last_number > 0) & (last_number <= 1)).all():
-        raise Refusal(f"The score looks like the last number of each line. A line is `{layout.fields}`.")
+    check_score_is_not_last(score, boxes[:, -1], layout.fields)
     return Rows(
         title=TITLES[coordinates],
         where=lines.where,

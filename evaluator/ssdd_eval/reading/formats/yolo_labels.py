@@ -1,7 +1,5 @@
 """A folder of YOLO label files, one an image: `class coordinates score`, normalised to 0–1."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,13 +8,13 @@ from ...errors import Refusal
 from ..archives import Member
 from ..image_index import ImageIndex
 from ..limits import MAX_POLYGON_POINTS
-from ..rows import ImageKeys, Mask, MixUp, Rows
+from ..rows import ImageKeys, Mask, MixUp, Rows, Wanted
 from ..wording import WrongShapes, no_detections
 from .lines import LineLayout, Lines, as_numbers, first_fields
+from .per_image import CLASS_NUMBER, LARGEST_SHARE, by_run, image_keys, is_named_like_image
 
 NAME = "yolo"
 TITLE = "YOLO labels"
-CLASS = re.compile(rb"\d{1,2}(\.0*(e\+00)?)?")
 # By a line's count of fields.
 BOXES = {
     6: LineLayout("bbox", "class cx cy w h score"),
@@ -31,44 +29,25 @@ def looks_like(member: Member) -> bool:
 
 
 def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
-    labels = _label_files(members, index)
-    if not labels:
-        return []
-    images: set[int | str] = set()
-    for name in map(_image_name, labels):
-        image = index.by_name(name)
-        images.add(name if image is None else image)
-    if len(images) == len(labels):
-        return [labels]
-    # Two files for one image mean that there are several runs, each in its folder.
-    by_folder = defaultdict(list)
-    for member in labels:
-        by_folder[member.folder].append(member)
-    return list(by_folder.values())
+    return by_run(_label_files(members, index), index)
 
 
-def parse(members: list[Member], label_kind: str) -> Rows:
+def parse(members: list[Member], wanted: Wanted) -> Rows:
     if not members[0].name:
         raise Refusal("This is one YOLO label file, which names no image. Zip the whole labels folder.")
-    lines = Lines(members)
+    lines = Lines(members, wanted.max_rows)
     if not lines.text:
         raise no_detections()
     layout = _find_layout(lines)
-    if layout.label_kind != label_kind:
+    if layout.label_kind != wanted.label_kind:
         raise WrongShapes(layout.label_kind)
-    names: list[str] = []
-    for member, count in zip(members, lines.count_by_file(), strict=True):
-        names += [_image_name(member)] * count
     if layout is POLYGONS:
-        return _polygon_rows(lines, ImageKeys(names))
-    return _box_rows(lines, ImageKeys(names), layout.fields)
+        return _polygon_rows(lines, image_keys(members, lines))
+    return _box_rows(lines, image_keys(members, lines), layout.fields)
 
 
 def _label_files(members: list[Member], index: ImageIndex) -> list[Member]:
-    named_like_image = [
-        member.name.lower().endswith(".txt") and index.by_name(_image_name(member)) is not None
-        for member in members
-    ]
+    named_like_image = [is_named_like_image(member, index) for member in members]
     # Only their names tell label files in pixels from DOTA text, and a single name may be chance.
     trust_names = sum(named_like_image) > 2
     has_labels = [
@@ -108,7 +87,8 @@ def _box_rows(lines: Lines, images: ImageKeys, fields: str) -> Rows:
         images=images,
         score=table[:, -1],
         geometry=table[:, 1:-1],
-        categories=np.unique(table[:, 0]).tolist(),
+        categories=table[:, 0].tolist(),
+        numbering="positions",
         box_format="cxcywh",
         normalised=True,
         mix_up=MixUp(table[:, 2:], score_is_second),
@@ -132,18 +112,15 @@ def _polygon_rows(lines: Lines, images: ImageKeys) -> Rows:
         images=images,
         score=score,
         geometry=parse_masks,
-        categories=np.unique(classes).tolist(),
+        categories=classes.tolist(),
+        numbering="positions",
         normalised=True,
     )
 
 
-def _image_name(member: Member) -> str:
-    return re.sub(r"(?i)\.txt$", "", member.name.rpartition("/")[2])
-
-
 def _has_label_lines(member: Member, allow_pixels: bool) -> bool:
     fields = first_fields(member)[:10]
-    if len(fields) < 5 or not CLASS.fullmatch(fields[0]):
+    if len(fields) < 5 or not CLASS_NUMBER.fullmatch(fields[0]):
         return False
     numbers = as_numbers(fields[1:])
-    return numbers is not None and (allow_pixels or not any(abs(number) > 2 for number in numbers))
+    return numbers is not None and (allow_pixels or not any(abs(number) > LARGEST_SHARE for number in numbers))

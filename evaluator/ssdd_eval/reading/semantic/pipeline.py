@@ -60,7 +60,7 @@ def read_ship_pixels(
 def to_file(source: Source, threshold: float | None = None) -> bytes:
     """Arrays of pixels are cut at the threshold, and become a zip of PNG files."""
     if not _is_arrays(source):
-        return sources.to_file(source)
+        return sources.to_file(source, "segm")
     cut = _or_default(threshold)
     return zip_masks(
         (key, Bitmap.from_pixels(arrays.ship_pixels(output, names.mask_for(key), cut)))
@@ -85,6 +85,6 @@ def _or_default(threshold: float | None) -> float:
 
 def _is_arrays(source: Source) -> TypeGuard[Mapping[Any, Any]]:
     first = source[0] if isinstance(source, list | tuple) and source else source
-    if hasattr(first, "shape"):
+    if hasattr(first, "shape") and not hasattr(first, "columns"):
         raise Refusal("The arrays have no image names. Give a mapping, such as dict(zip(names, masks)).")
     return is_pixel_maps(source)

@@ -13,7 +13,6 @@ from ...geometry.bitmaps import Bitmap, unite
 from ...geometry.masks import Masks
 from ...options import option
 from ...predictions import Reading
-from ...protocol import MAX_PER_IMAGE
 from ...scoring.pixel_report import ShipPixels, count_pixels
 from ..archives import Member
 from ..pipeline import read_detections
@@ -79,10 +78,10 @@ class MaskReader:
                 f"No mask has a score of {self.threshold:g} or more: the best is {detections.score[0]:.3g}. "
                 f"Give a lower {option('threshold')}."
             )
-        if full := np.count_nonzero(np.bincount(image) >= MAX_PER_IMAGE):
+        if detections.best_dropped_score >= self.threshold:
             warnings.append(
-                f"Only the best {MAX_PER_IMAGE} masks of an image are joined. PNG masks have no such limit. "
-                f"Images that reach it: {full:,}."
+                f"Only the best {self.dataset.max_detections:,} masks of an image are joined, and others reach "
+                "the threshold too. PNG masks have no such limit."
             )
         description = f"{detections.reading.description}; joined at a score threshold of {self.threshold:g}"
         reading = replace(detections.reading, description=description, threshold=self.threshold)

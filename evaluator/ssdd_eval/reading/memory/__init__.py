@@ -1,0 +1,10 @@
+"""Predictions that are Python objects: a model's outputs for each image, or COCO rows.
+
+Arrays, tensors and frameworks' results are recognised by their attributes, so that no framework is imported.
+"""
+
+from .collection import gather, is_in_memory, is_pixel_maps, to_json
+from .outputs import Outputs
+from .values import as_array
+
+__all__ = ["Outputs", "as_array", "gather", "is_in_memory", "is_pixel_maps", "to_json"]
