@@ -10,6 +10,7 @@ from .arrays import Bools, Floats, Ints, first_of_each, ranges, sort_stably
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
+from .protocol import MAX_PER_IMAGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,8 @@ class Detections(Predictions):
     reading: Reading
     warnings: list[str] = field(default_factory=list)
     whole_file: Detections | None = None  # where these are its detections on one part of the test images
-    best_dropped_score: float = -np.inf  # among those that are past the number that an image may have
+    per_image: int = MAX_PER_IMAGE  # the most that were kept
+    best_dropped_score: float = -np.inf  # of those past that number
 
     def __len__(self) -> int:
         return len(self.score)
@@ -85,7 +87,7 @@ def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:
     return shapes.overlaps(image, labels.shapes, labels.image)  # type: ignore[arg-type]  # one task, one type
 
 
-def rank(image: Ints, score: Floats, per_image: int) -> tuple[Ints, Ints]:
+def rank(image: Ints, score: Floats, per_image: int = MAX_PER_IMAGE) -> tuple[Ints, Ints]:
     """The rows that count, in the order of `Detections`, and the rank of each in its image."""
     rows_per_image = np.bincount(image)
     by_score = np.argsort(-score)

@@ -86,7 +86,8 @@ def evaluate(
 
     Args:
         predictions: The path or the bytes of a file, a folder of label files or PNG masks, a list of COCO
-            rows, or a mapping of image names to a model's outputs.
+            rows, a DataFrame, or a model's outputs: a mapping from image names to them, or a list or an
+            iterator of those that name their image, as Ultralytics' and MMDetection's do.
         dataset: From `load_dataset`.
         task: A key of `TASKS`.
         bootstrap: The number of resamples behind each interval. With 0, there are no intervals.

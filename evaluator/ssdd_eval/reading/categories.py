@@ -31,14 +31,18 @@ def rows_of_category(rows: Rows, chosen: model.Category | None) -> tuple[Bools |
             return None, []
         return None, [f"The file's only category is {listed}. Its rows were scored as {quote(chosen.name)}."]
     if None in written:
-        raise Refusal(f"{rows.where(rows.categories.index(None))} has no category, but other rows have several.")
+        raise Refusal(
+            f"{rows.where(rows.categories.index(None))} has no category, but other rows have several."
+        )
     if len(possible) > 1:
         raise Refusal(
             f"The file's categories ({listed}) do not show how they are numbered, so {quote(chosen.name)} may "
             f"be {' or '.join(map(str, sorted(possible)))}. Keep only its rows, or give the classes' names."
         )
     if not present & possible:
-        raise Refusal(f"None of the file's categories ({listed}) is {quote(chosen.name)} ({a_few(possible)}).")
+        raise Refusal(
+            f"None of the file's categories ({listed}) is {quote(chosen.name)} ({a_few(possible)})."
+        )
     counted = {category for category, meaning in meanings.items() if meaning in possible}
     return np.fromiter(map(counted.__contains__, rows.categories), bool, len(rows.categories)), []
 
@@ -52,7 +56,9 @@ def _meaning(category: Category) -> Category:
     return int(number) if number.is_integer() else str(number)
 
 
-def _possible_spellings(present: Collection[Category], numbering: Numbering, chosen: model.Category) -> set[Category]:
+def _possible_spellings(
+    present: Collection[Category], numbering: Numbering, chosen: model.Category
+) -> set[Category]:
     """What the chosen class may be called in a file with these categories."""
     if any(isinstance(category, str) for category in present):
         return {chosen.name.lower()}

@@ -48,11 +48,13 @@ def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
     return warnings
 
 
-def ranking_warnings(detections: Detections, every_score: Floats, per_image: int) -> list[str]:
+def ranking_warnings(detections: Detections, every_score: Floats) -> list[str]:
     """`every_score` is that of each row on a test image, also of those that were dropped."""
     warnings = []
     if dropped := len(every_score) - len(detections):
-        warnings.append(f"Detections past the best {per_image:,} of their image were dropped: {dropped:,}.")
+        warnings.append(
+            f"Detections past the best {detections.per_image:,} of their image were dropped: {dropped:,}."
+        )
     if len(detections) > 1 and detections.score[0] == detections.score[-1]:
         warnings.append("All scores are equal, so detections rank by image and by their order in the file.")
     elif len(every_score) >= FEWEST_TO_TELL and every_score.min() >= CUT_SCORE and every_score.max() <= 1:

@@ -19,7 +19,11 @@ class ImageIndex:
     """`other_names` gives the names of the dataset's other images, which must not pass for these."""
 
     def __init__(
-        self, names: Sequence[str], ids: Sequence[int], other_names: Callable[[], Collection[str]] = tuple
+        self,
+        names: Sequence[str],
+        ids: Sequence[int],
+        other_names: Callable[[], Collection[str]] = tuple,
+        text_ids: Sequence[str] = (),
     ) -> None:
         self.names = names
         self._other_names = cache(lambda: set(other_names()))
@@ -28,6 +32,7 @@ class ImageIndex:
         self._by_number = where_unique([number_in(name) for name in names])
         self._by_id = where_unique(ids)
         self._ids = ids
+        self.name_by_text_id = dict(zip(text_ids, names, strict=False))  # withdrawn images have none
 
     @classmethod
     def of_test_split(cls, dataset: Dataset) -> ImageIndex:
@@ -35,7 +40,10 @@ class ImageIndex:
         test = dataset.test
         withdrawn = {name: id_ for name, id_ in dataset.withdrawn.items() if name not in test.names}
         return cls(
-            [*test.names, *withdrawn], [*test.ids.tolist(), *withdrawn.values()], lambda: dataset.train.names
+            [*test.names, *withdrawn],
+            [*test.ids.tolist(), *withdrawn.values()],
+            lambda: dataset.train.names,
+            test.text_ids,
         )
 
     def find(self, id_or_name: int | str) -> int | None:

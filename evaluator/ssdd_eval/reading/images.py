@@ -73,6 +73,8 @@ def locate(
         )
 
     meaning = {key: _meaning_of_id(key, listed_by_id) if key in ids else key for key in keys}
+    if index.name_by_text_id:
+        meaning |= _names_of_text_ids(meaning, images, index, listed_by_id)
     image_by_key = {key: image for key in keys if (image := index.find(meaning[key])) is not None}
     if unknown := [key for key in keys if key not in image_by_key]:
         first = where(images.by_row.index(unknown[0]))
@@ -154,6 +156,18 @@ def _meaning_of_id(id_: Key, listed_by_id: Mapping[str, ListedImage]) -> Key:
     return entry.file_name or entry.id
 
 
+def _names_of_text_ids(
+    meaning: Mapping[Key, Key], images: ImageKeys, index: ImageIndex, listed_by_id: Mapping[str, ListedImage]
+) -> dict[Key, Key]:
+    """For a dataset whose ids are texts. Such a text is an id if it was written as one, or if it is no name."""
+    names: dict[Key, Key] = {}
+    for key, meant in meaning.items():
+        is_image_id = not listed_by_id and (isinstance(key, int) or key in images.text_ids)
+        if str(meant) in index.name_by_text_id and (is_image_id or index.find(meant) is None):
+            names[key] = index.name_by_text_id[str(meant)]
+    return names
+
+
 def _check_not_merged(
     image_by_key: Mapping[Key, int],
     meaning: Mapping[Key, Key],
@@ -232,7 +246,8 @@ def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index:
                 f"The ids run from {min(numbers)} to {max(numbers)}, so they look sequential. {GIVE_ID_MAP}"
             )
     training = ImageIndex(dataset.train.names, dataset.train.ids.tolist())
-    if all(training.find(key) is not None for key in unknown):
+    training_ids = set(dataset.train.text_ids)
+    if all(str(key) in training_ids or training.find(key) is not None for key in unknown):
         cause = (
             "They are training images, so this looks like another split. Predict on the official test split."
         )

@@ -13,7 +13,6 @@ MAX_OUTLINE_PIXELS = 500_000
 MAX_MEAN_OUTLINE_PIXELS = 2_000
 
 
-
 def max_members(test_images: int) -> int:
     """A folder of labels or masks has a file for each image, and macOS zips a shadow beside each."""
     return max(MAX_MEMBERS, 3 * test_images)

@@ -82,7 +82,9 @@ def read_detections(
     image_scale = _image_scale(rows, listed, dataset, index)
     warnings += _image_warnings(image, rows, listed, dataset, index)
     is_on_test_image = image < len(dataset.test.names)
-    on_test_images = np.flatnonzero(is_on_test_image if of_category is None else is_on_test_image & of_category)
+    on_test_images = np.flatnonzero(
+        is_on_test_image if of_category is None else is_on_test_image & of_category
+    )
     if not len(on_test_images):
         if reading:
             return _no_detections(dataset, label_kind, reading, warnings)
@@ -99,6 +101,7 @@ def read_detections(
         kept.rank_in_image,
         read.shapes,
         reading or _describe(format_name, rows, kept, read, label_kind),
+        per_image=dataset.max_detections,
         best_dropped_score=_best_dropped(rows.score, on_test_images, kept),
     )
     if reading is None:
@@ -111,7 +114,7 @@ def read_detections(
         warnings.append(IDS_OR_NAMES)
     warnings += coverage_warnings(detections, dataset)
     if ranked:
-        warnings += ranking_warnings(detections, rows.score[on_test_images], dataset.max_detections)
+        warnings += ranking_warnings(detections, rows.score[on_test_images])
         warnings += shift_warnings(detections)
     detections.warnings.extend(warnings)
     return detections
@@ -235,4 +238,5 @@ def _no_detections(dataset: Dataset, label_kind: str, reading: Reading, warnings
         labels.shapes.take(none),
         reading,
         [*warnings, NOTHING_FOUND],
+        per_image=dataset.max_detections,
     )

@@ -4,6 +4,7 @@ from .. import reading
 from ..datasets import Dataset, sample_predictions
 from ..datasets.standards import SizeEdges
 from ..detections import Detections
+from ..errors import SSDDError
 from ..export.coco import coco_files
 from ..export.yolo import yolo_files
 from ..metrics import Count, Metric, MetricGroup, MetricTable
@@ -123,6 +124,8 @@ class DetectionTask(Task[Detections]):
         return predictions.of_images(dataset.scored_images, self.labels(dataset), self.label_hash(dataset))
 
     def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
+        if predictions.per_image != dataset.max_detections:
+            raise SSDDError("These predictions were read with another `max_detections`. Read the file again.")
         return DetectionReport(predictions, dataset, self.label_kind, self.metrics, resamples)
 
     def to_file(self, source: reading.Source, threshold: float | None = None) -> bytes:

@@ -13,11 +13,31 @@ DELIMITERS = ",;\t|"
 LINES_SEARCHED = 30  # a title may stand above the header
 
 # Names are compared in lower case, without spaces, underscores and the like. Earlier ones are preferred.
-FILE_NAMES = ("filename", "imagename", "imgname", "imagepath", "imgpath", "imagefile", "filepath", "file", "path")
+FILE_NAMES = (
+    "filename",
+    "imagename",
+    "imgname",
+    "imagepath",
+    "imgpath",
+    "imagefile",
+    "filepath",
+    "file",
+    "path",
+)
 IMAGE_IDS = ("imageid", "imgid")
 IMAGES = (*FILE_NAMES, *IMAGE_IDS, "image", "img", "name")
 SCORES = ("score", "scores", "confidence", "conf", "confidencescore", "probability", "prob")
-CATEGORIES = ("classname", "categoryname", "name", "categoryid", "category", "classid", "class", "cls", "label")
+CATEGORIES = (
+    "classname",
+    "categoryname",
+    "name",
+    "categoryid",
+    "category",
+    "classid",
+    "class",
+    "cls",
+    "label",
+)
 SIDES = ("w h", "width height")
 CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "xcentre ycentre", "centerx centery", "centrex centrey")
 TOP_LEFTS = ("xmin ymin", "left top", "x1 y1", "x0 y0", "x y")
@@ -90,7 +110,9 @@ class Header:
     def score(self) -> str:
         present = [self.cells[self.names.index(name)] for name in SCORES if name in self.names]
         if len(present) > 1:
-            raise Refusal(f"The columns {a_few(present)} could each be the score. Remove or rename all but one.")
+            raise Refusal(
+                f"The columns {a_few(present)} could each be the score. Remove or rename all but one."
+            )
         return self.first_of(SCORES) or self._lacks("score")
 
     def category(self) -> str | None:

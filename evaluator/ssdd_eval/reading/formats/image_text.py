@@ -34,7 +34,9 @@ def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     is_named = [is_named_like_image(member, index) for member in members]
     fits = [_fits(member, index, named) for member, named in zip(members, is_named, strict=True)]
     # One odd line among YOLO's files does not make them this format.
-    written = sum(named and bool(member.data.strip()) for member, named in zip(members, is_named, strict=True))
+    written = sum(
+        named and bool(member.data.strip()) for member, named in zip(members, is_named, strict=True)
+    )
     if not any(fits) or 2 * sum(fits) <= written:
         return []
     # A damaged file among them must be refused, not passed over.

@@ -123,4 +123,6 @@ def _has_label_lines(member: Member, allow_pixels: bool) -> bool:
     if len(fields) < 5 or not CLASS_NUMBER.fullmatch(fields[0]):
         return False
     numbers = as_numbers(fields[1:])
-    return numbers is not None and (allow_pixels or not any(abs(number) > LARGEST_SHARE for number in numbers))
+    return numbers is not None and (
+        allow_pixels or not any(abs(number) > LARGEST_SHARE for number in numbers)
+    )

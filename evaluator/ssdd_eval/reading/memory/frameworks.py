@@ -139,7 +139,9 @@ def _from_sequence(outputs: list[Any] | tuple[Any, ...], label_kind: str) -> Par
     elif len(outputs) == 2 and isinstance(first, list) and first and len(getattr(first[0], "shape", ())) == 2:
         if len(shape_of(outputs[1])) > 1:
             return _from_classes(first, outputs[1], label_kind)
-    elif len(shape_of(first)) == 1 and len(first) and all(shape_of(row) == shape_of(first) for row in outputs):
+    elif (
+        len(shape_of(first)) == 1 and len(first) and all(shape_of(row) == shape_of(first) for row in outputs)
+    ):
         return _from_table(outputs, label_kind)
     boxes, scores, masks, *_ = *outputs, None, None
     return Parts(scores, boxes, masks)

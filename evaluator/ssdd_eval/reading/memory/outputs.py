@@ -66,7 +66,13 @@ class Outputs:
         layout = None if boxes is None else coco_json.OUTPUT_BOXES[boxes.shape[1]]
         has_categories = any(each.categories for each in found)
         return cls(
-            image, score, boxes, masks or None, categories if has_categories else (), found[0].numbering, layout
+            image,
+            score,
+            boxes,
+            masks or None,
+            categories if has_categories else (),
+            found[0].numbering,
+            layout,
         )
 
     @classmethod
@@ -143,7 +149,9 @@ def _read_image(name: Any, outputs: Any, label_kind: str) -> ImageOutputs:
 
 def _unreadable(name: Any, cause: str) -> Refusal:
     advice = "" if cause.endswith(COLUMNS) else f" {ACCEPTED}"
-    return Refusal(f"In `predictions`, the outputs for the image {quote(name)} cannot be read: {cause}.{advice}")
+    return Refusal(
+        f"In `predictions`, the outputs for the image {quote(name)} cannot be read: {cause}.{advice}"
+    )
 
 
 def _to_columns(image: int | str, parts: Parts) -> ImageOutputs:

@@ -10,7 +10,9 @@ import numpy as np
 def as_array(value: Any, dtype: type | None = None) -> np.ndarray:
     """From lists, arrays or tensors. A tensor may be on a GPU, or part of a graph."""
     if not isinstance(value, np.ndarray):
-        value = getattr(value, "tensor", value)  # the classes for boxes and masks in Detectron2 and MMDetection
+        value = getattr(
+            value, "tensor", value
+        )  # the classes for boxes and masks in Detectron2 and MMDetection
         if hasattr(value, "detach"):
             tensor = value.detach().cpu()
             try:
