@@ -122,6 +122,27 @@ def labels(numbers, name=lambda d: d.name):
     return write
 
 
+def text_per_image(numbers, category="ship"):
+    def write(found):
+        files = {}
+        for d in found:
+            path, line = f"detection-results/{d.name}.txt", " ".join(map(repr, [d.score, *numbers(d)]))
+            files[path] = f"{files.get(path, '')}{category} {line}\n"
+        return files, {}
+
+    return write
+
+
+def table(header, cells, delimiter=",", mark="."):
+    def line(d):
+        return delimiter.join(str(cell).replace(".", mark) for cell in cells(d)) + "\n"
+
+    return lambda found: (
+        {"ships.csv": delimiter.join(header.split()) + "\n" + "".join(map(line, found))},
+        {},
+    )
+
+
 def _box(d):
     return {"bbox": d.box}
 
@@ -153,6 +174,12 @@ SPELLINGS = {
         "VOC, paths": text(lambda d: d.xyxy, lambda d: f"C:\\my data\\{d.name}.jpg"),
         "YOLO": labels(lambda d: d.cxcywh),
         "YOLO, Roboflow": labels(lambda d: d.cxcywh, lambda d: f"{d.name}_jpg.rf.9f8e7d"),
+        "text per image": text_per_image(lambda d: d.xyxy),
+        "text per image, class 0": text_per_image(lambda d: d.xyxy, "0"),
+        "text per image, two words": text_per_image(lambda d: d.xyxy, "cargo ship"),
+        "CSV": table("image xmin ymin xmax ymax score", lambda d: [d.name, *d.xyxy, d.score]),
+        "CSV, German": table("image_id score x y w h", lambda d: [d.id, d.score, *d.box], ";", ","),
+        "CSV, centres": table("file cx cy w h conf class", lambda d: [d.name, *d.cxcywh, d.score, "ship"]),
     },
     "rbox": {
         "Paddle": results(lambda d: {"bbox": d.corners}),
@@ -167,6 +194,11 @@ SPELLINGS = {
         "DOTA": text(lambda d: d.corners),
         "DOTA, crossed": text(lambda d: [d.corners[at] for at in (0, 1, 4, 5, 2, 3, 6, 7)]),
         "YOLO": labels(lambda d: d.corners),
+        "text per image": text_per_image(lambda d: d.corners),
+        "text per image, angle": text_per_image(lambda d: [*d.cxcywh, d.angle]),
+        "CSV": table("name score x1 y1 x2 y2 x3 y3 x4 y4", lambda d: [d.name, d.score, *d.corners]),
+        "CSV, angle": table("image x y w h angle score", lambda d: [d.name, *d.cxcywh, d.angle, d.score]),
+        "CSV, list": table("image_id bbox score", lambda d: [d.id, f'"{[*d.cxcywh, d.angle]}"', d.score]),
     },
     "segm": {
         "Paddle": results(lambda d: {"segmentation": d.rle}),

@@ -108,7 +108,6 @@ REFUSED = {
         "bbox",
         with_second(boxes=np.ones((2, 5))),
     ),
-    "image '000001'.*one array.*Give": ("bbox", {"000001": np.array([[*BOX, 0.9, 0]])}),
     "image None cannot be read": ("bbox", {None: {"boxes": [BOX], "scores": [1]}}),
     "index 0 of the image 'P3' names an image outside": ("bbox", {"P3": ([BOX], [1])}),
     "several categories": ("bbox", with_second(labels=[0, 1])),

@@ -31,6 +31,8 @@ def test_good_files_get_the_recorded_scores(cases, real_predictions, ssdd):
             got = {key: report.subsets[subset][key] for key in right}
             assert got == pytest.approx(right, abs=case.get("tolerance", 1e-9)), (case["file"], subset)
         assert report.warnings or not case.get("warns"), case["file"]
+        if case["file"].startswith("real/"):
+            assert not re.search("shifted|lowest score", str(report.warnings)), case["file"]
         assert report.hold_reason() is None, case["file"]
 
 

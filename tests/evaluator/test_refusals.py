@@ -5,17 +5,20 @@ import json
 import math
 import pickle
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from ssdd_eval import Refusal, evaluate
+from ssdd_eval import Refusal, evaluate, read_predictions
 from ssdd_eval.options import with_flags, with_labels
+from ssdd_eval.reading import limits
 from tests.evaluator.spellings import DEGREES, SPELLINGS, detections, labels, plain, rows, text, zipped
 
 BOX = {"image_id": 1, "score": 0.9, "bbox": [10, 10, 20, 20]}
 JSON = json.dumps([BOX])
 LABEL = "0 0.5 0.5 0.1 0.1 0.9\n"
+LABELME = json.dumps({"shapes": [{"label": "ship", "score": 0.9, "points": []}], "imagePath": "000001.jpg"})
 
 
 def boxes(**second):
@@ -65,7 +68,18 @@ REFUSED_BOXES = {
     "not compressed with deflate": zipped({"p.json": JSON}, zipfile.ZIP_BZIP2),
     "gzip file is truncated": gzip.compress(JSON.encode())[:-9],
     "rar, 7z, tar": b"Rar!\x1a\x07",
-    "format is not known.*Accepted": b"image,score\n1,0.5",
+    "format is not known.*Accepted": b"epoch,loss\n1,0.5",
+    "LabelMe's format": LABELME.encode(),
+    "LabelMe": zipped({"000001.json": LABELME, "000009.json": LABELME}),
+    "tiles.*merge_patches": b"000001__1024__0___0 0.9 1 1 5 5",
+    "look like tiles": boxes(image_id="000009_0_512.png"),
+    "Merge the tiles": zipped({f"000001_tile{at}.txt": "ship 0.9 1 1 5 5" for at in range(2)}),
+    "one image's text file.*Zip the whole folder": b"ship 0.9 1 1 5 5",
+    "'000001.txt' has no score after its class": zipped({"000001.txt": "ship 1 1 5 5"}),
+    "Line 2 of '000001.txt' is 'ship 7 0.9": zipped({"000001.txt": "ship 0.9 1 1 5 5\nship 7 0.9 1 1 5 5"}),
+    "score looks like the last.*`class score": zipped({"000001.txt": "ship 10 10 50 50 0.9"}),
+    r"several categories \('car', 'ship'\)": zipped({"000001.txt": "ship 0.9 1 1 5 5\ncar 0.9 1 1 5 5"}),
+    "'a/', 'b/'": zipped({f"{run}/00000{n}.txt": "ship 0.9 1 1 5 5" for run in "ab" for n in (1, 9)}),
 }
 REFUSED_MASKS = {
     r"size \[640, 640\].*\[262, 357\]": mask({"size": [640, 640], "counts": [640 * 640]}),
@@ -217,8 +231,36 @@ def test_warnings(demo):
     for listed, warning in (
         ([row for row in good if row["image_id"] not in inshore], "no image of inshore"),
         (good + crowd, "past the best 100"),
+        ([row | {"score": 0.25 + row["score"] / 2} for row in good], "The lowest score is 0.275"),
+        ([row | {"bbox": row["bbox"] - np.array([0, 2, 0, 0])} for row in good], " px up. "),
         ([row | {"score": 1} for row in good], "All scores are equal"),
         (good + good, f"repeat another exactly count as false alarms: {len(good)}"),
     ):
         (given,) = evaluate(listed, demo, bootstrap=0).warnings
         assert warning in given
+
+
+def test_labels_that_are_off_by_a_pixel_are_noticed_unless_the_labels_are_hidden(demo):
+    ships = demo.labels("bbox")
+    moved = np.array(ships.numbers()) - [1, 1, 0, 0]
+    array = np.column_stack(
+        [demo.test.ids[ships.image], moved, np.linspace(0, 1, len(moved)), ships.image * 0]
+    )
+    assert "1.0 px to the left and 1.0 px up" in read_predictions(array, demo, "bbox").warnings[-1]
+    assert "shifted" not in str(read_predictions(array, replace(demo, labels_hidden=True), "bbox").warnings)
+
+
+def test_a_file_with_no_more_than_is_scored_is_not_told_to_keep_fewer(demo, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DETECTIONS", 50)  # as a million is to a large dataset
+    full = [
+        BOX | {"image_id": id, "bbox": [at, 1, 5, 5], "score": at / 100}
+        for id in demo.test.ids.tolist()
+        for at in range(100)
+    ]
+    assert "100" not in str(read_predictions(full, demo, "bbox").warnings)
+    with pytest.raises(Refusal, match="limit of 3,000 detections"):
+        read_predictions([*full, BOX], demo, "bbox")
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    with pytest.raises(Refusal, match="Round its numbers") as refusal:
+        read_predictions(full, demo, "bbox")
+    assert "100" not in str(refusal.value)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ssdd_eval import Reading, evaluate, read_predictions, to_file
+from tests.evaluator.frameworks import Tensor
 from tests.evaluator.spellings import SPELLINGS, WRAPPINGS, detections, plain, rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' decode
@@ -50,24 +51,6 @@ def test_a_label_folder(demo, tmp_path):
     for folder in (tmp_path, str(tmp_path / "labels")):
         assert scores(evaluate(folder, demo, bootstrap=0)) == expected
     assert to_file(tmp_path) == to_file(tmp_path)
-
-
-class Tensor:
-    """The methods by which a PyTorch tensor is known."""
-
-    def __init__(self, values):
-        self.values = np.array(values)
-
-    def detach(self):
-        return self
-
-    cpu = detach
-
-    def numpy(self):
-        return self.values
-
-    def __iter__(self):
-        return map(Tensor, self.values)
 
 
 @pytest.mark.parametrize("kind", [list, np.array, Tensor])

@@ -59,8 +59,9 @@ def ranking_warnings(detections: Detections, every_score: Floats) -> list[str]:
         warnings.append("All scores are equal, so detections rank by image and by their order in the file.")
     elif len(every_score) >= FEWEST_TO_TELL and every_score.min() >= CUT_SCORE and every_score.max() <= 1:
         warnings.append(
-            f"The lowest score is {every_score.min():.3g}, so the detections seem to be cut at a score threshold. "
-            "That ends the precision-recall curve early, and can cost several points of AP. Predict at 0.001."
+            f"The lowest score is {every_score.min():.3g}, so the detections seem to be cut at a score "
+            "threshold. That ends the precision-recall curve early, and can cost several points of AP. "
+            "Predict with a threshold of 0.001."
         )
     if repeats := _repeats(detections):
         cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
@@ -86,9 +87,9 @@ def shift_warnings(detections: Detections) -> list[str]:
     if not shifts:
         return []
     return [
-        f"Nearly all detections are shifted the same way from their ships: {' and '.join(shifts)}. That costs "
-        "much AP on small ships. Check that the training labels are this dataset's own, that no tool adds or "
-        "subtracts a pixel as VOC's do, and how padding is undone."
+        f"Nearly all detections are shifted the same way from their ships: {' and '.join(shifts)}. That "
+        "costs much AP on small ships. Check that the training labels are this dataset's own, that no tool "
+        "adds or subtracts a pixel as VOC's do, and how padding is undone."
     ]
 
 

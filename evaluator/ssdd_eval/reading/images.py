@@ -159,7 +159,7 @@ def _meaning_of_id(id_: Key, listed_by_id: Mapping[str, ListedImage]) -> Key:
 def _names_of_text_ids(
     meaning: Mapping[Key, Key], images: ImageKeys, index: ImageIndex, listed_by_id: Mapping[str, ListedImage]
 ) -> dict[Key, Key]:
-    """For a dataset whose ids are texts. Such a text is an id if it was written as one, or if it is no name."""
+    """Where a dataset's ids are texts, one is meant if it was written as an id, or if it is no name."""
     names: dict[Key, Key] = {}
     for key, meant in meaning.items():
         is_image_id = not listed_by_id and (isinstance(key, int) or key in images.text_ids)

@@ -129,10 +129,7 @@ def _read_rows(
     source: Source, wanted: Wanted, index: ImageIndex, reading: Reading | None
 ) -> tuple[str, Rows]:
     """The name of the format, and the rows."""
-    if is_in_memory(source):
-        gathered = gather(source, wanted.label_kind)
-    else:
-        gathered = to_file(source)
+    gathered = gather(source, wanted.label_kind) if is_in_memory(source) else to_file(source)
     if isinstance(gathered, Outputs):
         check_count(len(gathered.score), wanted.max_rows)
         format_name, rows = coco_json.NAME, gathered.to_rows(wanted.label_kind)

@@ -86,7 +86,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
 
 
 class _Texts(dict[str, str | None]):
-    """Each name or class, tidied once. Whole numbers become floats in pandas, and text gets a `'` in Excel."""
+    """Each name or class, tidied once. pandas may write 9 as 9.0, and Excel's users write '009."""
 
     def __missing__(self, cell: str) -> str | None:
         text = cell.strip().removeprefix("'").removeprefix("=").strip('"')

@@ -33,7 +33,7 @@ def is_pixel_maps(source: object) -> bool:
 
 
 def gather(source: Any, label_kind: str) -> Outputs | bytes:
-    """A model's outputs, or else the file that the source stands for. An iterator is read once, item by item."""
+    """A model's outputs, or else the file that the source stands for. An iterator is read once."""
     if hasattr(source, "to_csv") and hasattr(source, "columns"):  # a pandas DataFrame
         return source.to_csv(index=any(source.index.names)).encode(errors="replace")
     if holds_one_image(source):

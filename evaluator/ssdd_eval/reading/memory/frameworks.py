@@ -82,7 +82,7 @@ def image_key(name: Any) -> int | str:
 
 def holds_one_image(outputs: Any) -> bool:
     """Whether it is an object or a dict with the detections of an image, and not one COCO row."""
-    if isinstance(outputs, Mapping) and "score" in outputs:
+    if isinstance(outputs, Mapping) and ("score" in outputs or "bbox" in outputs):
         return False
     return field(outputs, (*SCORES, *BOXES, *INSTANCES, "masks", "orig_shape")) is not None
 
@@ -90,7 +90,7 @@ def holds_one_image(outputs: Any) -> bool:
 def is_table(outputs: Any) -> bool:
     """Whether it is an array with a row for each detection, too narrow to be an image's pixels."""
     shape = shape_of(outputs)
-    return bool(shape) and (shape[-1] <= WIDEST_TABLE and shape[-1] != 1 and len(shape) <= 2 or 0 in shape)
+    return 0 in shape or (len(shape) in (1, 2) and 1 < shape[-1] <= WIDEST_TABLE)
 
 
 def _from_fields(outputs: Any, label_kind: str, is_from_framework: bool) -> Parts:
@@ -133,22 +133,24 @@ def _from_sequence(outputs: list[Any] | tuple[Any, ...], label_kind: str) -> Par
     first = outputs[0]
     if len(outputs) == 1 and holds_one_image(first):  # a batch of one image
         return take_apart(first, label_kind)
-    if all(hasattr(item, "shape") and len(item.shape) == 2 for item in outputs) and is_table(first):
-        if len({item.shape[1] for item in outputs}) == 1:
-            return _from_classes(outputs, None, label_kind)
-    elif len(outputs) == 2 and isinstance(first, list) and first and len(getattr(first[0], "shape", ())) == 2:
-        if len(shape_of(outputs[1])) > 1:
-            return _from_classes(first, outputs[1], label_kind)
-    elif (
-        len(shape_of(first)) == 1 and len(first) and all(shape_of(row) == shape_of(first) for row in outputs)
-    ):
+    if _is_by_class(outputs):
+        return _from_classes(outputs, None, label_kind)
+    if len(outputs) == 2 and isinstance(first, list) and _is_by_class(first):
+        return _from_classes(first, outputs[1], label_kind)
+    shape = shape_of(first)
+    if len(shape) == 1 and shape[0] in ROTATED_COORDINATES:
         return _from_table(outputs, label_kind)
     boxes, scores, masks, *_ = *outputs, None, None
     return Parts(scores, boxes, masks)
 
 
-def _from_classes(tables: Any, masks: Any, label_kind: str) -> Parts:
+def _is_by_class(items: list[Any] | tuple[Any, ...]) -> bool:
     """MMDetection 2 and MMRotate 0.3 give an array for each class, and perhaps a list of masks for each."""
+    widths = {getattr(item, "shape", ())[1:] for item in items}
+    return len(widths) == 1 and widths.pop() in [(width,) for width in ROTATED_COORDINATES]
+
+
+def _from_classes(tables: Any, masks: Any, label_kind: str) -> Parts:
     parts = _from_table(np.concatenate([as_array(table, np.float64) for table in tables]), label_kind)
     if len(tables) > 1:
         parts = parts._replace(labels=np.repeat(np.arange(len(tables)), [len(table) for table in tables]))

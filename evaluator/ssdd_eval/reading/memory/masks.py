@@ -44,7 +44,7 @@ def from_letterbox(masks: np.ndarray, height: int, width: int) -> Iterator[Bools
 
 
 def _samples(length: int, padded_length: int, gain: float) -> tuple[Ints, Ints, Floats]:
-    """Along one axis, the two pixels of the input around each of the image's, and the weight of the second."""
+    """Along one axis, the input's two pixels around each of the image's, and the second one's weight."""
     fitted = max(round(length * gain), 1)
     padding = (padded_length - fitted) // 2
     position = ((np.arange(length) + 0.5) * fitted / length - 0.5).clip(0, fitted - 1)

@@ -201,8 +201,8 @@ def _check_once_each(every: Sequence[ImageOutputs]) -> None:
     for image, count in Counter(each.image for each in every).most_common(1):
         if count > 1:
             raise Refusal(
-                f"`predictions` has {count} outputs for the image {quote(image)}. Give each image once. If the "
-                "model got arrays and so does not know the names, give dict(zip(names, outputs))."
+                f"`predictions` has {count} outputs for the image {quote(image)}. Give each image once. "
+                "If the model got arrays and so does not know the names, give dict(zip(names, outputs))."
             )
 
 
@@ -219,6 +219,6 @@ def _check_alike(found: Sequence[ImageOutputs]) -> None:
 def _check_score_column(score: Floats, boxes: Floats, first_image: int | str) -> None:
     """Refuses arrays whose score is evidently a class or a coordinate."""
     is_class = not score.any()
-    is_first = score.max() > 1 and 0 <= boxes[:, 0].min() and boxes[:, 0].max() <= 1 and len(score) > 1
+    is_first = len(score) > 1 and score.max() > 1 and boxes[:, 0].min() >= 0 and boxes[:, 0].max() <= 1
     if is_class or is_first:
         raise _unreadable(first_image, f"column {boxes.shape[1] + 1} does not hold scores. {COLUMNS}")

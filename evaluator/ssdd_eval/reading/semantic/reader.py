@@ -80,8 +80,8 @@ class MaskReader:
             )
         if detections.best_dropped_score >= self.threshold:
             warnings.append(
-                f"Only the best {self.dataset.max_detections:,} masks of an image are joined, and others reach "
-                "the threshold too. PNG masks have no such limit."
+                f"Only the best {self.dataset.max_detections:,} masks of an image are joined, and others "
+                "reach the threshold too. PNG masks have no such limit."
             )
         description = f"{detections.reading.description}; joined at a score threshold of {self.threshold:g}"
         reading = replace(detections.reading, description=description, threshold=self.threshold)
