@@ -55,6 +55,10 @@ def _labels(dataset, line, count):
     return _zip({f"{name}.txt": line * len(range(at, count, len(names))) for at, name in enumerate(names)})
 
 
+def _csv(dataset, count):
+    return b"image;score;x;y;w;h\n" + _repeated(dataset, b"%s;%.5f;10.25;10.25;60.75;20.25", count, b"\n")
+
+
 def _with_members(dataset, count):
     return _zip({"p.json": _json(dataset, BOX, 9)} | {f"{at}.log": b"" for at in range(count - 1)})
 
@@ -95,6 +99,8 @@ PAST_LIMITS = {
     "1,000,001 JSON rows": Extreme("bbox", lambda d: _json(d, BOX, 1_000_001), "1,000,000 detections"),
     "1,000,001 DOTA lines": Extreme("rbox", lambda d: _dota(d, 1_000_001), "1,000,000 detections"),
     "1,000,001 YOLO lines": Extreme("bbox", lambda d: _labels(d, LABEL, 1_000_001), "1,000,000 detections"),
+    "100 MB of empty CSV rows": Extreme("bbox", lambda d: _csv(d, 1) + b"\n" * (100 * MB), "1,000,000"),
+    "CSV line of 100 MB": Extreme("bbox", lambda d: _csv(d, 1) + b";" * (100 * MB), "100,000 characters"),
     "5,001 members": Extreme("bbox", lambda d: _with_members(d, 5001), "5,000 members"),
     "zip in a zip": Extreme("bbox", lambda d: _zip({"a.zip": _with_members(d, 1)}), "holds the archive"),
     "10,001 points": Extreme("segm", lambda d: _json(d, _polygon(10_001), 1), "10,000 points"),
@@ -112,6 +118,12 @@ AT_LIMITS = {
     "1,000,000 JSON rows": Extreme("bbox", lambda d: _json(d, BOX, 1_000_000), None),
     "1,000,000 DOTA lines": Extreme("rbox", lambda d: _dota(d, 1_000_000), None),
     "1,000,000 YOLO lines": Extreme("bbox", lambda d: _labels(d, LABEL, 1_000_000), None),
+    "1,000,000 lines of text for each image": Extreme(
+        "bbox", lambda d: _labels(d, b"ship 0.91234 10.25 10.25 60.75 20.25\n", 1_000_000), None
+    ),
+    "1,000,000 CSV rows with decimal commas": Extreme(
+        "bbox", lambda d: _csv(d, 1_000_000).replace(b".", b","), None
+    ),
     "1,000,000 polygons": Extreme("segm", lambda d: _json(d, _polygon(5, 9), 1_000_000), None),
     "5,000 members": Extreme("bbox", lambda d: _with_members(d, 5000), None),
     "128 MB of polygons of 10,000 points": Extreme("segm", lambda d: _json(d, _polygon(10_000), 1100), None),

@@ -37,7 +37,7 @@ def rows_of_category(rows: Rows, chosen: model.Category | None) -> tuple[Bools |
     if len(possible) > 1:
         raise Refusal(
             f"The file's categories ({listed}) do not show how they are numbered, so {quote(chosen.name)} "
-            f"may be {' or '.join(map(str, sorted(possible)))}. Keep only its rows, or give the classes' names."
+            f"may be {' or '.join(map(str, sorted(possible)))}. Keep only its rows, or give class names."
         )
     if not present & possible:
         raise Refusal(

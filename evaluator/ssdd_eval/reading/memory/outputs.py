@@ -34,7 +34,7 @@ class Outputs:
     masks: list[Rle] | None = None
     categories: Sequence[Category | None] = ()
     numbering: Numbering = "unknown"
-    box_layout: coco_json.Layout | None = None
+    has_coco_boxes: bool = False  # with sides in place of the second corner
 
     def __post_init__(self) -> None:
         # JSON cannot hold NaN, so it is refused here, alike for scoring and for uploading.
@@ -63,17 +63,9 @@ class Outputs:
         masks = [mask for each in found for mask in each.masks or ()]
         if found[0].is_table and boxes is not None:
             _check_score_column(score, boxes, found[0].image)
-        layout = None if boxes is None else coco_json.OUTPUT_BOXES[boxes.shape[1]]
-        has_categories = any(each.categories for each in found)
-        return cls(
-            image,
-            score,
-            boxes,
-            masks or None,
-            categories if has_categories else (),
-            found[0].numbering,
-            layout,
-        )
+        if not any(each.categories for each in found):
+            categories = []
+        return cls(image, score, boxes, masks or None, categories, found[0].numbering)
 
     @classmethod
     def of_coco_array(cls, table: Floats) -> Outputs:
@@ -82,15 +74,15 @@ class Outputs:
         if ids.dtype.kind != "i":
             raise ValueError
         image, categories = ids.tolist()
-        return cls(image, table[:, 5], table[:, 1:5], None, categories, "ids", coco_json.COCO_BOXES)
+        return cls(image, table[:, 5], table[:, 1:5], None, categories, "ids", has_coco_boxes=True)
 
     def to_rows(self, label_kind: str) -> Rows:
         """The same rows as `coco_json.parse` makes of `to_json()`."""
         if not self.image:
             raise no_detections()
         geometries: dict[coco_json.Layout, Floats | MaskParser] = {}
-        if self.box_layout and self.boxes is not None:
-            geometries[self.box_layout] = self.boxes
+        if self.boxes is not None:
+            geometries[self._layout_of(self.boxes)] = self.boxes
         if (masks := self.masks) is not None:
             geometries[coco_json.MASKS] = lambda rows: (masks[row] for row in rows)
         layout = coco_json.choose_layout(geometries, label_kind)
@@ -112,8 +104,8 @@ class Outputs:
             for image, score in zip(self.image, self.score.tolist(), strict=True)
         ]
         columns: dict[str, Sequence[Any]] = {}
-        if self.box_layout and self.boxes is not None:
-            columns[self.box_layout.key] = self.boxes.tolist()
+        if self.boxes is not None:
+            columns[self._layout_of(self.boxes).key] = self.boxes.tolist()
         if self.masks is not None:
             columns[coco_json.MASKS.key] = self.masks
         if self.categories:
@@ -122,6 +114,9 @@ class Outputs:
             for row, value in zip(rows, column, strict=True):
                 row[key] = value
         return coco_json.outputs_document(rows, self.numbering)
+
+    def _layout_of(self, boxes: Floats) -> coco_json.Layout:
+        return coco_json.COCO_BOXES if self.has_coco_boxes else coco_json.OUTPUT_BOXES[boxes.shape[1]]
 
 
 class ImageOutputs(NamedTuple):
