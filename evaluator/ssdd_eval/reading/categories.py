@@ -34,6 +34,11 @@ def rows_of_category(rows: Rows, chosen: model.Category | None) -> tuple[Bools |
         raise Refusal(
             f"{rows.where(rows.categories.index(None))} has no category, but other rows have several."
         )
+    if not possible:
+        raise Refusal(
+            f"The file's categories are numbers ({listed}), but the dataset's classes have only names. "
+            f"Keep only the rows of {quote(chosen.name)}, or give class names."
+        )
     if len(possible) > 1:
         raise Refusal(
             f"The file's categories ({listed}) do not show how they are numbered, so {quote(chosen.name)} "
@@ -62,6 +67,8 @@ def _possible_spellings(
     """What the chosen class may be called in a file with these categories."""
     if any(isinstance(category, str) for category in present):
         return {chosen.name.lower()}
+    if chosen.id is None or chosen.index is None:  # VOC's and DOTA's classes have only names
+        return set()
     if numbering == "positions":
         return {chosen.index}
     if numbering == "ids" and chosen.id != chosen.index and 0 not in present:

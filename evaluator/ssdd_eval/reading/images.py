@@ -249,7 +249,8 @@ def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index:
     training_ids = set(dataset.train.text_ids)
     if all(str(key) in training_ids or training.find(key) is not None for key in unknown):
         cause = (
-            "They are training images, so this looks like another split. Predict on the official test split."
+            "They are training images, so this looks like another split. Predict on the official test split "
+            "(split=test in Ultralytics). To score an export's validation images, run ssdd score --split val."
         )
         return f"{cause} If the ids are your own numbering instead: {GIVE_ID_MAP}" if numbers else cause
     return (
