@@ -19,7 +19,7 @@ import _scorers
 from _scoring_inputs import centre_size_angle, data_path, make_rows
 
 from ssdd_eval import Dataset, load_dataset
-from ssdd_eval.export.coco import coco_files
+from ssdd_eval.export.coco_document import coco_document
 
 DETECTION_TASKS = ("bbox", "rbox", "segm")
 PER_IMAGE = (10, 100, 1000)
@@ -34,7 +34,7 @@ COLUMNS = {
 
 
 def write_inputs(dataset: Dataset, task: str, per_image: int, folder: Path) -> int:
-    labels = json.loads(next(data for name, data in coco_files(dataset, task) if name.endswith("test.json")))
+    labels = json.loads(coco_document(dataset, dataset.test, task))
     rows = make_rows(dataset, task, per_image)
     (folder / "rows.json").write_text(json.dumps(rows))
     if task == "rbox":  # hotcoco's spelling

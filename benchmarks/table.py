@@ -17,7 +17,7 @@ import numpy as np
 from _scoring_inputs import data_path, make_rows
 
 from ssdd_eval import Dataset, load_dataset
-from ssdd_eval.export.coco import coco_files
+from ssdd_eval.export.coco_document import coco_document
 
 METHODS = 5
 # Detections an image, and seeds. Real files have from 2,000 to 23,000 detections on SSDD's 232 images.
@@ -80,7 +80,7 @@ def timed(command: list, given: str = "") -> tuple[float, float, str]:
 def main(folder: Path) -> None:
     data = data_path(folder)
     dataset, labels = load_dataset(data), folder / "labels.json"
-    labels.write_bytes(next(file for name, file in coco_files(dataset, "bbox") if name.endswith("test.json")))
+    labels.write_bytes(coco_document(dataset, dataset.test, "bbox"))
     subsets = {
         name: dataset.test.ids[dataset.subsets[name]].tolist() for name in ("all", "inshore", "offshore")
     }

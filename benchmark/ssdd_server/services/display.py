@@ -7,7 +7,7 @@ from typing import Any, Literal
 from django.core.files import File
 
 from ssdd_eval import TASKS, Dataset, Report
-from ssdd_eval.export.coco import coco_document
+from ssdd_eval.export.coco_document import coco_document
 
 from .. import models, policy
 from ..errors import Forbidden, NotFound

@@ -12,17 +12,34 @@ if TYPE_CHECKING:
     from ssdd_eval import Dataset
 
 
+def val_option(meaning: str) -> options.Decorator:
+    default = "Default: the dataset's own validation images, or else 0.1."
+    return click.option("--val", type=float, metavar="SHARE", help=f"{meaning} {default}")
+
+
 @click.command()
 @click.argument("file", type=options.EXISTING)
 @options.task
+@click.option(
+    "--split",
+    type=click.Choice(["test", "val"]),
+    default="test",
+    help="val is the training images that `ssdd export` holds out. Default: test.",
+)
+@val_option("With --split val: the share that you gave to `ssdd export`.")
 @options.reading
 @options.data
 @options.as_json
-def score(file: Path, task: str, as_json: bool, **given: Any) -> None:
+def score(file: Path, task: str, split: str, val: float | None, as_json: bool, **given: Any) -> None:
     """Score a prediction file or folder, with no server."""
     from ssdd_eval import evaluate
+    from ssdd_eval.datasets.validation import validation_set
 
+    if val is not None and split != "val":
+        raise click.UsageError("--val needs --split val.")
     dataset, reading = load_given_dataset(task, **given)
+    if split == "val":
+        dataset = validation_set(dataset, val)
     report = evaluate(file, dataset, task, **reading).to_dict()
     if as_json:
         print_json(report)
@@ -37,23 +54,25 @@ def score(file: Path, task: str, as_json: bool, **given: Any) -> None:
     "--format",
     metavar="NAME",
     required=True,
-    help="The layout to write: coco, yolo or dota, or png for semantic.",
+    help="The layout to write: coco, yolo, dota or voc, or png for semantic.",
 )
+@val_option("The share of the training images to hold out for validation; 0 trains on all.")
 @options.data
 @options.as_json
-def export(out: Path, task: str, format: str, as_json: bool, **given: Any) -> None:
+def export(out: Path, task: str, format: str, val: float | None, as_json: bool, **given: Any) -> None:
     """Write the official split, images and labels for training."""
     from ssdd_eval import TASKS
+    from ssdd_eval.datasets.validation import validation_names
 
     dataset, _ = load_given_dataset(task, **given)
-    TASKS[task].export(dataset, out, format)
-    train, test = len(dataset.train.names), len(dataset.test.names)
+    TASKS[task].export(dataset, out, format, val)
+    held_out = len(validation_names(dataset, val))
+    counts = {"train": len(dataset.train.names) - held_out, "val": held_out, "test": len(dataset.test.names)}
     if as_json:
-        print_json(
-            {"folder": str(out.resolve()), "task": task, "format": format, "train": train, "test": test}
-        )
+        print_json({"folder": str(out.resolve()), "task": task, "format": format, **counts})
     else:
-        echo(f"Wrote the labels of {train} training and {test} test images to {click.format_filename(out)}")
+        images = "{train} training, {val} validation and {test} test images".format_map(counts)
+        echo(f"Wrote {images} to {click.format_filename(out)}")
 
 
 def load_given_dataset(

@@ -3,21 +3,21 @@
 Each module has one `Layout`. A task lists those that can hold its labels.
 """
 
-import os
+import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..datasets import Dataset
 from ..errors import DatasetError
-from .parts import File
+from .parts import Entry, Export, Link
 
-Layout = Callable[[Dataset, str], Iterable[File]]  # the files for a dataset and one of its label kinds
+__all__ = ["Export", "Layout", "write_files"]
+
+Layout = Callable[[Export], Iterable[Entry]]
 
 
-def write_files(files: Iterable[File], folder: str | os.PathLike[str]) -> Path:
+def write_files(files: Iterable[Entry], out: Path) -> Path:
     """Writes into a new or empty folder. A failure leaves it as it was."""
-    out = Path(folder)
     existed = out.exists()
     if existed and (not out.is_dir() or any(out.iterdir())):
         raise DatasetError(f"{out} exists and is not an empty folder. Choose another, or remove it.")
@@ -27,10 +27,21 @@ def write_files(files: Iterable[File], folder: str | os.PathLike[str]) -> Path:
             for path, content in files:
                 file = Path(staging, path)
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(content)
+                if isinstance(content, Link):
+                    _link(Path(staging, content.path), file)
+                else:
+                    file.write_bytes(content)
             for entry in list(Path(staging).iterdir()):
                 entry.rename(out / entry.name)
     finally:
         if not existed and not any(out.iterdir()):
             out.rmdir()
     return out
+
+
+def _link(existing: Path, new: Path) -> None:
+    """A hard link takes no room. Unlike a symbolic one, it survives a zip and needs no rights on Windows."""
+    try:
+        new.hardlink_to(existing)
+    except OSError:  # exFAT and mounted cloud drives have none
+        shutil.copyfile(existing, new)

@@ -1,77 +1,60 @@
-"""COCO files on which plain pycocotools gives our scores, and which load again as the same dataset."""
+"""COCO's layout, for YOLOX, MMDetection, MMRotate 1, Detectron2 and torchvision."""
 
-from collections.abc import Callable, Iterator
-from itertools import compress
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
 
-from ..datasets import Dataset, Split
-from ..datasets.about import About
-from ..datasets.subsets import LISTS_FOLDER
-from .parts import File, image_files, splits, text
+from ..arrays import Floats
+from ..datasets import Split
+from .coco_document import coco_content
+from .loadable import coco_path, loadable
+from .parts import Entry, Export, Link
 
-CATEGORY = 1
-
-
-def coco_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
-    for part, split in splits(dataset).items():
-        yield f"annotations/{part}.json", coco_document(dataset, split, label_kind)
-        yield from image_files(dataset, split, f"images/{part}")
-    for subset, chosen in dataset.subsets.items():
-        if subset != "all":
-            yield f"{LISTS_FOLDER}/{subset}.txt", text(compress(dataset.test.names, chosen))
-    about = About(
-        dataset.name,
-        dataset.title,
-        dataset.synthetic,
-        dataset.correction,
-        [label_kind],
-        size_edges=dict(dataset.own_size_edges),
-        hidden_labels=not dataset.has_test_labels,
-    )
-    yield "dataset.json", msgspec.json.encode(about)
+XYWHA_ABS = 4  # Detectron2's BoxMode
 
 
-def coco_document(dataset: Dataset, split: Split, label_kind: str) -> bytes:
-    labels, ids = split.labels[label_kind], split.ids.tolist()
-    images = zip(ids, split.names, split.size.tolist(), strict=True)
-    ships = zip(labels.image.tolist(), labels.area.tolist(), labels.numbers(), strict=True)
-    document = {
-        "info": {"description": f"{dataset.title}, {label_kind}"},  # pycocotools' loadRes may ask for it
-        "categories": [{"id": CATEGORY, "name": "ship"}],
-        "images": [
-            {"id": id_, "file_name": dataset.image_file_name(name), "width": width, "height": height}
-            for id_, name, (width, height) in images
-        ],
-        "annotations": [
-            # From 1, since pycocotools takes a match with id 0 for no match.
-            {"id": number, "image_id": ids[image], "category_id": CATEGORY, "iscrowd": 0, "area": area}
-            | SHAPE_FIELDS[label_kind](numbers)
-            for number, (image, area, numbers) in enumerate(ships, start=1)
-        ],
-    }
-    return msgspec.json.encode(document)
+def coco_files(export: Export) -> Iterator[Entry]:
+    yield from loadable(export)
+    yield from export.images("images/{}")
+    dataset = export.dataset
+    for role, part in export.roles.items():
+        if not (split := export.splits.get(part)):
+            continue
+        # YOLOX knows only COCO 2017's own names, and the others' stock configs have them too.
+        yield f"annotations/instances_{role}2017.json", Link(coco_path(part))
+        for file in map(dataset.image_file_name, filter(dataset.has_image, split.names)):
+            yield f"{role}2017/{file}", Link(f"images/{part}/{file}")
+        if export.label_kind == "rbox":
+            yield f"annotations/rotated_{role}.json", _with_five_numbers(export, split)
 
 
-def _box_fields(box: list[float]) -> dict[str, Any]:
-    return {"bbox": box}
+def _with_five_numbers(export: Export, split: Split) -> bytes:
+    """For Detectron2. It needs a file of its own, since MMRotate fails on a `bbox` of five numbers."""
+    content = coco_content(export.dataset, split, export.label_kind)
+    ships = content["annotations"]
+    boxes = rectangles_around(np.reshape([ship["poly"] for ship in ships], (-1, 8)))
+    for ship, box in zip(ships, boxes.tolist(), strict=True):
+        ship.update(bbox=box, bbox_mode=XYWHA_ABS)
+    return msgspec.json.encode(content)
 
 
-def _polygon_fields(rings: list[list[float]]) -> dict[str, Any]:
-    points = np.concatenate(rings).reshape(-1, 2)
-    corner, size = points.min(axis=0), np.ptp(points, axis=0)
-    return {"bbox": np.concatenate([corner, size]).tolist(), "segmentation": rings}
+def rectangles_around(corners: Floats) -> Floats:
+    """The smallest around each convex quadrilateral, which has a side on one of its edges.
 
-
-def _rotated_box_fields(corners: list[float]) -> dict[str, Any]:
-    return _polygon_fields([corners]) | {"poly": corners}
-
-
-# By label kind: from a ship's `Labels.numbers()` to the keys of its annotation.
-SHAPE_FIELDS: dict[str, Callable[[Any], dict[str, Any]]] = {
-    "bbox": _box_fields,
-    "rbox": _rotated_box_fields,
-    "segm": _polygon_fields,
-}
+    A row is the centre's x and y, the long side, the short side, and degrees anticlockwise from -90 up to 90.
+    """
+    points = corners[:, 0::2] + 1j * corners[:, 1::2]
+    edges = np.roll(points, -1, axis=1) - points
+    turn = np.angle(edges)
+    direction = np.exp(1j * turn)
+    upright = points[:, None, :] / direction[:, :, None]  # [quadrilateral, edge, corner]
+    left, right = upright.real.min(axis=2), upright.real.max(axis=2)
+    top, bottom = upright.imag.min(axis=2), upright.imag.max(axis=2)
+    width, height = right - left, bottom - top
+    centre = direction * (left + right + 1j * (top + bottom)) / 2
+    degrees = np.where(width >= height, 0, 90) - turn * 180 / np.pi
+    long, short = np.maximum(width, height), np.minimum(width, height)
+    boxes = np.stack([centre.real, centre.imag, long, short, (degrees + 90) % 180 - 90], axis=2)
+    smallest = (width * height).argmin(axis=1)
+    return boxes[np.arange(len(boxes)), smallest].round(6)

@@ -9,7 +9,7 @@ import msgspec
 from ..datasets import Dataset
 from ..datasets.about import About
 from ..datasets.download import TEST_LIST, train_file
-from .coco import coco_document
+from .coco_document import coco_document
 from .parts import File, image_files
 
 README = """\
@@ -37,16 +37,8 @@ def write_download(dataset: Dataset, out: IO[bytes], *, test_images: bool = True
 
 def _files(dataset: Dataset, test_images: bool) -> Iterator[File]:
     kinds = list(dataset.label_kinds)
-    about = About(
-        dataset.name,
-        dataset.title,
-        dataset.synthetic,
-        tasks=kinds,
-        size_edges=dict(dataset.own_size_edges),
-        hidden_labels=True,
-    )
     yield "README.txt", README.format(title=dataset.title, task=kinds[0], name=dataset.name).encode()
-    yield "dataset.json", msgspec.json.encode(about)
+    yield "dataset.json", msgspec.json.encode(About.of(dataset, kinds))
     yield TEST_LIST, coco_document(dataset, dataset.test, kinds[0])
     for kind in kinds if dataset.train.names else ():
         yield train_file(kind), coco_document(dataset, dataset.train, kind)

@@ -1,4 +1,4 @@
-"""Ultralytics' layout, for its detect, obb and segment tasks."""
+"""The layout of Ultralytics and YOLOv5, for boxes, rotated boxes and masks."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,44 +6,46 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..datasets import Dataset
 from ..geometry import Boxes, Masks, Quads
 from .contour import edge_pixels
-from .parts import File, image_files, labelled_splits, spaced, splits, text
+from .loadable import loadable
+from .parts import Export, File, class_name, spaced, text
 
 # Near the pixel's centre, and in the same pixel whether a reader rounds or truncates.
 WITHIN_PIXEL = 0.4
 
-# With no `path`, Ultralytics starts from this file's folder, so the export can be moved.
-DATA_YAML = """\
-# {advice}
-train: images/train
-val: images/{val}
-test: images/test
-names:
-  0: ship
-"""
-ON_TEST = {
-    "val": "test",
-    "advice": "val is the test split. Report last.pt: best.pt is chosen on val, which flatters its score.",
-}
-ON_TRAIN = {
-    "val": "train",
-    "advice": "The test labels are hidden, so val is the training split, and its scores are too high.",
-}
+MOVING = "If you move this folder, change path. Ultralytics 8.4 also works without that line."
+NO_VAL = "No images are held out, so val is the training split, and its scores are too high."
 
 
-def yolo_files(dataset: Dataset, label_kind: str) -> Iterator[File]:
-    points_of = POINTS[label_kind]
-    for part, split in labelled_splits(dataset).items():
-        labels = split.labels[label_kind]
+def yolo_files(export: Export) -> Iterator[File]:
+    yield from loadable(export, _label_files(export))
+    yield from export.images("images/{}")
+    yield "data.yaml", _data_yaml(export)
+
+
+def _label_files(export: Export) -> Iterator[File]:
+    points_of = POINTS[export.label_kind]
+    for part, split in export.labelled_splits.items():
+        labels = split.labels[export.label_kind]
         rows_by_image = labels.rows_by_image(len(split.names))
         for name, size, rows in zip(split.names, split.size, rows_by_image, strict=True):
             ships = (points_of(labels.shapes, row) / size for row in rows)
             yield f"labels/{part}/{name}.txt", text(f"0 {spaced(ship.flat)}" for ship in ships if len(ship))
-    for part, split in splits(dataset).items():
-        yield from image_files(dataset, split, f"images/{part}")
-    yield "data.yaml", DATA_YAML.format(**(ON_TEST if dataset.has_test_labels else ON_TRAIN)).encode()
+
+
+def _data_yaml(export: Export) -> bytes:
+    import yaml  # slow to import
+
+    content = {
+        # Without it, YOLOv5 and older Ultralytics look for the images in a folder of their own.
+        "path": export.folder.resolve().as_posix(),
+        **{role: f"images/{part}" for role, part in export.roles.items()},
+        "nc": 1,
+        "names": {0: class_name(export.dataset)},
+    }
+    comments = text(f"# {line}" for line in ([MOVING] if export.val_names else [MOVING, NO_VAL]))
+    return comments + yaml.safe_dump(content, sort_keys=False).encode()
 
 
 def _centre_and_size(boxes: Boxes, row: int) -> Floats:

@@ -1,6 +1,7 @@
 """Upright boxes."""
 
 from ..export.dota import dota_files
+from ..export.voc import voc_files
 from .detection import DetectionTask
 
 
@@ -9,5 +10,5 @@ class UprightBoxes(DetectionTask):
     title = "BBox-SSDD"
     shapes = "boxes"
     rule = "Upright boxes, by box IoU. A label’s width is xmax − xmin, with no pixel added."
-    export_formats = {**DetectionTask.export_formats, "dota": dota_files}
+    export_formats = {**DetectionTask.export_formats, "dota": dota_files, "voc": voc_files}
     uploads = {**DetectionTask.uploads, "VOC": "The ship class’s text file"}

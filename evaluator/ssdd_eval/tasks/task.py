@@ -11,8 +11,9 @@ from typing import Any
 
 from ..datasets.model import Dataset, Labels
 from ..datasets.standards import SizeEdges
+from ..datasets.validation import validation_names
 from ..errors import DatasetError, Refusal
-from ..export import Layout, write_files
+from ..export import Export, Layout, write_files
 from ..metrics import Count, Metric, MetricTable
 from ..options import option
 from ..predictions import Predictions, Reading
@@ -87,13 +88,19 @@ class Task[PredictionsT: Predictions](ABC):
             name for name, (subset, _, key) in named.items() if subsets.get(subset, {}).get(key) is not None
         ]
 
-    def export(self, dataset: Dataset, folder: str | os.PathLike[str], format: str) -> Path:
-        """Writes the dataset's splits, images and this task's labels into a new or empty folder."""
+    def export(
+        self, dataset: Dataset, folder: str | os.PathLike[str], format: str, val: float | None = None
+    ) -> Path:
+        """Writes the dataset's splits, images and this task's labels into a new or empty folder.
+
+        `val` is the share of the training images to hold out, as `validation_names` takes it.
+        """
         self.labels(dataset)
         if format not in self.export_formats:
             choices = ", ".join(self.export_formats)
             raise DatasetError(f"The task {self.name} has no export format {format}. It has: {choices}.")
-        return write_files(self.export_formats[format](dataset, self.label_kind), folder)
+        export = Export(dataset, self.label_kind, Path(folder), validation_names(dataset, val))
+        return write_files(self.export_formats[format](export), export.folder)
 
     @cached_property
     def metrics(self) -> dict[str, Metric]:
