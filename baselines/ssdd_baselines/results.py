@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ssdd_eval.export.coco import CATEGORY
+from ssdd_eval.export.coco_document import CATEGORY
 
 from .pixels import Grey, Picture
 

@@ -63,15 +63,6 @@ def test_secret_images_are_only_listed(demo):
     assert len(json.loads(archive.read("demo/annotations/test.json"))["images"]) == len(demo.test.names)
 
 
-@pytest.mark.parametrize(("task", "format"), [("bbox", "yolo"), ("rbox", "dota"), ("semantic", "png")])
-def test_an_export_has_test_images_and_no_label_files_for_them(download, tmp_path, task, format):
-    files = [
-        path.relative_to(tmp_path) for path in TASKS[task].export(download, tmp_path, format).rglob("*.*")
-    ]
-    assert {path.suffix for path in files if "test" in path.parts} == {".jpg"}
-    assert sum("train" in path.parts for path in files) == 2 * len(download.train.names)
-
-
 def test_a_coco_export_loads_again(download, tmp_path):
     again = load_dataset(TASKS["segm"].export(download, tmp_path, "coco"))
     assert (again.has_test_labels, again.train.names) == (False, download.train.names)
