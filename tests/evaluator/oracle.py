@@ -20,10 +20,12 @@ def hull(corners):
     return shapely.MultiPoint(np.reshape(corners, (4, 2))).convex_hull
 
 
-def quad_iou(a, b):
+def quad_iou(a, b, is_crowd=False):
     a, b = hull(a), hull(b)
     shared = a.intersection(b).area
-    return round(shared / (a.area + b.area - shared), 12) if a.area and b.area else 0.0
+    return (
+        round(shared / (a.area if is_crowd else a.area + b.area - shared), 12) if a.area and b.area else 0.0
+    )
 
 
 def long_axes(corners):
@@ -42,14 +44,16 @@ def axis_angle(a, b):
 
 class RotatedEval(COCOeval):
     def computeIoU(self, image_id, category):
-        rows = sorted(self._dts[image_id, category], key=lambda row: -row["score"])[:100]
+        rows = sorted(self._dts[image_id, category], key=lambda row: -row["score"])[: self.params.maxDets[-1]]
         ships = self._gts[image_id, category]
-        return np.array([[quad_iou(row["poly"], ship["poly"]) for ship in ships] for row in rows])
+        return np.array(
+            [[quad_iou(row["poly"], ship["poly"], ship["iscrowd"]) for ship in ships] for row in rows]
+        )
 
 
 def _index(images, annotations):
     coco = COCO()
-    numbered = [{**row, "id": at + 1, "category_id": 1, "iscrowd": 0} for at, row in enumerate(annotations)]
+    numbered = [{"iscrowd": 0, **row, "id": at + 1, "category_id": 1} for at, row in enumerate(annotations)]
     coco.dataset = {"images": images, "annotations": copy.deepcopy(numbered), "categories": [{"id": 1}]}
     coco.createIndex()
     return coco
@@ -71,7 +75,7 @@ def images_of(dataset, chosen=slice(None)):
     return [{"id": image_id, "width": width, "height": height} for image_id, (width, height) in pairs]
 
 
-def cocoeval(task, images, ships, rows, sizes=None):
+def cocoeval(task, images, ships, rows, sizes=None, cap=100):
     """`sizes` replaces COCO's four area ranges."""
     by_id = {image["id"]: image for image in images}
     ships = [ship for ship in ships if ship["image_id"] in by_id]
@@ -81,10 +85,9 @@ def cocoeval(task, images, ships, rows, sizes=None):
         run = kind(_index(images, ships), _index(images, rows), "segm" if task == "segm" else "bbox")
         if sizes:
             run.params.areaRng = sizes
+        run.params.maxDets = [min(count, cap) for count in (1, 10, 100)] + [cap] * (cap > 100)
         run.evaluate()
         run.accumulate()
-        if not sizes:
-            run.summarize()
     return run
 
 
@@ -93,30 +96,56 @@ def mean_precision(run, size=0):
     return None if (table < 0).all() else table.mean()
 
 
-def metrics(task, images, ships, rows, threshold="best"):
+def _summary(run):
+    """COCO's twelve. Its own summary gives no AP unless 100 is the cap, so that is used only then."""
+    if run.params.maxDets == [1, 10, 100]:
+        with contextlib.redirect_stdout(io.StringIO()):
+            run.summarize()
+        return [None if value < 0 else value for value in run.stats]
+    precision, recall = run.eval["precision"][:, :, 0, :, -1], run.eval["recall"][:, 0]
+    tables = [precision[:, :, 0], precision[0, :, 0], precision[5, :, 0]]
+    tables += [precision[:, :, size] for size in (1, 2, 3)]
+    tables += [recall[:, 0, count] for count in (0, 1, 2)] + [recall[:, size, -1] for size in (1, 2, 3)]
+    return [None if (table < 0).all() else table.mean() for table in tables]
+
+
+def metrics(task, images, ships, rows, threshold="best", cap=100):
     """All of one subset's metrics but the interval, and its error counts, at a threshold or its own best."""
-    run = cocoeval(task, images, ships, rows)
-    found = {key: None if value < 0 else value for key, value in zip(COCO_KEYS, run.stats, strict=True)}
+    run = cocoeval(task, images, ships, rows, cap=cap)
+    found = dict(zip(COCO_KEYS, _summary(run), strict=True))
     small, large = SSDD_EDGES[task]
-    by_ssdd = cocoeval(task, images, ships, rows, [[0, small - 1e-9], [small, large], [large + 1e-9, 1e10]])
+    by_ssdd = cocoeval(
+        task, images, ships, rows, [[0, small - 1e-9], [small, large], [large + 1e-9, 1e10]], cap
+    )
     found |= {f"AP{name}_ssdd": mean_precision(by_ssdd, size) for size, name in enumerate("SML")}
-    ranked, count = _ranked(run), len(run.cocoGt.anns)
+    ranked, count = _ranked(run), sum(not ship["iscrowd"] for ship in run.cocoGt.anns.values())
     if threshold == "best":
         threshold = _best_threshold(ranked, count)
-    found |= {"AP50_voc07": _voc07(ranked, count), **_operating_point(ranked, count, threshold)}
+    found |= {
+        "AP50_voc07": _voc07(_ranked(run, with_ignored=True), count),
+        **_operating_point(ranked, count, threshold),
+    }
     if task == "rbox":
         found["angle_error"] = _angle_error(run, found["F1_threshold"])
     return found, _errors(ranked, count, found["F1_threshold"])
 
 
-def _ranked(run):
-    """Each counted detection's score, image, IoU with each ship, and whether it is a hit at IoU 0.5."""
+def _ranked(run, with_ignored=False):
+    """Each counted detection's score, image, IoU with each ship, and whether it is a hit at IoU 0.5.
+
+    `with_ignored` keeps those that a crowd region takes, and ends each with whether it lies in one.
+    """
     ranked = []
     for image in filter(None, run.evalImgs[: len(run.params.imgIds)]):
         table = run.ious[image["image_id"], 1]
+        is_crowd = np.array([ship["iscrowd"] for ship in run._gts[image["image_id"], 1]], dtype=bool)
         for at, score in enumerate(image["dtScores"]):
-            ious = list(table[at]) if image["gtIds"] else []
-            ranked.append((score, image["image_id"], ious, image["dtMatches"][0, at] > 0))
+            overlaps = np.array(table[at] if image["gtIds"] else [])
+            found = (score, image["image_id"], list(overlaps[~is_crowd]))
+            if with_ignored:
+                ranked.append((*found, (overlaps[is_crowd] >= 0.5).any()))
+            elif not image["dtIgnore"][0, at]:
+                ranked.append((*found, image["dtMatches"][0, at] > 0))
     return sorted(ranked, key=lambda detection: -detection[0])
 
 
@@ -124,10 +153,12 @@ def _voc07(ranked, ships):
     if not ships:
         return None
     taken, curve = set(), []
-    for counted, (_, image, ious, _) in enumerate(ranked, 1):
+    for _, image, ious, in_crowd in ranked:
+        found = len(taken)
         if max(ious, default=0) >= 0.5:
             taken.add((image, np.argmax(ious)))
-        curve.append((len(taken) / ships, len(taken) / counted))
+        if len(taken) > found or not in_crowd:
+            curve.append((len(taken) / ships, len(taken) / (len(curve) + 1)))
     return np.mean([max((p for r, p in curve if r >= at), default=0) for at in np.linspace(0, 1, 11)])
 
 
@@ -148,7 +179,7 @@ def _angle_error(run, threshold):
     angles = []
     for image in filter(None, run.evalImgs[: len(run.params.imgIds)]):
         for row, score, ship in zip(image["dtIds"], image["dtScores"], image["dtMatches"][0], strict=True):
-            if ship and score >= threshold:
+            if ship and not run.cocoGt.anns[ship]["iscrowd"] and score >= threshold:
                 angles.append(axis_angle(run.cocoDt.anns[row]["poly"], run.cocoGt.anns[ship]["poly"]))
     return statistics.median(angles) if angles else None
 

@@ -36,15 +36,15 @@ def literal_bootstrap(case, subset):
             for each in (case.ships, rows)
         )
         drawn = [{**image, "id": id} for id, image in copies]
-        values.append(average_precisions(case.task, drawn, ships, detections))
+        values.append(average_precisions(case.task, drawn, ships, detections, case.dataset.max_detections))
     return {key: np.array([each[key] for each in values], dtype=float) for key in values[0]}
 
 
-def average_precisions(task, images, ships, rows):
+def average_precisions(task, images, ships, rows, cap):
     small, large = oracle.SSDD_EDGES[task]
     sizes = {"": [0, 1e10], "S": [0, 32**2], "M": [32**2, 96**2], "L": [96**2, 1e10]}
     sizes |= {"S_ssdd": [0, small - 1e-9], "M_ssdd": [small, large], "L_ssdd": [large + 1e-9, 1e10]}
-    run = oracle.cocoeval(task, images, ships, rows, list(sizes.values()))
+    run = oracle.cocoeval(task, images, ships, rows, list(sizes.values()), cap)
     found = {f"AP{name}": oracle.mean_precision(run, size) for size, name in enumerate(sizes)}
     by_iou = run.eval["precision"][:, :, 0, 0, -1].mean(axis=1)
     return found | {key: None if by_iou[at] < 0 else by_iou[at] for key, at in (("AP50", 0), ("AP75", 5))}

@@ -2,7 +2,6 @@
 
 import io
 import math
-import struct
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -52,13 +51,12 @@ def image_size(files: Files, path: str | None, label_file: str) -> Size:
     if path is None:
         raise DatasetError(f"{label_file} does not state the size of its image, and the image is missing.")
     data = files.read(path)
-    Image.init()
-    # `Image.open` would refuse a whole radar scene as too large, though no pixel is decoded here.
-    for open_as, accepts in (Image.OPEN[name] for name in IMAGE_FORMATS if name in Image.OPEN):
-        if accepts and accepts(data[:16]):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return open_as(io.BytesIO(data), "").size
-            except OSError, SyntaxError, ValueError, TypeError, IndexError, EOFError, struct.error:
-                break
-    raise DatasetError(f"{files.where(path)} is not an image whose size can be read.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Image.open(io.BytesIO(data), formats=IMAGE_FORMATS).size
+    except Image.DecompressionBombError:
+        raise DatasetError(
+            f"{files.where(path)} is too large to open. Cut it into tiles, or give VOC or COCO labels."
+        ) from None
+    except OSError, ValueError:
+        raise DatasetError(f"{files.where(path)} is not an image whose size can be read.") from None
