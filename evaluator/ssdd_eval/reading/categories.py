@@ -65,19 +65,20 @@ def _possible_spellings(
     present: Collection[Category], numbering: Numbering, chosen: model.Category
 ) -> set[Category]:
     """What the chosen class may be called in a file with these categories."""
+    own_id = None if chosen.id is None else _meaning(chosen.id)
     if any(isinstance(category, str) for category in present):
-        return {chosen.name.lower()}
-    if chosen.id is None or chosen.index is None:  # VOC's and DOTA's classes have only names
+        return {own_id if isinstance(own_id, str) and own_id in present else chosen.name.lower()}
+    if own_id is None or chosen.index is None:  # VOC's and DOTA's classes have only names
         return set()
     if numbering == "positions":
         return {chosen.index}
-    if numbering == "ids" and chosen.id != chosen.index and 0 not in present:
-        return {chosen.id}
+    if numbering == "ids" and own_id != chosen.index and 0 not in present:
+        return {own_id}
     # Tools count from 0 or from 1, which the first or the last class gives away.
     possible: set[Category] = {
         chosen.index + first
         for first in (0, 1)
         if all(category in range(first, first + len(chosen.names)) for category in present)
     }
-    has_own_ids = chosen.id not in (chosen.index, chosen.index + 1)
-    return possible | {chosen.id} if not possible or (has_own_ids and chosen.id in present) else possible
+    has_own_ids = own_id not in (chosen.index, chosen.index + 1)
+    return possible | {own_id} if not possible or (has_own_ids and own_id in present) else possible
