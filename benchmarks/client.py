@@ -11,13 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 from _scoring_inputs import data_path, make_rows
-from pycocotools import mask as coco_mask
 
 import ssdd_client
 import ssdd_eval
@@ -66,30 +63,6 @@ def measure(site: Site, dataset: ssdd_eval.Dataset, file: Path) -> None:
         show("ssdd submit", lambda: run(SSDD, "submit", file, "--task", "bbox", "--method", "Net"))
 
 
-def model_outputs(dataset: ssdd_eval.Dataset, task: str, per_image: int) -> dict[int, dict[str, np.ndarray]]:
-    """By image id: scores, with boxes as corners or with masks as booleans."""
-    by_image: dict[int, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    for row in make_rows(dataset, task, per_image):
-        parts = by_image[row["image_id"]]
-        parts["scores"].append(row["score"])
-        if "segmentation" in row:
-            parts["masks"].append(coco_mask.decode(row["segmentation"]).astype(bool))
-        else:
-            x, y, width, height = row["bbox"]
-            parts["boxes"].append([x, y, x + width, y + height])
-    return {
-        image: {key: np.array(values, order="C") for key, values in parts.items()}
-        for image, parts in by_image.items()
-    }
-
-
-def measure_in_memory(dataset: ssdd_eval.Dataset, task: str, per_image: int) -> None:
-    outputs = model_outputs(dataset, task, per_image)
-    print(f"Arrays of {per_image} {ssdd_eval.TASKS[task].shapes} an image")
-    show("evaluate, without intervals", lambda: ssdd_eval.evaluate(outputs, dataset, task, bootstrap=0))
-    show("to_file, for an upload", lambda: ssdd_eval.to_file(outputs, task))
-
-
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = data_path(Path(scratch)).resolve()
@@ -97,8 +70,6 @@ def main() -> None:
         print(f"Medians of {RUNS} runs")
         with Site(SSDD_DATA=data, SSDD_DAILY_QUOTA=1000) as site:
             measure(site, dataset, Path(scratch, "rows.json"))
-        measure_in_memory(dataset, "bbox", 100)
-        measure_in_memory(dataset, "segm", 20)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, first_of_each, ranges, sort_stably
+from .arrays import Bools, Floats, Ints, first_of_each, group_starts, ranges, sort_stably
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
@@ -93,10 +93,10 @@ def rank(image: Ints, score: Floats, per_image: int = MAX_PER_IMAGE) -> tuple[In
     by_score = np.argsort(-score)
     score_rank = np.empty(len(score), np.int64)  # equal scores have the same
     score_rank[by_score] = np.cumsum(first_of_each(score[by_score]))
-    _, order = sort_stably(score_rank * len(rows_per_image) + image)  # by score, and then by image
+    _, by_image = sort_stably(image * (len(score) + 1) + score_rank)
 
-    _, by_image = sort_stably(image[order])
-    rank_in_image = np.empty(len(score), np.int64)
-    rank_in_image[by_image] = ranges(np.zeros_like(rows_per_image), rows_per_image)
-    counted = rank_in_image < per_image
-    return order[counted], rank_in_image[counted]
+    counted = rows_per_image.clip(max=per_image)
+    rank_in_image = ranges(np.zeros_like(counted), counted)
+    rows = by_image[np.repeat(group_starts(rows_per_image), counted) + rank_in_image]
+    _, order = sort_stably(score_rank[rows])
+    return rows[order], rank_in_image[order]

@@ -74,9 +74,13 @@ def test_masks_are_encoded_as_pycocotools_encodes_them(demo, seed):
     left, right = np.sort(rng.integers(0, SHAPE[1], 2))
     masks[4, :, left:right] = True
     masks[5] = masks[4] & (rng.random(SHAPE) < 0.5)
-    read = read_predictions({"000001": {"masks": masks, "scores": -np.arange(6)}}, demo, "segm")
+    masks[2, -1, 4] = masks[2, 0, 5] = masks[3, -1, 9] = (
+        True  # where a run goes on in the next column, or not
+    )
     expected = [coco_mask.encode(np.asfortranarray(mask, np.uint8))["counts"] for mask in masks]
-    assert list(read.shapes.counts) == expected
+    for given in (masks, list(masks), masks * np.uint8(255), masks[:, None] * np.float32(0.4) + 0.3):
+        read = read_predictions({"000001": {"masks": given, "scores": -np.arange(6)}}, demo, "segm")
+        assert list(read.shapes.counts) == expected
 
 
 def with_second(**parts):

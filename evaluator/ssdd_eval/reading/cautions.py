@@ -75,7 +75,8 @@ def shift_warnings(detections: Detections) -> list[str]:
     ships, first = np.unique(pairs.ship, return_index=True)
     if len(ships) < FEWEST_TO_TELL:
         return []
-    error = detections.shapes.bounds[:, pairs.detection[first]] - detections.labels.shapes.bounds[:, ships]
+    found = detections.shapes.take(pairs.detection[first])
+    error = found.bounds - detections.labels.shapes.bounds[:, ships]
     shifts = []
     for axis, directions in enumerate(DIRECTIONS):
         edges = error[axis::2]

@@ -58,7 +58,8 @@ def choose_convention(
 
 def sides(numbers: Floats, convention: str) -> Floats:
     """The width and height of each box."""
-    return numbers[:, 2:4] - numbers[:, :2] if convention == "xyxy" else numbers[:, 2:4]
+    x, y, third, fourth = numbers.T[:4]  # NumPy is several times slower on two columns at once
+    return np.stack([third - x, fourth - y] if convention == "xyxy" else [third, fourth]).T
 
 
 def check_sides(numbers: Floats, convention: Convention, where: Where) -> None:
@@ -89,9 +90,11 @@ def to_shapes(numbers: Floats, convention: str | None, scale: Floats | None) -> 
 def _to_xywh(numbers: Floats, box_format: str) -> Floats:
     if box_format == "xywh":
         return numbers
-    size = sides(numbers, box_format)
-    corner = numbers[:, :2] - size / 2 if box_format == "cxcywh" else numbers[:, :2]
-    return np.concatenate([corner, size], axis=1)
+    x, y = numbers.T[:2]
+    width, height = sides(numbers, box_format).T
+    if box_format == "cxcywh":
+        x, y = x - width / 2, y - height / 2
+    return np.stack([x, y, width, height], axis=1)
 
 
 def _to_corners(numbers: Floats, convention: str) -> Floats:

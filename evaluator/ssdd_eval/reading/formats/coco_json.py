@@ -119,7 +119,8 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         data, listed = bytes(document.annotations), _listed_images(document, member)
         is_outputs, numbering = document.ssdd_outputs, document.ssdd_numbering
         title = OUTPUTS_TITLE if is_outputs else "COCO document"
-    if len(data) > wanted.max_rows * len(b'{"score":0}'):  # no shorter file can hold too many
+    # No other file can hold too many, and this is far quicker to tell than the count of scores.
+    if len(data) > wanted.max_rows * len(b'{"score":0}') and data.count(b"{") > wanted.max_rows:
         check_count(data.count(b'"score"'), wanted.max_rows)
     layout = _find_layout(data, wanted.label_kind, member)
     rows = decode(data, _rows_type(layout), member)

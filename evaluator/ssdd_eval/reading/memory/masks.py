@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...geometry.raster import encode_pixels
+from ...geometry.raster import compress
 from ..rows import Rle
 from .values import as_array, plain
 
@@ -17,12 +18,14 @@ SHIP_PROBABILITY = 0.5  # a pixel above it is part of the mask
 
 def encode_masks(given: Iterable[Any]) -> list[Rle]:
     """From bitmaps, probabilities or RLE. Raises ValueError."""
+    if hasattr(given, "detach") or (isinstance(given, np.ndarray) and given.dtype != object):
+        stack = np.atleast_1d(as_array(given))
+        return _encode(stack, 0) if len(stack) else []
     masks = []
-    for index, mask in enumerate(as_array(given) if hasattr(given, "detach") else given):
-        try:
-            masks.append(_given_rle(mask) if isinstance(mask, Mapping) else _encode(as_array(mask)))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"the mask at index {index} {error}") from None
+    for index, mask in enumerate(given):
+        masks += (
+            [_given_rle(mask, index)] if isinstance(mask, Mapping) else _encode(as_array(mask)[None], index)
+        )
     return masks
 
 
@@ -58,23 +61,55 @@ def _span(marked: np.ndarray) -> slice:
     return slice(int(marks[0]), int(marks[-1]) + 1) if len(marks) else slice(0, 0)
 
 
-def _given_rle(mask: Mapping[str, Any]) -> Rle:
+def _given_rle(mask: Mapping[str, Any], index: int) -> Rle:
     try:
         return msgspec.json.decode(json.dumps(mask, default=plain), type=Rle, strict=False)
     except (TypeError, ValueError, msgspec.DecodeError) as error:
-        raise ValueError(f"is not RLE, with `size` and `counts` ({error})") from None
+        raise ValueError(
+            f"the mask at index {index} is not RLE, with `size` and `counts` ({error})"
+        ) from None
 
 
-def _encode(pixels: np.ndarray) -> Rle:
-    if pixels.ndim == 3 and len(pixels) == 1:
-        pixels = pixels[0]
-    if pixels.ndim != 2 or not pixels.size:
-        raise ValueError(f"has the shape {pixels.shape}")
-    if pixels.dtype.kind not in "bu" and not pixels.min() >= 0:
-        raise ValueError("holds logits or NaN, so threshold it first")
-    height, width = pixels.shape
-    cut = SHIP_PROBABILITY if pixels.dtype.kind == "f" else 0
-    values = pixels.view(np.uint8) if pixels.dtype == bool else pixels  # whose maximum is found faster
-    # Runs go down the columns, which is slow in memory. So only the columns that hold the ship are read.
-    columns = _span(values.max(axis=0) > cut)
-    return Rle((height, width), encode_pixels((values[:, columns] > cut).T, width, columns.start).decode())
+def _encode(stack: np.ndarray, first_index: int) -> list[Rle]:
+    """Masks of one size, as [mask, y, x] or [mask, 1, y, x]."""
+    if stack.ndim == 4 and stack.shape[1] == 1:
+        stack = stack[:, 0]
+    if stack.dtype.kind not in "buif":
+        raise ValueError(f"the mask at index {first_index} is not an array of numbers")
+    if stack.ndim != 3 or not stack.size:
+        raise ValueError(f"the mask at index {first_index} has the shape {stack.shape[1:]}")
+    if stack.dtype.kind not in "bu" and not (is_sound := stack.min(axis=(1, 2)) >= 0).all():
+        index = first_index + int(is_sound.argmin())
+        raise ValueError(f"the mask at index {index} holds logits or NaN, so threshold it first")
+    count, height, width = stack.shape
+    area = height * width
+    # All masks' runs, in one line in which each mask has a place more than its pixels: that of its end.
+    starts = np.arange(count) * (area + 1)
+    mask, pixel = _changes(stack)
+    bounds = np.sort(np.concatenate([starts, starts[mask] + pixel, starts + area]))
+    first_run = np.searchsorted(bounds, starts).tolist()
+    runs = (bounds[1:] - bounds[:-1]).tolist()
+    return [
+        Rle((height, width), compress(runs[start : stop - 1], width, height).decode())
+        for start, stop in pairwise([*first_run, len(bounds)])
+    ]
+
+
+def _changes(stack: np.ndarray) -> tuple[Ints, Ints]:
+    """Each pixel that differs from the one before, going down the columns: its mask and its place there.
+
+    Reading down the columns is slow in memory. So rows are compared instead, and only those near a ship.
+    """
+    _, height, width = stack.shape
+    is_probability = stack.dtype.kind == "f"
+    has_ship = stack.max(axis=2) > SHIP_PROBABILITY if is_probability else stack.any(axis=2)
+    mask, y = (has_ship | np.roll(has_ship, 1, axis=1)).nonzero()
+    pixels, before = (
+        rows > SHIP_PROBABILITY if is_probability else rows.astype(bool, copy=False)
+        for rows in (stack[mask, y], stack[mask, y - 1])
+    )
+    # Before the top of a column comes the bottom of the column to its left.
+    (top,) = (y == 0).nonzero()
+    before[top, 1:], before[top, 0] = before[top, :-1], False
+    row, x = np.divmod(np.flatnonzero(pixels != before), width)
+    return mask[row], x * height + y[row]
