@@ -74,6 +74,7 @@ REFUSED_BOXES = {
     "tiles.*merge_patches": b"000001__1024__0___0 0.9 1 1 5 5",
     "look like tiles": boxes(image_id="000009_0_512.png"),
     "Merge the tiles": zipped({f"000001_tile{at}.txt": "ship 0.9 1 1 5 5" for at in range(2)}),
+    "outside the test split.*--split val": zipped({f"00000{at}.txt": "0 0.9 1 1 5 5" for at in (2, 3, 4)}),
     "one image's text file.*Zip the whole folder": b"ship 0.9 1 1 5 5",
     "'000001.txt' has no score after its class": zipped({"000001.txt": "ship 1 1 5 5"}),
     "Line 2 of '000001.txt' is 'ship 7 0.9": zipped({"000001.txt": "ship 0.9 1 1 5 5\nship 7 0.9 1 1 5 5"}),

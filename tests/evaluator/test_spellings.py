@@ -90,3 +90,9 @@ def test_yolo_polygons_include_their_edge_pixels(demo):
     }
     masks = read_predictions(plain(files), demo, "segm").shapes
     assert (masks.area.tolist(), masks.bounds.T.tolist()) == ([50], [[10, 10, 20, 15]])
+
+
+def test_a_line_of_one_file_starts_with_an_id_and_not_with_a_class(demo):
+    id_map = b'{"images": [{"id": 0, "file_name": "000009.jpg"}]}'
+    for file in (b"0 0.9 1 1 9 9", plain({"results.txt": "0 0.9 1 1 9 9", "log.txt": "done"})):
+        assert read_predictions(file, demo, "bbox", id_map=id_map).image.tolist() == [1]

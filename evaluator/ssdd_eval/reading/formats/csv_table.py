@@ -21,7 +21,8 @@ from .csv_numbers import Ambiguous, decimal_mark, to_number
 
 NAME = "csv"
 TITLE = "CSV"
-HEADER_BYTES = 2**14
+SUFFIXES = (".csv", ".tsv")
+HEADER_BYTES = 2**12
 LONGEST_LINE = 100_000
 LINES_PER_ROW = 3  # at the limit. Python's csv module leaves blank lines between rows on Windows.
 ROWS_SAMPLED = 1000
@@ -32,7 +33,7 @@ Cells = tuple[int, str, str, list[str]]
 
 
 def looks_like(member: Member) -> bool:
-    header = _header(member)
+    header = _header(member) if not member.name or member.name.lower().endswith(SUFFIXES) else None
     return header is not None and header.is_complete
 
 

@@ -32,7 +32,10 @@ def looks_like(member: Member) -> bool:
 
 def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     is_named = [is_named_like_image(member, index) for member in members]
-    fits = [_fits(member, index, named) for member, named in zip(members, is_named, strict=True)]
+    starts = list(map(_first_line, members))
+    # In a single file, a number at the start of a line is an image's id.
+    is_folder = sum(len(category) < 3 and _has_score_then_pixels(numbers) for category, numbers in starts) > 2
+    fits = [_fits(*start, index, named or is_folder) for start, named in zip(starts, is_named, strict=True)]
     # One odd line among YOLO's files does not make them this format.
     written = sum(
         named and bool(member.data.strip()) for member, named in zip(members, is_named, strict=True)
@@ -84,15 +87,17 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
     )
 
 
-def _fits(member: Member, index: ImageIndex, is_named_like_image: bool) -> bool:
-    """Whether the first line starts with a class, and is neither YOLO's nor one that starts with an image."""
-    category, numbers = _first_line(member)
-    if len(numbers) not in (*LAYOUTS, *WITHOUT_SCORE) or not category:
+def _fits(category: str, numbers: list[float], index: ImageIndex, is_for_one_image: bool) -> bool:
+    """Whether a line starts with a class, and is neither YOLO's nor one that starts with an image."""
+    if len(numbers) not in (*LAYOUTS, *WITHOUT_SCORE):
         return False
     if CLASS_NUMBER.fullmatch(category.encode()):
-        is_score_then_pixels = 0 <= numbers[0] <= 1 and max(numbers[1:]) > LARGEST_SHARE
-        return is_score_then_pixels and (is_named_like_image or not float(category))
-    return index.by_name(category) is None and (is_named_like_image or bool(WORDS.fullmatch(category)))
+        return is_for_one_image and _has_score_then_pixels(numbers)
+    return index.by_name(category) is None and (is_for_one_image or bool(WORDS.fullmatch(category)))
+
+
+def _has_score_then_pixels(numbers: list[float]) -> bool:
+    return len(numbers) in LAYOUTS and 0 <= numbers[0] <= 1 and max(numbers[1:]) > LARGEST_SHARE
 
 
 def _first_line(member: Member) -> tuple[str, list[float]]:

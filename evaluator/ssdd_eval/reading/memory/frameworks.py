@@ -14,8 +14,8 @@ from .values import as_array, field, shape_of
 
 # Names of keys or attributes, in order of preference.
 IMAGE = (
-    *("file_name", "filename", "img_path", "image_path", "path", "image_name", "name"),
-    *("image_id", "img_id", "image"),
+    *("file_name", "filename", "img_path", "image_path", "path", "image_name"),
+    *("image_id", "img_id", "image", "name"),
 )
 INSTANCES = ("pred_instances", "instances")  # in an MMDetection sample, and in Detectron2's output
 SCORES = ("scores", "confidence")
