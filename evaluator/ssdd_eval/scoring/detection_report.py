@@ -33,7 +33,7 @@ class DetectionReport(Report):
         self._detections = detections
         self._matches = match(detections, dataset.size_edges(label_kind))
         self._precision: dict[str, Floats] = {}  # of the subsets that have a ship
-        self._resampled: dict[tuple[str, int], Floats] = {}  # by subset and size range
+        self._resampled: dict[tuple[bytes, int], Floats] = {}  # by a subset's images and size range
 
         curves = {name: SubsetCurve(self._matches, images) for name, images in dataset.subsets.items()}
         given = detections.reading.threshold
@@ -118,10 +118,11 @@ class DetectionReport(Report):
 
     def _resample(self, subset: str, metric_key: str, resamples: int) -> Floats:
         size, thresholds = AP_PARTS[metric_key]
-        if (subset, size) not in self._resampled:
-            images = self._dataset.subsets[subset]
-            self._resampled[subset, size] = resampled_ap(self._matches, images, size, resamples)
-        return self._resampled[subset, size][thresholds].mean(axis=0)
+        images = self._dataset.subsets[subset]
+        key = images.tobytes(), size  # `unseen` is often the whole split
+        if key not in self._resampled:
+            self._resampled[key] = resampled_ap(self._matches, images, size, resamples)
+        return self._resampled[key][thresholds].mean(axis=0)
 
     def _image_weights(self, subset: str, metric_key: str) -> Ints:
         size, _ = AP_PARTS[metric_key]

@@ -5,17 +5,21 @@ one set of matches is counted under all the weightings at once.
 """
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bools, Floats, Ints, accumulate_rows, group_starts
+from ..arrays import Bools, Floats, Ints, group_starts
 from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
 from ..statistics.resamples import times_drawn
 from .matching import Matches
 
-CELLS_AT_ONCE = 8_000_000  # ships × resamples
+CELLS_AT_ONCE = 12_000_000  # ships × resamples
+CELLS_IN_CACHE = 48_000  # so many cells' temporary arrays fit the processor's cache
+SIDE = 16  # an image is drawn at most 255 times, so the sum of SIDE² weights fits in 16 bits
+
+Weights = NDArray[np.uint16]
+Totals = NDArray[np.int32]
 
 
 def ships_by_image(matches: Matches, images: Bools, size: int) -> Ints:
@@ -47,16 +51,14 @@ def resampled_ap(matches: Matches, images: Bools, size: int, resamples: int) -> 
     hits = [np.flatnonzero(at_threshold[rows]) for at_threshold in is_hit]
     ignored = [np.flatnonzero(~at_threshold[rows]) for at_threshold in counts]
 
-    most_in_an_image = int(max(detections.rank_in_image.max(initial=0) + 1, ships.max()))
-    smallest_type = np.min_scalar_type(len(drawn) * most_in_an_image)  # for any total
     width = max(1, CELLS_AT_ONCE // int(ships.sum()))
-    blocks = (drawn[:, start : start + width].astype(smallest_type) for start in range(0, resamples, width))
+    blocks = (
+        drawn[:, start : start + width].astype(np.uint16, order="C") for start in range(0, resamples, width)
+    )
     return np.concatenate([_weighted_ap(weights, image, hits, ignored, ships) for weights in blocks], axis=1)
 
 
-def _weighted_ap(
-    weights: NDArray[np.integer[Any]], image: Ints, hits: list[Ints], ignored: list[Ints], ships: Ints
-) -> Floats:
+def _weighted_ap(weights: Weights, image: Ints, hits: list[Ints], ignored: list[Ints], ships: Ints) -> Floats:
     """AP at each IoU threshold for each column of `weights`, or NaN where it leaves no ship.
 
     `image` has the detections' images, best first. `hits` and `ignored` index it, with one array for each
@@ -65,37 +67,78 @@ def _weighted_ap(
     # Whatever the weights, precision peaks only at a hit whose next detection is no hit.
     peaks = [np.flatnonzero(np.append(rows[1:], -1) != rows + 1) for rows in hits]
     # So the detections need to be counted only up to each peak.
-    at_peaks = np.concatenate([rows[peak] for rows, peak in zip(hits, peaks, strict=True)])
-    stops = np.flatnonzero(np.bincount(at_peaks)) + 1
-    counted = np.empty((len(stops), weights.shape[1]), weights.dtype)
-    for total, (start, stop) in zip(counted, pairwise([0, *stops.tolist()]), strict=True):
-        between_stops = weights.take(image[start:stop], axis=0)
-        np.add.reduce(between_stops, axis=0, dtype=weights.dtype, out=total)
-    accumulate_rows(np.add, counted)
+    stops = np.unique(np.concatenate([rows[peak] for rows, peak in zip(hits, peaks, strict=True)]))
+    counted = _running_totals(weights, image, stops, np.empty((len(stops), weights.shape[1]), np.int32))
 
     all_ships = np.einsum("i,ir->r", ships, weights)
-    points_reached, table_start = _recall_tables(all_ships)
+    tables = _recall_tables(all_ships)
     precision_sums = np.empty((len(hits), weights.shape[1]))
     # The thresholds share these, since fresh memory costs more than the arithmetic on it.
-    shape = max(map(len, peaks)), weights.shape[1]
-    precisions, places = np.empty(shape), np.empty(shape, np.intp)
+    for_found, for_counted = np.empty((2, max(map(len, peaks)), weights.shape[1]), np.int32)
     for precision_sum, rows, peak, left_out in zip(precision_sums, hits, peaks, ignored, strict=True):
-        found = accumulate_rows(np.add, weights.take(image[rows], axis=0))[peak]
-        so_far = counted[np.searchsorted(stops, rows[peak] + 1)]
+        found = _running_totals(weights, image[rows], peak, for_found[: len(peak)])
+        so_far, at = counted, np.searchsorted(stops, rows[peak])
         if len(left_out):
-            taken_back = np.zeros((len(left_out) + 1, weights.shape[1]), weights.dtype)
-            taken_back[1:] = weights.take(image[left_out], axis=0)
-            so_far -= accumulate_rows(np.add, taken_back)[np.searchsorted(left_out, rows[peak])]
-        precision, place = precisions[: len(peak)], places[: len(peak)]
-        np.maximum(so_far, 1, out=so_far)
-        np.divide(found, so_far, out=precision)
-        accumulate_rows(np.maximum, precision[::-1])  # the best at each peak or after it
-        # Each peak's precision stands for the recall points that it is the first to reach.
-        np.add(found, table_start, out=place)
-        new_points = points_reached.take(place)
-        new_points[1:] -= new_points[:-1].copy()
-        precision_sum[:] = np.einsum("pr,pr->r", precision, new_points)
+            last_left_out = np.searchsorted(left_out, rows[peak]) - 1
+            so_far = _running_totals(weights, image[left_out], last_left_out, for_counted[: len(peak)])
+            np.subtract(counted[at], so_far, out=so_far)
+            at = np.arange(len(peak))
+        precision_sum[:] = _precision_sum(found, so_far, at, *tables)
     return np.where(all_ships > 0, precision_sums / len(RECALL_POINTS), np.nan)
+
+
+def _running_totals(weights: Weights, image: Ints, at: Ints, out: Totals) -> Totals:
+    """The sum of `weights[image[: row + 1]]` for each row in `at`, which rise from -1 or more.
+
+    It sums a square of rows at a time: first along all its lines at once, and then from line to line.
+    """
+    squares = at.max(initial=-1) // SIDE**2 + 1
+    square, cell = np.divmod(at, SIDE**2)
+    line, place = np.divmod(cell, SIDE)
+    cell = place * SIDE + line
+    edges = np.searchsorted(square, np.arange(squares + 1)).tolist()
+    out[: edges[0]] = 0
+    by_place = np.resize(image, (squares, SIDE, SIDE)).transpose(0, 2, 1)
+    before = np.zeros(weights.shape[1], np.int32)
+    sums = np.empty((SIDE, SIDE, len(before)), np.uint16)  # [place in its line, line, resample]
+    before_line = np.zeros((SIDE + 1, len(before)), np.uint16)
+    places, lines = list(pairwise(sums)), list(zip(before_line, sums[-1], before_line[1:], strict=False))
+    for images, (first, last) in zip(by_place, pairwise(edges), strict=True):
+        weights.take(images, axis=0, out=sums, mode="clip")  # "raise" would copy
+        for earlier, later in places:
+            np.add(earlier, later, out=later)
+        for so_far, own, with_own in lines:
+            np.add(so_far, own, out=with_own)
+        in_square = sums.reshape(SIDE**2, -1).take(cell[first:last], axis=0)
+        in_square += before_line.take(line[first:last], axis=0)
+        out[first:last] = in_square
+        out[first:last] += before
+        before += before_line[-1]
+    return out
+
+
+def _precision_sum(
+    found: Totals, counted: Totals, at: Ints, points_reached: NDArray[np.uint8], table_start: Ints
+) -> Floats:
+    """Over the recall points. Each peak has a row in `found`, and the row `at` in `counted`."""
+    total, step = np.zeros(found.shape[1]), max(1, CELLS_IN_CACHE // found.shape[1])
+    best = np.zeros((step + 1, len(total)))
+    rows = list(best)
+    for start in reversed(range(0, len(found), step)):
+        stop = min(start + step, len(found))
+        best[stop - start] = best[0]  # of all later peaks
+        precision = best[: stop - start]
+        with np.errstate(invalid="ignore"):  # 0 of 0, which `fmax` passes over
+            np.divide(found[start:stop], counted.take(at[start:stop], axis=0), out=precision)
+        for row in reversed(range(stop - start)):
+            np.fmax(rows[row], rows[row + 1], out=rows[row])  # the best at each peak or after it
+        # Each peak's precision stands for the recall points that it is the first to reach.
+        place = found[max(start - 1, 0) : stop].astype(np.intp)
+        place += table_start
+        reached = points_reached.take(place)
+        new_points = np.diff(reached, axis=0) if start else np.diff(reached, axis=0, prepend=np.uint8(0))
+        total += np.einsum("pr,pr->r", precision, new_points)
+    return total
 
 
 def _recall_tables(ships: Ints) -> tuple[NDArray[np.uint8], Ints]:

@@ -19,10 +19,11 @@ def times_drawn(label_hash: str, images: int, resamples: int) -> NDArray[np.uint
     """
     stream = hashlib.shake_128(f"{label_hash}/{images}".encode()).digest(4 * images * resamples)
     words = np.frombuffer(stream, "<u4").reshape(resamples, images)
-    drawn = np.empty((images, resamples), np.uint8)
+    drawn = np.empty((resamples, images), np.uint8)
     for part in batches(np.full(resamples, images), DRAWS_IN_CACHE):
-        width = part.stop - part.start
-        image = words[part].astype(np.int64) * images >> 32  # word × images / 2³², rounded down
-        cell = image * width + np.arange(width)[:, None]  # in the flattened [image, resample] table
-        drawn[:, part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(images, width)
-    return drawn
+        cell = words[part].astype(np.int64)
+        cell *= images
+        cell >>= 32  # the image: word × images / 2³², rounded down
+        cell += np.arange(0, cell.size, images)[:, None]  # in the flattened [resample, image] table
+        drawn[part] = np.bincount(cell.ravel(), minlength=cell.size).reshape(cell.shape)
+    return drawn.T
