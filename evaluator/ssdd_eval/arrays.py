@@ -1,6 +1,5 @@
 """Array types, and index arithmetic for rows that come in groups."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -44,18 +43,3 @@ def sort_stably(keys: Ints) -> tuple[Ints, Ints]:
     packed = np.sort(keys * count + np.arange(keys.shape[-1]), axis=-1)
     sorted_keys = packed // count
     return sorted_keys, packed - sorted_keys * count
-
-
-def accumulate_rows[Number: np.number](operation: np.ufunc, rows: NDArray[Number]) -> NDArray[Number]:
-    """`operation.accumulate` down the first axis, in place. On wide rows NumPy's own is far slower.
-
-    It is done within all blocks of rows at once, and then from block to block, which takes few calls.
-    """
-    block = max(math.isqrt(len(rows)), 1)
-    for offset in range(1, block):
-        later = rows[offset::block]
-        operation(rows[offset - 1 :: block][: len(later)], later, out=later)
-    for start in range(block, len(rows), block):
-        later = rows[start : start + block]
-        operation(rows[start - 1], later, out=later)
-    return rows

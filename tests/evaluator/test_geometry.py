@@ -4,7 +4,7 @@ import shapely
 from pycocotools import mask as coco_mask
 
 from ssdd_eval.geometry import Masks, Quads
-from ssdd_eval.geometry.raster import encode_pixels
+from ssdd_eval.geometry.raster import compress, encode_pixels
 from ssdd_eval.geometry.rle import BrokenRuns, checked_areas
 from tests.evaluator import oracle
 
@@ -78,3 +78,29 @@ def test_an_outline_encloses_exactly_the_masks_pixels(seed):
     y, x = np.indices(mask.shape) + 0.5
     inside = sum(shapely.contains_xy(shapely.Polygon(np.reshape(ring, (-1, 2))), x, y) for ring in rings)
     assert (inside % 2 == mask).all()
+
+
+@pytest.mark.parametrize("are_crowds", [False, True])
+def test_mask_overlaps_equal_a_count_of_pixels(are_crowds, monkeypatch):
+    """Empty and full masks, pixels in the corners and runs of no length, in several batches."""
+    monkeypatch.setattr("ssdd_eval.geometry.masks.CHARACTERS_IN_CACHE", 200)
+    monkeypatch.setattr("ssdd_eval.geometry.shared_pixels.RUN_ENDS_IN_CACHE", 50)
+    rng, size = np.random.default_rng(0), np.array([[7, 5], [3, 9], [4, 4], [6, 2]])
+
+    def draw(image):
+        pixels, counts = [], []
+        for width, height in size[image].tolist():
+            ends = np.sort(rng.integers(0, width * height + 1, rng.integers(0, 7)))
+            runs = np.diff(ends, prepend=0, append=width * height)
+            pixels.append(np.repeat(np.arange(len(runs)) % 2, runs))
+            counts.append(compress(runs.tolist(), width, height))
+        return pixels, Masks.from_counts(counts, size[image])
+
+    image, ship_image = rng.integers(0, 4, 200), np.sort(rng.integers(0, 3, 40))
+    (pixels, masks), (ship_pixels, ships) = draw(image), draw(ship_image)
+    expected = []
+    for own, ship in np.argwhere(image[:, None] == ship_image).tolist():
+        a, b = pixels[own], ship_pixels[ship]
+        if shared := (a & b).sum():
+            expected.append((own, ship, shared / (a if are_crowds else a | b).sum()))
+    assert list(zip(*masks.overlaps(image, ships, ship_image, are_crowds), strict=True)) == expected

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from ..arrays import Floats, Ints, batches, group_starts, ranges
+from ..arrays import Floats, Ints, batches, ranges
 from .pairs import Overlaps
 from .raster import Rings, fill_coco
 from .rle import CHARACTERS_IN_CACHE, checked_areas
+from .shared_pixels import LabelledPixels
 from .tracing import trace
 
 
@@ -66,24 +67,18 @@ class Masks:
         return trace(self.counts[row], int(self.size[row, 1]))
 
     def overlaps(self, image: Ints, ships: Masks, ship_image: Ints, are_crowds: bool = False) -> Overlaps:
-        # pycocotools compares whole lists, and itself skips the pairs whose bounding boxes do not meet.
-        images = max(image.max(initial=0), ship_image.max(initial=0)) + 1
-        own_count, ship_count = (np.bincount(of, minlength=images) for of in (image, ship_image))
-        own_start, ship_start = group_starts(own_count), group_starts(ship_count)
-        by_image = np.argsort(image, kind="stable")
-        own_rles, ship_rles = self.take(by_image).rles(), ships.rles()
-        groups = np.stack([own_start, own_count, ship_start, ship_count], axis=1)
-        tables = [
-            _iou_table(own_rles[own : own + own_here], ship_rles[ship : ship + ships_here], are_crowds)
-            for own, own_here, ship, ships_here in groups.tolist()
-        ]
-        ships_in_image = ship_count[image[by_image]]
-        own, ship = np.repeat(by_image, ships_in_image), ranges(ship_start[image[by_image]], ships_in_image)
-        found = Overlaps.join([(own, ship, np.concatenate(tables))])
-        return found.take(np.argsort(found.detection, kind="stable"))
-
-
-def _iou_table(rles: list[dict[str, Any]], ship_rles: list[dict[str, Any]], are_crowds: bool) -> Floats:
-    """Of each mask with each ship, row by row."""
-    is_crowd = [int(are_crowds)] * len(ship_rles)
-    return np.ravel(coco_mask.iou(rles, ship_rles, is_crowd))
+        if not len(image) or not len(ship_image):
+            return Overlaps.join([])
+        labelled = LabelledPixels(ships.counts)
+        first_ship = np.searchsorted(ship_image, np.arange(image.max() + 2))
+        ships_in_image = np.diff(first_ship)[image]
+        lengths = np.fromiter(map(len, self.counts), np.int64, len(self.counts))
+        parts = []
+        for rows in batches(lengths + ships_in_image, CHARACTERS_IN_CACHE):
+            own = np.repeat(np.arange(rows.stop - rows.start), ships_in_image[rows])
+            ship = ranges(first_ship[image[rows]], ships_in_image[rows])
+            own, ship, shared = labelled.shared_with(self.counts[rows], own, ship)
+            own += rows.start
+            union = self.area[own] if are_crowds else self.area[own] + ships.area[ship] - shared
+            parts.append((own, ship, np.divide(shared, union, out=np.zeros_like(shared), where=shared > 0)))
+        return Overlaps.join(parts)

@@ -5,7 +5,7 @@ carries five bits, lowest first, and a sixth that says whether more follow. From
 number is the difference from the run two before.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -39,6 +39,17 @@ def run_lengths(counts: bytes) -> Ints:
     runs[1::2] = np.cumsum(runs[1::2])
     runs[2::2] = np.cumsum(runs[2::2])
     return runs
+
+
+def run_ends(counts: Sequence[bytes]) -> tuple[Ints, Ints]:
+    """Where each run ends if these sound masks lie end to end, and how many runs each mask has."""
+    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
+    runs, per_mask = _numbers(b"".join(counts), lengths, 0)
+    starts = group_starts(per_mask)
+    first_runs = runs[starts]
+    list(_later_runs(runs, starts))
+    runs[starts] = first_runs
+    return np.cumsum(runs, out=runs), per_mask
 
 
 def _require(sound: Bools, first_mask: int, reason: str, ends: Ints | None = None) -> None:
@@ -80,17 +91,26 @@ def _totals(numbers: Ints, per_mask: Ints, longest_run: int, first_mask: int) ->
     starts = group_starts(per_mask)
     first_runs = numbers[starts]
     _require(first_runs >= 0, first_mask, "hold an impossible run")
-    numbers[starts] = 0  # no later run builds on a mask's first
-    totals = np.empty((2, len(starts)), np.int64)
-    # A run builds on the one two before, so the even and the odd numbers are summed apart. One running sum
-    # serves all the masks, once its value at each mask's start is taken off.
-    for parity in (0, 1):
-        edges = (np.append(starts, len(numbers)) + 1 - parity) // 2
-        runs = np.zeros(edges[-1] + 1, np.int64)
-        np.cumsum(numbers[parity::2], out=runs[1:])
-        runs[1:] -= np.repeat(runs[edges[:-1]], np.diff(edges))
-        possible = runs[1:].view(np.uint64) <= longest_run  # as unsigned, a negative run is too long
+    totals = np.zeros((2, len(starts)), np.int64)
+    for parity, (runs, edges) in enumerate(_later_runs(numbers, starts)):
+        possible = runs.view(np.uint64) <= longest_run  # as unsigned, a negative run is too long
         _require(possible, first_mask, "hold an impossible run", edges[1:])
-        totals[parity] = np.diff(np.cumsum(runs)[edges])
+        has_runs = edges[:-1] < edges[1:]
+        totals[parity, has_runs] = np.add.reduceat(runs, edges[:-1][has_runs])
     mask = np.arange(len(starts))
     return first_runs + totals[starts % 2, mask], totals[1 - starts % 2, mask]
+
+
+def _later_runs(numbers: Ints, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Turns the numbers into runs in place, but for each mask's first, which becomes 0.
+
+    A run builds on the one two before, so the even and the odd numbers are summed apart. It gives each half,
+    and where the masks start and end in it.
+    """
+    numbers[starts] = 0  # no later run builds on a mask's first
+    for parity in (0, 1):
+        runs, edges = numbers[parity::2], (np.append(starts, len(numbers)) + 1 - parity) // 2
+        # One running sum serves all the masks, once each takes off what the one before has added.
+        firsts = edges[:-1][edges[:-1] < edges[1:]]
+        runs[firsts[1:]] -= np.add.reduceat(runs, firsts)[:-1]
+        yield np.cumsum(runs, out=runs), edges
