@@ -62,7 +62,7 @@ class CocoCurves:
         in_range_so_far = np.cumsum(self._counts_unmatched & has_detection, axis=2, dtype=np.int32)
         corrections = np.cumsum(self._count_correction.take(steps), axis=2)
         counted = in_range_so_far.take(self._flat_detection.take(steps)) + corrections
-        precision = interpolated_precision(is_hit, counted, ships, RECALL_POINTS)
+        precision = interpolated_precision(is_hit, counted, ships, len(RECALL_POINTS))
 
         ap = precision.mean(axis=2)
         recall = is_hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)

@@ -1,5 +1,6 @@
 """Precision-recall curves, and what is read off one subset's curve with ships of all sizes together."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,11 +8,11 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, group_starts, ranges
 from .matching import AT_50, Matches
 
-VOC07_RECALL_POINTS = np.linspace(0.0, 1.0, 11)
+VOC07_POINTS = 11
 
 
-def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, recall_points: np.ndarray) -> Floats:
-    """The best precision at or past each recall point, as [group, curve, recall point].
+def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, points: int) -> Floats:
+    """The best precision at or past each of so many recall points, as [group, curve, recall point].
 
     `is_hit` and `counted` (the detections so far) are [group, curve, step]. All the curves of a group have
     the same number of `ships`.
@@ -25,12 +26,17 @@ def interpolated_precision(is_hit: Bools, counted: Ints, ships: Ints, recall_poi
     precision[ranges(curve_starts.ravel(), hits.ravel())] = hits_so_far / counted[is_hit]
 
     # Where in that array each curve first reaches each recall point.
-    recalls = [np.arange(1, count + 1) / count for count in ships.tolist()]
-    hit_needed: Ints = np.stack([np.searchsorted(recall, recall_points) for recall in recalls])
+    hit_needed: Ints = np.array([_hits_needed(count, points) for count in ships.tolist()])
     hit_reached: Ints = np.minimum(hit_needed[:, None], hits[:, :, None])
     reached_at = curve_starts[:, :, None] + hit_reached
     best_until_next = np.maximum.reduceat(precision, reached_at.ravel()).reshape(reached_at.shape)
     return np.maximum.accumulate(best_until_next[:, :, ::-1], axis=2)[:, :, ::-1]
+
+
+@lru_cache(maxsize=1024)
+def _hits_needed(ships: int, points: int) -> Ints:
+    """The first hit, counted from 0, that reaches each recall point."""
+    return np.searchsorted(np.arange(1, ships + 1) / ships, np.linspace(0.0, 1.0, points))
 
 
 class OperatingPoint(NamedTuple):
@@ -63,7 +69,7 @@ class SubsetCurve:
         matched = self.matches.matched_by_voc
         counted = self._counted_up_to(self.hits(matched), matched).reshape(1, 1, -1)
         all_hits = np.ones(counted.shape, dtype=bool)
-        precision = interpolated_precision(all_hits, counted, np.array([self.ships]), VOC07_RECALL_POINTS)
+        precision = interpolated_precision(all_hits, counted, np.array([self.ships]), VOC07_POINTS)
         return float(precision.mean())
 
     def best_threshold(self) -> float | None:

@@ -51,20 +51,21 @@ def match(detections: Detections, size_edges: SizeEdges) -> Matches:
     candidates = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
     in_crowd, loses_to_crowd = _against_crowds(detections, candidates)
 
-    def match_in(size: int, among: Bools) -> Ints:
+    def match_in(size: int, among: Ints) -> Ints:
         """A detection takes a ship outside the size range only if no crowd region fits it better."""
-        possible = among & (ship_in_range[size, candidates.ship] | ~loses_to_crowd)
+        possible = among[ship_in_range[size, candidates.ship[among]] | ~loses_to_crowd[among]]
         return _match_like_coco(candidates.take(possible), ship_in_range[size], no_match)
 
     matched = np.empty((len(SIZE_RANGES), len(IOU_THRESHOLDS), len(labels.area)), np.int64)
-    matched[:] = match_in(ALL_SIZES, np.ones(len(candidates.ship), dtype=bool))
+    matched[:] = match_in(ALL_SIZES, np.arange(len(candidates.ship)))
 
     # A size range changes only which ship a detection prefers. So it matters only in the images in which
     # a detection has several candidates, and only those are matched again.
     has_choice = candidates.detection[~first_of_each(candidates.detection) | loses_to_crowd]
     ships_to_redo = np.isin(labels.image, detections.image[has_choice])
+    candidates_to_redo = np.flatnonzero(ships_to_redo[candidates.ship])
     for size in range(ALL_SIZES + 1, len(SIZE_RANGES)):
-        np.copyto(matched[size], match_in(size, ships_to_redo[candidates.ship]), where=ships_to_redo)
+        np.copyto(matched[size], match_in(size, candidates_to_redo), where=ships_to_redo)
 
     matched_by_voc = _match_like_voc(candidates, len(labels.area), no_match)
     detection_in_range = _in_size_ranges(detections.shapes.area, size_edges)
@@ -79,7 +80,7 @@ def _against_crowds(detections: Detections, candidates: Overlaps) -> tuple[Bools
     shapes: Any = detections.shapes  # of the same class as the regions
     inside = shapes.overlaps(detections.image, crowds.shapes, crowds.image, are_crowds=True)
     # Each detection's best region. Of two labels that fit equally well, COCO takes the one listed last.
-    inside = inside.take(np.lexsort((-inside.ship, -inside.iou, inside.detection)))
+    inside = _by_choice(inside, -inside.iou, -inside.ship)
     best = inside.take(first_of_each(inside.detection))
     share, place = np.zeros(len(detections)), np.zeros(len(detections), np.int64)
     share[best.detection], place[best.detection] = best.iou, crowds.place[best.ship]
@@ -120,10 +121,7 @@ def _match_like_coco(candidates: Overlaps, preferred: Bools, no_match: int) -> I
     ranks the detections alike, the matches are the same.
     """
     ships = len(preferred)
-    by_choice = np.lexsort(
-        (-candidates.ship, -candidates.iou, ~preferred[candidates.ship], candidates.detection)
-    )
-    candidates = candidates.take(by_choice)
+    candidates = _by_choice(candidates, ~preferred[candidates.ship], -candidates.iou, -candidates.ship)
     threshold, candidate = np.nonzero(candidates.iou >= IOU_THRESHOLDS[:, None])
     detection = candidates.detection[candidate]
     # Each threshold has its own copy of the detections and of the ships. These two number the copies.
@@ -144,9 +142,18 @@ def _match_like_coco(candidates: Overlaps, preferred: Bools, no_match: int) -> I
         )
 
 
+def _by_choice(pairs: Overlaps, *keys: np.ndarray) -> Overlaps:
+    """Each detection's pairs in the order of the keys. Most detections have one, and need no sorting."""
+    is_first = first_of_each(pairs.detection)
+    rows = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
+    order = np.arange(len(is_first))
+    order[rows] = rows[np.lexsort([key[rows] for key in reversed((pairs.detection, *keys))])]
+    return pairs.take(order)
+
+
 def _match_like_voc(candidates: Overlaps, ships: int, no_match: int) -> Ints:
     """A detection tries only the ship that it overlaps most, or the first listed if several tie."""
-    candidates = candidates.take(np.lexsort((-candidates.iou, candidates.detection)))
+    candidates = _by_choice(candidates, -candidates.iou)
     best = candidates.take(first_of_each(candidates.detection))
     matched = np.full(ships, no_match)
     np.minimum.at(matched, best.ship, best.detection)
