@@ -6,6 +6,7 @@ import json
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 import numpy as np
@@ -28,6 +29,7 @@ LINES_PER_ROW = 3  # at the limit. Python's csv module leaves blank lines betwee
 ROWS_SAMPLED = 1000
 IN_LIST = re.compile(r"[^\s,;\[\]()]+")
 WHOLE_AS_FLOAT = re.compile(r"(\d+)[.,]0+")
+SWAP_MARKS = str.maketrans(",.", ".,")
 # One row as its line number, its image, its category, and its score and coordinates.
 Cells = tuple[int, str, str, list[str]]
 
@@ -141,11 +143,8 @@ def _cells(member: Member, header: Header, layout: Layout) -> Iterator[Cells]:
 
 
 def _numbers(cells: list[str], mark: str | None, member: Member, line: int) -> list[float]:
-    if mark != ",":
-        try:
-            return list(map(float, cells))
-        except ValueError:
-            pass
+    with suppress(ValueError):
+        return [float(cell.translate(SWAP_MARKS) if mark == "," else cell) for cell in cells]
     numbers = []
     for cell in cells:
         try:
