@@ -41,7 +41,9 @@ CATEGORIES = (
 SIDES = ("w h", "width height")
 CENTRES = ("cx cy", "xc yc", "xcenter ycenter", "xcentre ycentre", "centerx centery", "centrex centrey")
 TOP_LEFTS = ("xmin ymin", "left top", "x1 y1", "x0 y0", "x y")
-LISTS = ("poly", "rbox", "bbox")  # all of a box's numbers in one cell, as in a table of COCO rows
+# All of a box's numbers in one cell, as in a table of COCO rows.
+LISTS = ("bbox", "poly", "rbox")
+LISTS_BY_KIND = {"rbox": ("poly", "rbox")}  # which that kind prefers
 EXPECTED = (
     "The header needs `image`, `score`, and `xmin, ymin, xmax, ymax` or `x, y, width, height`; "
     "for rotated boxes, `x1, y1 … x4, y4` or `cx, cy, width, height, angle`."
@@ -52,6 +54,10 @@ class Layout(NamedTuple):
     label_kind: str
     names: tuple[str, ...]
     box_format: str = "xywh"
+
+    @property
+    def is_rotated(self) -> bool:
+        return len(self.names) > 4
 
 
 def _layouts(label_kind: str, box_format: str, *parts: Sequence[str]) -> Iterator[Layout]:
@@ -95,8 +101,8 @@ class Header:
     def layouts(self) -> list[Layout]:
         """A rotated box's columns are not also an upright one's."""
         present = [layout for layout in LAYOUTS if set(layout.names).issubset(self.names)]
-        rotated = {name for layout in present if layout.label_kind == "rbox" for name in layout.names}
-        return [each for each in present if each.label_kind == "rbox" or rotated.isdisjoint(each.names)]
+        rotated = {name for layout in present if layout.is_rotated for name in layout.names}
+        return [each for each in present if each.is_rotated or rotated.isdisjoint(each.names)]
 
     def column(self, name: str) -> int:
         if self.names.count(name) > 1:
@@ -124,7 +130,7 @@ class Header:
         for layout in present:
             if layout.label_kind == label_kind:
                 return layout
-        if listed := self.first_of(LISTS[::-1] if label_kind == "bbox" else LISTS):
+        if listed := self.first_of((*LISTS_BY_KIND.get(label_kind, ()), *LISTS)):
             return Layout(label_kind, (listed,))
         if present:
             raise WrongShapes(present[0].label_kind)

@@ -33,6 +33,16 @@ COLUMNS = (
 )
 
 
+class Sought(NamedTuple):
+    """What to take, where an object holds several shapes or an array could be read in two ways."""
+
+    rotated: bool = False
+    masks: bool = False
+
+
+SOUGHT = {"bbox": Sought(), "rbox": Sought(rotated=True), "segm": Sought(masks=True)}  # by label kind
+
+
 class Parts(NamedTuple):
     """One image's detections, as the framework holds them."""
 
@@ -44,18 +54,18 @@ class Parts(NamedTuple):
     is_table: bool = False  # so what the columns are was assumed
 
 
-def take_apart(outputs: Any, label_kind: str) -> Parts:
+def take_apart(outputs: Any, sought: Sought) -> Parts:
     """Raises ValueError, or whatever a strange object does."""
     if outputs is None:  # YOLOX's, where it finds nothing
         return Parts(())
     if isinstance(outputs, list | tuple):
-        return _from_sequence(outputs, label_kind)
+        return _from_sequence(outputs, sought)
     if hasattr(outputs, "orig_shape"):
-        return _from_ultralytics(outputs, label_kind)
+        return _from_ultralytics(outputs, sought)
     if hasattr(outputs, "shape"):
-        return _from_table(outputs, label_kind)
+        return _from_table(outputs, sought)
     instances = field(outputs, INSTANCES)
-    return _from_fields(outputs if instances is None else instances, label_kind, instances is not None)
+    return _from_fields(outputs if instances is None else instances, sought, instances is not None)
 
 
 def image_of(outputs: Any) -> Any:
@@ -93,7 +103,7 @@ def is_table(outputs: Any) -> bool:
     return 0 in shape or (len(shape) in (1, 2) and 1 < shape[-1] <= WIDEST_TABLE)
 
 
-def _from_fields(outputs: Any, label_kind: str, is_from_framework: bool) -> Parts:
+def _from_fields(outputs: Any, sought: Sought, is_from_framework: bool) -> Parts:
     """A dict, supervision's Detections, MMDetection's InstanceData or Detectron2's Instances."""
     scores, boxes, labels = field(outputs, SCORES), field(outputs, BOXES), field(outputs, LABELS)
     if isinstance(outputs, Mapping) and not is_from_framework:
@@ -105,13 +115,13 @@ def _from_fields(outputs: Any, label_kind: str, is_from_framework: bool) -> Part
         boxes = rotated_corners(numbers * [1, 1, 1, 1, -np.pi / 180])
     if hasattr(outputs, "class_id"):  # supervision keeps these two apart
         labels = outputs.data.get("class_name", labels)
-        boxes = outputs.data.get("xyxyxyxy", boxes) if label_kind == "rbox" else boxes
-    if label_kind != "segm" and boxes is not None:
+        boxes = outputs.data.get("xyxyxyxy", boxes) if sought.rotated else boxes
+    if not sought.masks and boxes is not None:
         return Parts(scores, boxes, None, labels)
     return Parts(field(outputs, ("mask_scores", *SCORES)), boxes, field(outputs, MASKS), labels)
 
 
-def _from_ultralytics(results: Any, label_kind: str) -> Parts:
+def _from_ultralytics(results: Any, sought: Sought) -> Parts:
     """Its Results, or their `boxes` or `obb` alone."""
     found = results if hasattr(results, "conf") else field(results, ("obb", "boxes"))
     if found is None:
@@ -120,26 +130,26 @@ def _from_ultralytics(results: Any, label_kind: str) -> Parts:
     if names := getattr(results, "names", None):
         labels = [names[label] for label in labels]
     masks = None
-    if label_kind == "segm" and getattr(results, "masks", None) is not None:
+    if sought.masks and getattr(results, "masks", None) is not None:
         masks = as_array(results.masks.data)
         if masks.shape[1:] != tuple(results.orig_shape):  # as they are without retina_masks=True
             return Parts(found.conf, found.xyxy, from_letterbox(masks, *results.orig_shape), labels)
     return Parts(found.conf, field(found, ("xyxyxyxy", "xyxy")), masks, labels)
 
 
-def _from_sequence(outputs: list[Any] | tuple[Any, ...], label_kind: str) -> Parts:
+def _from_sequence(outputs: list[Any] | tuple[Any, ...], sought: Sought) -> Parts:
     if not outputs:
         return Parts(())
     first = outputs[0]
     if len(outputs) == 1 and holds_one_image(first):  # a batch of one image
-        return take_apart(first, label_kind)
+        return take_apart(first, sought)
     if _is_by_class(outputs):
-        return _from_classes(outputs, None, label_kind)
+        return _from_classes(outputs, None, sought)
     if len(outputs) == 2 and isinstance(first, list) and _is_by_class(first):
-        return _from_classes(first, outputs[1], label_kind)
+        return _from_classes(first, outputs[1], sought)
     shape = shape_of(first)
     if len(shape) == 1 and shape[0] in ROTATED_COORDINATES:
-        return _from_table(outputs, label_kind)
+        return _from_table(outputs, sought)
     boxes, scores, masks, *_ = *outputs, None, None
     return Parts(scores, boxes, masks)
 
@@ -150,20 +160,20 @@ def _is_by_class(items: list[Any] | tuple[Any, ...]) -> bool:
     return len(widths) == 1 and widths.pop() in [(width,) for width in ROTATED_COORDINATES]
 
 
-def _from_classes(tables: Any, masks: Any, label_kind: str) -> Parts:
-    parts = _from_table(np.concatenate([as_array(table, np.float64) for table in tables]), label_kind)
+def _from_classes(tables: Any, masks: Any, sought: Sought) -> Parts:
+    parts = _from_table(np.concatenate([as_array(table, np.float64) for table in tables]), sought)
     if len(tables) > 1:
         parts = parts._replace(labels=np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
-    if masks is not None and label_kind == "segm":
+    if masks is not None and sought.masks:
         parts = parts._replace(masks=[mask for of_class in masks for mask in of_class])
     return parts
 
 
-def _from_table(given: Any, label_kind: str) -> Parts:
+def _from_table(given: Any, sought: Sought) -> Parts:
     table = np.atleast_2d(as_array(given, np.float64))
     if not table.size:
         return Parts(())
-    coordinates = (ROTATED_COORDINATES if label_kind == "rbox" else COORDINATES).get(table.shape[-1])
+    coordinates = (ROTATED_COORDINATES if sought.rotated else COORDINATES).get(table.shape[-1])
     if table.ndim != 2 or coordinates is None:
         raise ValueError(f"they are an array of the shape {table.shape}. {COLUMNS}")
     labels = table[:, -1] if table.shape[1] > coordinates + 1 else None

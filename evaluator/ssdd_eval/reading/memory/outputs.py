@@ -14,7 +14,7 @@ from ..checks import check_finite
 from ..formats import coco_json
 from ..rows import LABEL_KIND_BY_NUMBERS, Category, ImageKeys, MaskParser, Numbering, Rle, Rows
 from ..wording import OUTPUTS_TITLE, no_detections, quote, where_in_outputs
-from .frameworks import COLUMNS, Parts, image_key, take_apart
+from .frameworks import COLUMNS, SOUGHT, Parts, image_key, take_apart
 from .masks import encode_masks
 from .values import as_array
 
@@ -137,7 +137,7 @@ class ImageOutputs(NamedTuple):
 
 def _read_image(name: Any, outputs: Any, label_kind: str) -> ImageOutputs:
     try:
-        return _to_columns(image_key(name), take_apart(outputs, label_kind))
+        return _to_columns(image_key(name), take_apart(outputs, SOUGHT[label_kind]))
     except (TypeError, ValueError, OverflowError, AttributeError, LookupError) as error:
         raise _unreadable(name, str(error)) from None
 
