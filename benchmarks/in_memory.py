@@ -21,7 +21,7 @@ from _scoring_inputs import data_path, make_rows
 from pycocotools import mask as coco_mask
 
 import ssdd_eval
-from ssdd_eval.export.coco import coco_files
+from ssdd_eval.export.coco_document import coco_document
 
 SECONDS_EACH = 2
 Run = Callable[[], float]  # returns the AP
@@ -44,10 +44,6 @@ def model_outputs(dataset: ssdd_eval.Dataset, task: str, per_image: int) -> dict
     }
 
 
-def labels_of(dataset: ssdd_eval.Dataset, task: str) -> dict:
-    return json.loads(next(data for name, data in coco_files(dataset, task) if name.endswith("test.json")))
-
-
 def ours(source: object, dataset: ssdd_eval.Dataset, task: str) -> Run:
     return lambda: ssdd_eval.evaluate(source, dataset, task, bootstrap=0).subsets["all"]["AP"]
 
@@ -55,7 +51,7 @@ def ours(source: object, dataset: ssdd_eval.Dataset, task: str) -> Run:
 def hotcoco(array: np.ndarray, dataset: ssdd_eval.Dataset) -> Run:
     import hotcoco
 
-    labels = hotcoco.COCO(labels_of(dataset, "bbox"))
+    labels = hotcoco.COCO(json.loads(coco_document(dataset, dataset.test, "bbox")))
 
     def run() -> float:
         evaluation = hotcoco.COCOeval(labels, labels.loadRes(array), "bbox")

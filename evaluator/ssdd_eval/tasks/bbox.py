@@ -11,4 +11,8 @@ class UprightBoxes(DetectionTask):
     shapes = "boxes"
     rule = "Upright boxes, by box IoU. A label’s width is xmax − xmin, with no pixel added."
     export_formats = {**DetectionTask.export_formats, "dota": dota_files, "voc": voc_files}
-    uploads = {**DetectionTask.uploads, "VOC": "The ship class’s text file"}
+    uploads = {
+        **DetectionTask.uploads,
+        "VOC": "The ship class’s text file",
+        "Your own script": "CSV with the header `image,xmin,ymin,xmax,ymax,score`",
+    }
