@@ -8,13 +8,24 @@ from django.core.files.base import ContentFile
 from django.db.models import F
 from django.utils import timezone
 
+from ssdd_eval import load_dataset
 from ssdd_server.errors import Forbidden, Unavailable
 from ssdd_server.models import Challenge, Evaluation, PendingUpload, Submission, Team
-from ssdd_server.services import accounts, arrivals, closing, entries, finals, rescoring, submit, teams
+from ssdd_server.services import (
+    accounts,
+    arrivals,
+    challenge_data,
+    closing,
+    entries,
+    finals,
+    rescoring,
+    submit,
+    teams,
+)
 from tests.server.challenges import DAY, HOUR, close, let_pass, pass_deadline
 from tests.server.entrants import challenge, people, rows, team_up  # noqa: F401
 from tests.server.fixtures import find_board, score_all
-from tests.server.helpers import Api, uploads
+from tests.server.helpers import Api, uploads, with_moved_boxes
 from tests.server.small_sets import detections
 
 FINAL = "harbour-final"
@@ -67,9 +78,11 @@ def test_a_challenge_for_models_refuses_files(ann):
 def test_the_close_waits_for_an_upload_whose_last_byte_came_in_time(challenge, ann):
     deadline = pass_deadline(challenge).deadline
 
-    def send(arrived_at):
+    def send(arrived_at, key=""):
         file, board = ContentFile(detections(ann.folder), "a.json"), find_board("harbour", "bbox")
-        return submit.submit(ann.user, board, file, {"method": "Net"}, arrived_at=arrived_at)
+        return submit.submit(
+            ann.user, board, file, {"method": "Net"}, arrived_at=arrived_at, idempotency_key=key
+        )
 
     in_time = deadline - timedelta(microseconds=1)
     noted = arrivals.note_waiting([arrivals.Arrival(in_time, "key")], [])
@@ -77,7 +90,8 @@ def test_the_close_waits_for_an_upload_whose_last_byte_came_in_time(challenge, a
     assert "still waiting for its turn" in ann.refused(503, key="key")
     with pytest.raises(Forbidden, match="closed at"):
         send(deadline)
-    entry = send(in_time)
+    entry = send(in_time, "key")
+    assert ann.send(key="key").json()["id"] == entry.pk
     arrivals.note_waiting([], noted)
     closing.advance()  # it has no public score yet
     assert Challenge.objects.get().closed_at is None
@@ -172,6 +186,19 @@ def test_the_final_board_follows_what_the_staff_do_after_the_close(challenge, pe
     teams.reinstate(Team.objects.get(name="ann"))
     ann.change(first, paper_url="https://example.org/paper")
     assert rows(FINAL)[0]["details"]["paper_url"] == "https://example.org/paper"
+
+
+def test_corrected_labels_choose_each_teams_row_again_on_both_boards(challenge, people, ann):
+    on_old_labels, on_new_labels, other = ann.enter(0), ann.enter(9), people[1].enter(3)
+    close(challenge)
+    assert (sources(), rows()[0]["id"]) == ([on_old_labels, other], on_old_labels)
+    corrected = with_moved_boxes(load_dataset(ann.folder, "harbour"), 9)
+    with challenge_data.loading(challenge, corrected, ["bbox"]):
+        pass
+    rescoring.start(rescoring.stale_entries(), "corrected")
+    score_all()
+    rescoring.advance()
+    assert sources() == [row["id"] for row in rows()] == [on_new_labels, other]
 
 
 def test_deleting_a_final_entry_keeps_the_upload_and_deleting_an_account_leaves_the_others(
