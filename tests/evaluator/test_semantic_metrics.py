@@ -144,7 +144,7 @@ def test_a_mask_of_noise_is_kept_in_little_more_than_a_bit_a_pixel():
 
 
 def test_the_exported_masks_are_class_ids_and_score_one(demo, tmp_path):
-    out = TASKS["semantic"].export(demo, tmp_path / "out", "png")
+    out = TASKS["semantic"].export(demo, tmp_path / "out", "png", val=0)
     for split in ("train", "test"):
         labels = labelled(demo, split)
         assert sorted(path.stem for path in (out / "images" / split).iterdir()) == sorted(labels)
