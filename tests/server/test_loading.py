@@ -8,6 +8,7 @@ from ssdd_server.models import Board, Dataset, Image, LabelVersion, ReferenceDet
 from ssdd_server.services import labels, loading
 from ssdd_server.serving import startup
 from ssdd_server.storage import DurableStorage
+from tests.datasets.layouts import LAYOUTS, write
 from tests.server.fixtures import find_board
 from tests.server.helpers import Api, with_moved_boxes
 from tests.server.small_sets import NAMES, write_set
@@ -186,3 +187,15 @@ def test_a_site_starts_without_its_data_folder_once_the_data_is_loaded(coco, set
     call_command("load_dataset", coco())
     startup.load_data()
     assert [dataset.name for dataset in Dataset.objects.all()] == ["coco"]
+
+
+def test_a_site_keeps_a_sets_category_and_cap(store, tmp_path, demo_path):
+    write(tmp_path, LAYOUTS["SARDet-100K"][0])
+    options = [tmp_path, "--name", "sardet", "--category", "ship"]
+    call_command("load_dataset", *options, "--max-detections", "300")
+    (stored,) = loading.read_snapshots(loading.stored_snapshots("sardet")).values()
+    assert (stored.max_detections, stored.category.name, stored.val_names) == (300, "ship", ("09_1_1",))
+    with pytest.raises(CommandError, match="count 100 detections an image again, not 300"):
+        call_command("load_dataset", *options)
+    with pytest.raises(CommandError, match="SSDD's boards count the best 100"):
+        call_command("load_dataset", demo_path, "--name=ssdd", "--correction=Other", "--max-detections=300")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import cache, partial
-from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -120,7 +119,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         is_outputs, numbering = document.ssdd_outputs, document.ssdd_numbering
         title = OUTPUTS_TITLE if is_outputs else "COCO document"
     # No other file can hold too many, and this is far quicker to tell than the count of scores.
-    if len(data) > wanted.max_rows * len(b'{"score":0}') and data.count(b"{") > wanted.max_rows:
+    if len(data) > wanted.max_rows * len(b'{"score":0}') and _count_objects(data) > wanted.max_rows:
         check_count(data.count(b'"score"'), wanted.max_rows)
     layout = _find_layout(data, wanted.label_kind, member)
     rows = decode(data, _rows_type(layout), member)
@@ -172,6 +171,12 @@ def parse_id_map(members: list[Member]) -> list[ListedImage]:
 def _is_object(data: bytes) -> bool:
     opening = OPENING.match(data)
     return opening is not None and opening[1] == b"{"
+
+
+def _count_objects(data: bytes) -> int:
+    return int(
+        np.count_nonzero(np.frombuffer(data, np.uint8) == ord("{"))
+    )  # `data.count` takes six times as long
 
 
 def _listed_images(document: Document, member: Member) -> list[ListedImage]:
@@ -235,11 +240,16 @@ def _image_keys(rows: list[Any]) -> ImageKeys:
 
 
 def _geometry(rows: list[Any], layout: Layout, where: Where) -> Floats | MaskParser:
-    shapes = map(attrgetter(layout.key), rows)
-    if layout is MASKS:
-        return partial(_parse_masks, list(shapes), where)
-    numbers = np.fromiter(chain.from_iterable(shapes), float, len(rows) * layout.numbers)
-    return numbers.reshape(len(rows), -1)
+    shapes = list(map(attrgetter(layout.key), rows))
+    return partial(_parse_masks, shapes, where) if layout is MASKS else _as_array(shapes, layout.numbers)
+
+
+def _as_array(shapes: list[tuple[float, ...]], numbers: int) -> Floats:
+    """NumPy takes Python's floats one by one, and slowly. In MessagePack they are a table of fixed width."""
+    packed = msgspec.msgpack.encode(shapes)
+    row = np.dtype([("length", "u1"), ("items", [("tag", "u1"), ("value", ">f8")], numbers)])
+    table = np.frombuffer(packed, row, offset=len(packed) - len(shapes) * row.itemsize)
+    return table["items"]["value"].astype(float)
 
 
 def _parse_masks(unparsed: list[msgspec.Raw], where: Where, rows: list[int]) -> Iterator[Mask]:
