@@ -121,7 +121,8 @@ def _precision_sum(
     found: Totals, counted: Totals, at: Ints, points_reached: NDArray[np.uint8], table_start: Ints
 ) -> Floats:
     """Over the recall points. Each peak has a row in `found`, and the row `at` in `counted`."""
-    total, step = np.zeros(found.shape[1]), max(1, CELLS_IN_CACHE // found.shape[1])
+    total = np.zeros(found.shape[1])
+    step = max(1, min(len(found), CELLS_IN_CACHE // len(total)))
     best = np.zeros((step + 1, len(total)))
     rows = list(best)
     for start in reversed(range(0, len(found), step)):
