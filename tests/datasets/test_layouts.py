@@ -64,7 +64,7 @@ def test_a_damaged_set_ends_in_a_dataset_or_a_message(layout, tmp_path):
 def test_inshore_and_offshore_lists_may_cover_both_splits(tmp_path):
     subsets = load_dataset(write(tmp_path / "ls", LAYOUTS["LS-SSDD"][0])).subsets
     assert (subsets["inshore"].tolist(), subsets["offshore"].tolist()) == ([1, 0, 0], [0, 1, 1])
-    root = write(tmp_path / "hrsid", LAYOUTS["HRSID"][0])
+    root = write(tmp_path / "hrsid", LAYOUTS["HRSID"][0] | {"results_offshore.json": "[]"})
     assert load_dataset(root).subsets["inshore"].all()
     given = load_dataset(root, subsets={"sea": layouts.SCENES["offshore"]})
     assert given.subsets["sea"].tolist() == [0, 1, 1]
@@ -74,7 +74,11 @@ def test_inshore_and_offshore_lists_may_cover_both_splits(tmp_path):
 
 @pytest.mark.parametrize(
     "files",
-    [each("{name}.txt", yolo, "{name}"), each("Annotations_new/{name}.xml", voc, "JPEGImages/{name}")],
+    [
+        {"annotations/instances_default.json": coco(SHIPS)},
+        each("{name}.txt", yolo, "{name}"),
+        each("Annotations_new/{name}.xml", voc, "JPEGImages/{name}"),
+    ],
 )
 def test_a_set_with_no_split_is_all_test_images(files, tmp_path):
     dataset = load_dataset(write(tmp_path / "ship_dataset_v0", files | {"README.txt": "Ships"}))

@@ -88,6 +88,8 @@ def cocoeval(task, images, ships, rows, sizes=None, cap=100):
         run.params.maxDets = [min(count, cap) for count in (1, 10, 100)] + [cap] * (cap > 100)
         run.evaluate()
         run.accumulate()
+        if not sizes and cap == 100:
+            run.summarize()
     return run
 
 
@@ -99,8 +101,6 @@ def mean_precision(run, size=0):
 def _summary(run):
     """COCO's twelve. Its own summary gives no AP unless 100 is the cap, so that is used only then."""
     if run.params.maxDets == [1, 10, 100]:
-        with contextlib.redirect_stdout(io.StringIO()):
-            run.summarize()
         return [None if value < 0 else value for value in run.stats]
     precision, recall = run.eval["precision"][:, :, 0, :, -1], run.eval["recall"][:, 0]
     tables = [precision[:, :, 0], precision[0, :, 0], precision[5, :, 0]]

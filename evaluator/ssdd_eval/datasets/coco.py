@@ -18,7 +18,7 @@ from ..geometry.quads import box_around
 from ..geometry.raster import fill_coco
 from .contents import LabelledImage, make_split
 from .files import Files
-from .model import Crowds, Split
+from .model import LABEL_KINDS, Crowds, Split
 from .names import FIRST_MADE_UP_ID, image_name, some
 
 Id = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)] | str
@@ -129,7 +129,7 @@ class CocoFile:
                 image.add_crowd(read.crowd(ship, image))
                 continue
             numbers = read.ship(ship, image)
-            if kind == "segm":
+            if LABEL_KINDS[kind].has_polygons:
                 image.add_ship(numbers, sum(map(ring_area, numbers)) if ship.area is None else ship.area)
             else:
                 image.add_ship(numbers, None if boxes_have_own_area else ship.area)
@@ -179,6 +179,12 @@ def read_coco(files: Files, path: str) -> CocoFile:
     images = dict(sorted(zip(names, document.images, strict=True), key=lambda item: item[1].id))
     categories = {_as_number(one.id): str(one.name or one.id) for one in document.categories or ()}
     return CocoFile(where, images, document.annotations, categories)
+
+
+def holds_labels(files: Files, path: str) -> bool:
+    """Tells an annotation file from the predictions and settings that may be named like one."""
+    data = files.read(path)
+    return b'"annotations"' in data and b'"images"' in data
 
 
 def _as_number(id_: int | str) -> int | str:

@@ -19,7 +19,7 @@ from .files import Files, Folder, open_files
 from .folders import is_label_folders, read_label_folders
 from .model import SSDD, TRUNCATED, Category, Dataset, Split
 from .names import slug, some
-from .plain_coco import has_usual_coco_names, is_plain_coco, read_plain_coco
+from .plain_coco import has_usual_coco_names, is_plain_coco, read_plain_coco, unsplit_files
 from .release import VARIANTS, is_release, read_release
 from .subsets import GIVEN, RULES, ImageList, built_in_subsets, given_subsets
 
@@ -135,7 +135,7 @@ def _read_contents(files: Files, about: About, name: str) -> Contents:
         if about.category is not None and str(about.category).casefold() != "ship":
             raise DatasetError(f"{files.where()} has only the category ship, not {about.category}.")
         return read_release(files)
-    if is_plain_coco(files):
+    if is_plain_coco(files) or not is_label_folders(files):
         check_label_folders(files, about)
         layout = read_plain_coco(files, about)
     else:
@@ -190,6 +190,7 @@ def _roots_among(level: Sequence[Files], below: Sequence[Files]) -> list[Files]:
         or list(filter(has_usual_coco_names, level))
         or list(filter(is_release, below))
         or list(filter(_is_other_set, level))
+        or [folder for folder in level if unsplit_files(folder) and not any(map(_is_other_set, below))]
     )
 
 

@@ -7,12 +7,13 @@ from posixpath import basename, join
 from ..errors import DatasetError
 from .about import About
 from .assembly import Layout, Part
-from .coco import CocoFile, read_coco
+from .coco import CocoFile, holds_labels, read_coco
 from .files import Files, folders_named
 from .names import IMAGE_SUFFIX, SCENE_WORDS, SPLIT_WORDS, image_name, some, split_in, words_in
 from .rotated import add_corners
 
 USUAL_NAME = re.compile(r"((instances_)?(train|test|val|valid)\d*|_annotations\.coco)\.json", re.IGNORECASE)
+LABEL_WORDS = {"annotations", "instances", "labels", "coco"}
 OTHER_WORDS = {*SCENE_WORDS, "captions", "keypoints", "panoptic", "stuff"}  # not a whole split's instances
 
 
@@ -33,7 +34,18 @@ def split_files(files: Files, split: str) -> list[str]:
         plain = [path.removesuffix(f"{split}.json") for path in usual if basename(path) == f"{split}.json"]
         repeats = [path for path in usual if path.removesuffix(basename(path)) in plain]
         return [path for path in usual if path not in repeats or basename(path) == f"{split}.json"]
-    return [path for path in paths if b'"annotations"' in files.read(path)]  # and not, say, predictions
+    return [path for path in paths if holds_labels(files, path)]
+
+
+def unsplit_files(files: Files) -> list[str]:
+    """The annotation files that are named after no split, as annotation tools write them."""
+    paths = [
+        join(folder, file)
+        for folder in ("", *folders_named(files, "annotations"))
+        for file in files.children(folder)
+        if file.endswith(".json") and not OTHER_WORDS.intersection(words_in(file)) and not split_in(file)
+    ]
+    return [path for path in paths if LABEL_WORDS.intersection(words_in(path)) and holds_labels(files, path)]
 
 
 def _named_files(files: Files) -> dict[str, list[str]]:
@@ -53,7 +65,10 @@ def _named_files(files: Files) -> dict[str, list[str]]:
 def read_plain_coco(files: Files, about: About) -> Layout:
     paths = {split: split_files(files, split) for split in ("test", "train", "val")}
     notes = []
-    if not paths["test"]:
+    if not paths["test"] and not paths["val"]:
+        paths["test"] = unsplit_files(files)
+        notes.append(f"The set has no split, so all the images of {paths['test'][0]} are test images.")
+    elif not paths["test"]:
         paths["test"], paths["val"] = paths["val"], []
         notes.append(f"There is no test file, so {paths['test'][0]} is the test split.")
     if len(paths["val"]) > 1 or not paths["train"]:

@@ -9,7 +9,7 @@ from .contents import Contents, LabelledImage, make_split
 from .files import Files
 from .model import Split
 from .names import IMAGE_SUFFIX, image_name, number_in, parse_list, some
-from .voc import XML_KINDS, read_xml
+from .voc import XML_READERS, read_xml
 
 VARIANTS = ("BBox_SSDD", "RBox_SSDD", "PSeg_SSDD", "BBox_RBox_PSeg_SSDD")
 COCO_FOLDER = "BBox_RBox_PSeg_SSDD/coco_style/annotations"
@@ -105,7 +105,7 @@ def _read_split(files: Files, kinds: list[str], split: str, ids: dict[str, int])
 
 def _read_labels(files: Files, kind: str, split: str, names: list[str]) -> list[LabelledImage]:
     folder = LABEL_FOLDERS[kind]
-    if kind not in XML_KINDS:
+    if kind not in XML_READERS:
         coco = of_category(read_coco(files, f"{folder}/{split}.json"), None)
         if differing := set(names).symmetric_difference(coco.images):
             raise DatasetError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Bools
 from ..errors import DatasetError
-from .coco import read_coco
+from .coco import holds_labels, read_coco
 from .contents import Contents
 from .files import Files, Folder, folders_named
 from .model import Split
@@ -86,11 +86,12 @@ def scene_lists(files: Files, test_names: Sequence[str]) -> dict[str, list[str]]
     lists: dict[str, list[str]] = {}
     for folder in folders:
         for file in files.children(folder):
-            if not file.endswith(("json", "txt")) or "shore" not in file.lower():
+            if not file.endswith((".json", ".txt")) or "shore" not in file.lower():
                 continue
             scenes = [word for word in words_in(file) if word in SCENE_WORDS]
             if len(scenes) == 1 and split_in(file) != "train":
-                names = _read_list(files, join(folder, file))
+                path = join(folder, file)
+                names = _read_list(files, path) if file.endswith(".txt") or holds_labels(files, path) else []
                 lists.setdefault(scenes[0], []).extend(set(names).intersection(test_names))
     return lists
 

@@ -1,5 +1,6 @@
 """VOC's XML: one file an image, with upright boxes or, as in the SSDD release, rotated ones."""
 
+from collections.abc import Callable, Sequence
 from xml.etree import ElementTree
 
 from ..errors import DatasetError
@@ -11,7 +12,10 @@ from .label_files import LabelFile, Size, SizeOfImage
 from .names import decoded
 
 CORNERS = [f"{axis}{corner}" for corner in "1234" for axis in "xy"]
-XML_KINDS = ("bbox", "rbox")
+XML_READERS: dict[str, Callable[[ElementTree.Element, LabelledImage], Sequence[float]]] = {  # by label kind
+    "bbox": lambda ship, image: image.checked_box(_box(ship, image.where)),
+    "rbox": lambda ship, image: image.checked_corners(_corners(ship, image.where)),
+}
 
 
 def read_xml(files: Files, path: str, kind: str) -> LabelledImage:
@@ -20,10 +24,7 @@ def read_xml(files: Files, path: str, kind: str) -> LabelledImage:
     root = _parse(files.read(path), where)
     image = LabelledImage(where, _size(root, where))
     for ship in root.iterfind("object"):
-        if kind == "bbox":
-            image.add_ship(image.checked_box(_box(ship, where)))
-        else:
-            image.add_ship(image.checked_corners(_corners(ship, where)))
+        image.add_ship(XML_READERS[kind](ship, image))
     return image
 
 
