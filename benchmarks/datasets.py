@@ -33,7 +33,8 @@ SIDE, SCENES, DETECTIONS_AN_IMAGE = 256, 500, 10
 def make_scene(random: np.random.Generator) -> tuple[bytes, np.ndarray]:
     boxes = random.integers((0, 0, 12, 12), (210, 210, 40, 40), (random.geometric(0.75), 4))
     pixels = random.rayleigh(12, (SIDE, SIDE))
-    for x, y, width, height in boxes:
+    # Not exactly on the labels, or the site would hold CFAR's entry as a copy of them.
+    for x, y, width, height in (boxes + random.integers(-3, 4, boxes.shape)).clip(0):
         pixels[y : y + height, x : x + width] += 170
     jpeg = io.BytesIO()
     Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(jpeg, "JPEG", quality=30)

@@ -116,7 +116,8 @@ Files = Folder | Archive
 
 def folders_named(files: Files, *names: str) -> list[str]:
     """Those at the top with one of these names, in any letter case."""
-    return [child for name in names for child in files.children() if child.lower() == name]
+    found = [child for child in files.children() if child.lower() in names]
+    return sorted(found, key=lambda child: names.index(child.lower()))
 
 
 def open_files(path: Path) -> Files:
