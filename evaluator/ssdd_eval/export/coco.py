@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..datasets import Split
+from ..geometry import Quads
 from .coco_document import coco_content
 from .loadable import coco_path, loadable
 from .parts import Entry, Export, Link
@@ -25,7 +26,7 @@ def coco_files(export: Export) -> Iterator[Entry]:
         yield f"annotations/instances_{role}2017.json", Link(coco_path(part))
         for file in map(dataset.image_file_name, filter(dataset.has_image, split.names)):
             yield f"{role}2017/{file}", Link(f"images/{part}/{file}")
-        if export.label_kind == "rbox":
+        if isinstance(split.labels[export.label_kind].shapes, Quads):
             yield f"annotations/rotated_{role}.json", _with_five_numbers(export, split)
 
 
