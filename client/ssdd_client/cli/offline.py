@@ -40,6 +40,7 @@ def score(file: Path, task: str, split: str, val: float | None, as_json: bool, *
     dataset, reading = load_given_dataset(task, **given)
     if split == "val":
         dataset = validation_set(dataset, val)
+        echo(f"Note: The test split below is the {len(dataset.test.names):,} validation images.", err=True)
     report = evaluate(file, dataset, task, **reading).to_dict()
     if as_json:
         print_json(report)
