@@ -22,6 +22,7 @@ LAYOUTS = {
     9: LineLayout("rbox", "class score x1 y1 x2 y2 x3 y3 x4 y4"),
 }
 WITHOUT_SCORE = (4, 8)
+WILDEST_SHARE = 20  # of an image's side: early in training, YOLO's rotated boxes reach far over the edge
 WORDS = re.compile(r"[^\d/\\]+")
 
 
@@ -97,7 +98,10 @@ def _fits(category: str, numbers: list[float], index: ImageIndex, is_for_one_ima
 
 
 def _has_score_then_pixels(numbers: list[float]) -> bool:
-    return len(numbers) in LAYOUTS and 0 <= numbers[0] <= 1 and max(numbers[1:]) > LARGEST_SHARE
+    if len(numbers) not in LAYOUTS or not 0 <= numbers[0] <= 1:
+        return False
+    may_end_in_score = len(numbers) == 9 and 0 < numbers[-1] < 1
+    return max(numbers[1:]) > (WILDEST_SHARE if may_end_in_score else LARGEST_SHARE)
 
 
 def _first_line(member: Member) -> tuple[str, list[float]]:

@@ -39,6 +39,8 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
     if not lines.text:
         raise no_detections()
     layout = _find_layout(lines)
+    if layout is BOXES[10] and wanted.label_kind == POLYGONS.label_kind and _are_upright(lines):
+        layout = POLYGONS  # early in training, each mask fills its box
     if layout.label_kind != wanted.label_kind:
         raise WrongShapes(layout.label_kind)
     if layout is POLYGONS:
@@ -76,6 +78,12 @@ def _find_layout(lines: Lines) -> LineLayout:
     if commonest in BOXES and (field_counts == commonest).mean() > 0.9:
         return BOXES[commonest]
     return POLYGONS
+
+
+def _are_upright(lines: Lines) -> bool:
+    """Whether every line of four points is an upright rectangle, as a model's rotated boxes never all are."""
+    corners = (fields[1:-1] for line in lines.text if len(fields := line.split()) == 10)
+    return all(len({*points[::2]}) <= 2 and len({*points[1::2]}) <= 2 for points in corners)
 
 
 def _box_rows(lines: Lines, images: ImageKeys, fields: str) -> Rows:
