@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, first_of_each, ranges, sort_stably
+from .arrays import Bools, Floats, Ints, first_of_each, group_starts, ranges, sort_stably
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
@@ -27,6 +27,8 @@ class Detections(Predictions):
     reading: Reading
     warnings: list[str] = field(default_factory=list)
     whole_file: Detections | None = None  # where these are its detections on one part of the test images
+    per_image: int = MAX_PER_IMAGE  # the most that were kept
+    best_dropped_score: float = -np.inf  # of those past that number
 
     def __len__(self) -> int:
         return len(self.score)
@@ -85,16 +87,16 @@ def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:
     return shapes.overlaps(image, labels.shapes, labels.image)  # type: ignore[arg-type]  # one task, one type
 
 
-def rank(image: Ints, score: Floats) -> tuple[Ints, Ints]:
+def rank(image: Ints, score: Floats, per_image: int = MAX_PER_IMAGE) -> tuple[Ints, Ints]:
     """The rows that count, in the order of `Detections`, and the rank of each in its image."""
     rows_per_image = np.bincount(image)
     by_score = np.argsort(-score)
     score_rank = np.empty(len(score), np.int64)  # equal scores have the same
     score_rank[by_score] = np.cumsum(first_of_each(score[by_score]))
-    _, order = sort_stably(score_rank * len(rows_per_image) + image)  # by score, and then by image
+    _, by_image = sort_stably(image * (len(score) + 1) + score_rank)
 
-    _, by_image = sort_stably(image[order])
-    rank_in_image = np.empty(len(score), np.int64)
-    rank_in_image[by_image] = ranges(np.zeros_like(rows_per_image), rows_per_image)
-    counted = rank_in_image < MAX_PER_IMAGE
-    return order[counted], rank_in_image[counted]
+    counted = rows_per_image.clip(max=per_image)
+    rank_in_image = ranges(np.zeros_like(counted), counted)
+    rows = by_image[np.repeat(group_starts(rows_per_image), counted) + rank_in_image]
+    _, order = sort_stably(score_rank[rows])
+    return rows[order], rank_in_image[order]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ssdd_eval import Reading, evaluate, read_predictions, to_file
+from tests.evaluator.frameworks import Tensor
 from tests.evaluator.spellings import SPELLINGS, WRAPPINGS, detections, plain, rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' decode
@@ -52,24 +53,6 @@ def test_a_label_folder(demo, tmp_path):
     assert to_file(tmp_path) == to_file(tmp_path)
 
 
-class Tensor:
-    """The methods by which a PyTorch tensor is known."""
-
-    def __init__(self, values):
-        self.values = np.array(values)
-
-    def detach(self):
-        return self
-
-    cpu = detach
-
-    def numpy(self):
-        return self.values
-
-    def __iter__(self):
-        return map(Tensor, self.values)
-
-
 @pytest.mark.parametrize("kind", [list, np.array, Tensor])
 @pytest.mark.parametrize("task", SPELLINGS)
 def test_a_models_outputs_in_memory(demo, task, kind):
@@ -107,3 +90,9 @@ def test_yolo_polygons_include_their_edge_pixels(demo):
     }
     masks = read_predictions(plain(files), demo, "segm").shapes
     assert (masks.area.tolist(), masks.bounds.T.tolist()) == ([50], [[10, 10, 20, 15]])
+
+
+def test_a_line_of_one_file_starts_with_an_id_and_not_with_a_class(demo):
+    id_map = b'{"images": [{"id": 0, "file_name": "000009.jpg"}]}'
+    for file in (b"0 0.9 1 1 9 9", plain({"results.txt": "0 0.9 1 1 9 9", "log.txt": "done"})):
+        assert read_predictions(file, demo, "bbox", id_map=id_map).image.tolist() == [1]

@@ -114,6 +114,12 @@ class Archive:
 Files = Folder | Archive
 
 
+def folders_named(files: Files, *names: str) -> list[str]:
+    """Those at the top with one of these names, in any letter case."""
+    found = [child for child in files.children() if child.lower() in names]
+    return sorted(found, key=lambda child: names.index(child.lower()))
+
+
 def open_files(path: Path) -> Files:
     try:
         path = path.expanduser().resolve()
@@ -124,7 +130,7 @@ def open_files(path: Path) -> Files:
         return Folder(path)
     if path.suffix.lower() == ".rar":
         raise DatasetError(f"{path} is a RAR archive. Unpack it, and give the folder.")
-    if path.suffix.lower() == ".json":
+    if path.suffix.lower() in (".json", ".yaml", ".yml", ".xml", ".txt"):
         raise DatasetError(f"{path} is one file of a dataset. Give its folder, {path.parent}.")
     return Archive(path, stamp)
 

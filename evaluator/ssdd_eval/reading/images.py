@@ -35,6 +35,18 @@ NAMES_ARE_IDS = (
     "The image ids are written as text and read as the images' names, but they look like ids. "
     "Write them as numbers, or give each row a file_name."
 )
+# DOTA's tools name a tile NAME__SIZE__LEFT___TOP. Others add its place or its number to the image's name.
+DOTA_TILE = re.compile(r".+__[\d.]+__\d+___\d+")
+TILE_SUFFIX = re.compile(r"([_-]+[a-z]{0,4}\d+){2,6}|[_-]+(tile|patch|crop|slice)[\d_-]*", re.IGNORECASE)
+UNMERGED_TILES = (
+    "They look like tiles (patches) cut from the images. Merge the tiles' detections back into whole images "
+    "first: merge_patches=True in MMRotate's DOTAMetric, or ResultMerge in the DOTA devkit."
+)
+UNNAMED = re.compile(r"image\d+\.jpg")
+MADE_UP_NAMES = (
+    "Ultralytics makes up such names for images that it gets as arrays. "
+    "Predict on the files, or give dict(zip(names, results))."
+)
 
 
 def locate(
@@ -61,6 +73,8 @@ def locate(
         )
 
     meaning = {key: _meaning_of_id(key, listed_by_id) if key in ids else key for key in keys}
+    if index.name_by_text_id:
+        meaning |= _names_of_text_ids(meaning, images, index, listed_by_id)
     image_by_key = {key: image for key in keys if (image := index.find(meaning[key])) is not None}
     if unknown := [key for key in keys if key not in image_by_key]:
         first = where(images.by_row.index(unknown[0]))
@@ -142,6 +156,18 @@ def _meaning_of_id(id_: Key, listed_by_id: Mapping[str, ListedImage]) -> Key:
     return entry.file_name or entry.id
 
 
+def _names_of_text_ids(
+    meaning: Mapping[Key, Key], images: ImageKeys, index: ImageIndex, listed_by_id: Mapping[str, ListedImage]
+) -> dict[Key, Key]:
+    """Where a dataset's ids are texts, one is meant if it was written as an id, or if it is no name."""
+    names: dict[Key, Key] = {}
+    for key, meant in meaning.items():
+        is_image_id = not listed_by_id and (isinstance(key, int) or key in images.text_ids)
+        if str(meant) in index.name_by_text_id and (is_image_id or index.find(meant) is None):
+            names[key] = index.name_by_text_id[str(meant)]
+    return names
+
+
 def _check_not_merged(
     image_by_key: Mapping[Key, int],
     meaning: Mapping[Key, Key],
@@ -199,7 +225,17 @@ def _outside_split(
     )
 
 
+def _is_tile(path: str, index: ImageIndex) -> bool:
+    name = name_spellings(path).bare
+    cuts = (cut for cut in range(1, len(name)) if TILE_SUFFIX.fullmatch(name, cut))
+    return bool(DOTA_TILE.fullmatch(name)) or any(index.by_name(name[:cut]) is not None for cut in cuts)
+
+
 def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index: ImageIndex) -> str:
+    if isinstance(unknown[0], str) and _is_tile(unknown[0], index):
+        return UNMERGED_TILES
+    if all(UNNAMED.fullmatch(str(key)) for key in unknown):
+        return MADE_UP_NAMES
     numbers = [int(key) for key in map(str, every) if PLAIN_NUMBER.fullmatch(key)]
     if len(numbers) == len(every):
         if all(index.by_number_in_name(number) is not None for number in numbers):
@@ -210,9 +246,11 @@ def _likely_cause(unknown: list[Key], every: list[Key], dataset: Dataset, index:
                 f"The ids run from {min(numbers)} to {max(numbers)}, so they look sequential. {GIVE_ID_MAP}"
             )
     training = ImageIndex(dataset.train.names, dataset.train.ids.tolist())
-    if all(training.find(key) is not None for key in unknown):
+    training_ids = set(dataset.train.text_ids)
+    if all(str(key) in training_ids or training.find(key) is not None for key in unknown):
         cause = (
-            "They are training images, so this looks like another split. Predict on the official test split."
+            "They are training images, so this looks like another split. Predict on the official test split "
+            "(split=test in Ultralytics). To score an export's validation images, run ssdd score --split val."
         )
         return f"{cause} If the ids are your own numbering instead: {GIVE_ID_MAP}" if numbers else cause
     return (

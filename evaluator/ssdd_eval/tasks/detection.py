@@ -4,6 +4,7 @@ from .. import reading
 from ..datasets import Dataset, sample_predictions
 from ..datasets.standards import SizeEdges
 from ..detections import Detections
+from ..errors import SSDDError
 from ..export.coco import coco_files
 from ..export.yolo import yolo_files
 from ..metrics import Count, Metric, MetricGroup, MetricTable
@@ -23,7 +24,7 @@ AP = Metric(
     "AP",
     "AP",
     meaning="COCO’s average precision at 101 recall points, averaged over 10 IoU thresholds from 0.50 to "
-    f"0.95. The best {MAX_PER_IMAGE} detections of each image count.",
+    f"0.95. The best {MAX_PER_IMAGE} detections of each image count, unless the dataset sets another number.",
     seed_sd=SEED_SD,
 )
 AP50 = Metric("AP50", "AP", "50", meaning=AT_ONE_IOU, seed_sd=SEED_SD)
@@ -123,10 +124,12 @@ class DetectionTask(Task[Detections]):
         return predictions.of_images(dataset.scored_images, self.labels(dataset), self.label_hash(dataset))
 
     def score(self, predictions: Detections, dataset: Dataset, resamples: int) -> DetectionReport:
+        if predictions.per_image != dataset.max_detections:
+            raise SSDDError("These predictions were read with another `max_detections`. Read the file again.")
         return DetectionReport(predictions, dataset, self.label_kind, self.metrics, resamples)
 
     def to_file(self, source: reading.Source, threshold: float | None = None) -> bytes:
-        return reading.to_file(source)
+        return reading.to_file(source, self.label_kind)
 
     def sample(self, dataset: Dataset, seed: int = 0) -> bytes:
         return sample_predictions(dataset, self.label_kind, seed)
