@@ -9,6 +9,7 @@ import pytest
 
 import ssdd_eval
 from ssdd_client.cli import main
+from ssdd_eval.export.download import write_download
 from ssdd_eval.running import local
 from tests.models import graphs
 
@@ -87,3 +88,15 @@ assert not events, events
         Path(name).write_bytes(data)
     done = subprocess.run([sys.executable, "-c", code, *models], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_download_without_test_images_is_tried_on_its_validation_images(demo, capsys):
+    with Path("secret.zip").open("wb") as file:
+        write_download(demo, file, test_images=False)
+    given = ["--task", "bbox", "--data", "secret.zip"]
+    assert main(["run", "model.onnx", "--out", "found.json", *given]) == 2
+    assert "--split val" in capsys.readouterr().err
+    assert main(["run", "model.onnx", "--out", "found.json", *given, "--split", "val"]) == 0
+    capsys.readouterr()
+    assert main(["score", "found.json", *given, "--split", "val", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["subsets"]["all"]["AP50"] > 0

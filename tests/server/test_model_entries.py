@@ -15,7 +15,16 @@ from ssdd_eval.running import decode_image, run_model
 from ssdd_server.jobs import leases
 from ssdd_server.models import Image, ModelRun, Submission
 from ssdd_server.sandbox import process
-from ssdd_server.services import account_export, integrity, loading, model_runs, quota, rescoring, tokens
+from ssdd_server.services import (
+    account_export,
+    integrity,
+    loading,
+    model_runs,
+    quota,
+    rescoring,
+    tokens,
+    version_changes,
+)
 from ssdd_server.services.model_runs import MODELS
 from tests.models import graphs
 from tests.needs import need
@@ -145,9 +154,10 @@ def test_each_fault_is_named_and_only_a_quick_one_is_free(
         assert quota.models_remaining(alice) == before - (not is_free)
     assert uploads(store) == []
 
-    rescoring.start(Submission.objects.all(), "again")
-    assert not run_models()
-    assert "its model failed" in finished(api, entry["id"])["error"]
+    # They leave nothing to score again, and keep no board from its next version.
+    assert not rescoring.start(Submission.objects.all(), "again").evaluations.exists()
+    assert not rescoring.stale_entries().exists() and not version_changes.awaited_entries(board).exists()
+    assert finished(api, entry["id"])["error"] == entry["error"]
     assert quota.models_remaining(alice) == 7
 
 
@@ -212,7 +222,9 @@ def test_secret_images_stay_on_the_server(store, demo, staff, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(model_runs.model_images, "trial_pictures", lambda *_: [])
         unnamed = finished(ann, accepted(ann, graphs.gives_nan(), dataset="harbour"))
-    assert unnamed["error"] == f"{model_runs.ON_SECRET_IMAGES} {model_runs.NOT_FORGIVEN}"
+    assert unnamed["error"] == " ".join(
+        [model_runs.ON_SECRET_IMAGES, model_runs.NOTHING_IN_TRIAL, model_runs.NOT_FORGIVEN]
+    )
     assert "NaN" in ModelRun.objects.get(submission=unnamed["id"]).staff_error
     assert ann.team["quota_remaining"] == 2
 

@@ -1,6 +1,7 @@
 """A challenge's pages in each of its states, and a team's forms when they come twice or late."""
 
 import pytest
+from django.contrib.messages import get_messages
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ssdd_eval import load_dataset
@@ -90,8 +91,10 @@ def test_the_form_counts_for_the_team_and_keeps_what_a_late_upload_typed(owner, 
 
     team = teams.join(alice, challenge)
     assert not get(owner, FORM).all(name="public")
-    assert [upload(seed).status_code for seed in range(3)] == [302, 302, 429]
+    answers = [upload(seed) for seed in range(3)]
+    assert [answer.status_code for answer in answers] == [302, 302, 429]
     assert team.entries.count() == 2
+    assert not any("already arrived" in str(message) for message in get_messages(answers[0].wsgi_request))
     assert "Try again" in get(owner, FORM).one(id="why-not").text
     pass_deadline(challenge)
     late = upload(3)

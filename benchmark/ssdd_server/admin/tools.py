@@ -121,7 +121,7 @@ class ToolsAdmin(ReadOnlyAdmin):
         if not (form := NameForm(request, row.name)).is_valid():
             lines = [
                 "Everyone will see the test labels, and the test images unless they are secret.",
-                "Entrants will see their curves, and their errors on each image.",
+                "Unless the images are secret, entrants will see their curves and their errors.",
                 "From then on, a file can be copied from the labels.",
                 *exposure.publishing_warnings(self.dataset_of(row)),
             ]

@@ -38,6 +38,10 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
     def listed(self) -> SubmissionQuerySet:
         return self.filter(LISTED)
 
+    def scorable(self) -> SubmissionQuerySet:
+        """A model that failed by its own fault leaves nothing to score."""
+        return self.exclude(file="", model="")
+
 
 class Submission(models.Model):
     """An entry: one uploaded file with its details."""

@@ -77,7 +77,7 @@ def methods(
 def estimates_of(user: policy.Visitor, entry: Submission, names: Sequence[str]) -> dict[str, Estimate]:
     """By the column's name, such as "all.AP". With no names, for the columns of a default table."""
     if not policy.can_see_resamples(user, entry.board):
-        raise Forbidden(f"The test labels of {entry.board} are hidden, and resamples would give them away.")
+        raise Forbidden(f"{entry.board} gives no resamples, because they tell of its single test images.")
     if len(names) > MAX_COLUMNS:
         raise Invalid(f"Ask for at most {MAX_COLUMNS} columns at once.")
     evaluation = scored(entry)

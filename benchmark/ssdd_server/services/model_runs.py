@@ -35,8 +35,9 @@ SECRET_PROGRESS_STEPS = 4  # the time that each image takes could tell of its pi
 ON_SECRET_IMAGES = (
     "The model ran on the trial images, but not on all test images. They are secret, so the cause is not "
     "shown: it is too much time or memory, an error, or an output that cannot be scored. "
-    "Try the model on the training images with `ssdd run`."
+    "Try the model on the download's images with `ssdd run --split val`."
 )
+NOTHING_IN_TRIAL = "It found nothing in the trial images: check its normalisation and its score threshold."
 FORGIVEN, NOT_FORGIVEN = "No quota was used.", "It counts against the quota."
 
 
@@ -84,11 +85,7 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
         pictures = model_images.test_pictures(board.dataset, images)
         trial = model_images.trial_pictures(board.dataset, images) if is_secret else []
         niceness = REFERENCE_NICENESS if entry.reference else settings.SSDD_MODEL_NICENESS
-        limits = Limits(
-            settings.SSDD_MODEL_SECONDS,
-            settings.SSDD_MODEL_MEMORY_MB,
-            niceness,
-        )
+        limits = Limits(settings.SSDD_MODEL_SECONDS, settings.SSDD_MODEL_MEMORY_MB, niceness)
         tick = partial(save_progress, job, len(trial), len(pictures))
         pool = Pool(read_model(entry), board.task, threshold, len(pictures), limits, tick)
         has_seen_secrets = False
@@ -107,7 +104,8 @@ class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
             costly = time.thread_time() - started > workload.short_try_seconds(dataset)
         except (ModelFault, Refusal) as error:
             if has_seen_secrets:
-                return Faulty(ON_SECRET_IMAGES, staff_error=str(error))
+                hint = "" if any(each.scores for each in found_in_trial) else f" {NOTHING_IN_TRIAL}"
+                return Faulty(ON_SECRET_IMAGES + hint, staff_error=str(error))
             return Faulty(str(error), forgivable=pool.cpu_seconds < FORGIVEN_SECONDS)
         except NoSandbox as error:
             raise LostFile(f"The server cannot run models safely. {error}") from None

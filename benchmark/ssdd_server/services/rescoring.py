@@ -21,7 +21,7 @@ MAX_WAKE_UPS = 32  # each starts a chain of jobs, so this many workers join in
 def stale_entries() -> QuerySet[Submission]:
     """Those with no score on their board's newest version, and none on its way."""
     on_newest = Evaluation.objects.filter(submission=OuterRef("pk"), version=OuterRef("newest"))
-    entries = Submission.objects.annotate(newest=Coalesce("board__next_version", "board__version"))
+    entries = Submission.objects.scorable().annotate(newest=Coalesce("board__next_version", "board__version"))
     return entries.filter(~Exists(on_newest.exclude(status=Status.FAILED)))
 
 
@@ -31,7 +31,7 @@ def start(entries: QuerySet[Submission], description: str, user: User | None = N
     for board in boards.lock_all(entries.values_list("board", flat=True)):
         boards.mark_changed(board)
         ranks = rows.ranks_by_entry(board)
-        oldest_first = entries.filter(board=board).order_by("created_at")
+        oldest_first = board.submissions.scorable().filter(pk__in=entries.values("pk")).order_by("created_at")
         values = dict(oldest_first.values_list("pk", "evaluation__ranking_value"))
         model_uploads.queue_again(oldest_first)
         Evaluation.objects.bulk_create(

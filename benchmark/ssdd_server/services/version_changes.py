@@ -44,7 +44,7 @@ def awaited_entries(board: Board) -> QuerySet[Submission]:
     """
     evaluations = next_evaluations(board)
     undecided = Exists(evaluations.filter(UNFINISHED)) & ~Exists(evaluations.filter(status=Status.SCORED))
-    return board.submissions.filter(~Exists(evaluations) | (HAS_A_SCORE & undecided))
+    return board.submissions.scorable().filter(~Exists(evaluations) | (HAS_A_SCORE & undecided))
 
 
 def lost_entries(board: Board) -> QuerySet[Submission]:

@@ -17,30 +17,29 @@ def val_option(meaning: str) -> options.Decorator:
     return click.option("--val", type=float, metavar="SHARE", help=f"{meaning} {default}")
 
 
+split_options = options.together(
+    click.option(
+        "--split",
+        type=click.Choice(["test", "val"]),
+        default="test",
+        help="val is the training images that `ssdd export` holds out. Default: test.",
+    ),
+    val_option("With --split val: the share that you gave to `ssdd export`."),
+)
+
+
 @click.command()
 @click.argument("file", type=options.EXISTING)
 @options.task
-@click.option(
-    "--split",
-    type=click.Choice(["test", "val"]),
-    default="test",
-    help="val is the training images that `ssdd export` holds out. Default: test.",
-)
-@val_option("With --split val: the share that you gave to `ssdd export`.")
+@split_options
 @options.reading
 @options.data
 @options.as_json
-def score(file: Path, task: str, split: str, val: float | None, as_json: bool, **given: Any) -> None:
+def score(file: Path, task: str, as_json: bool, **given: Any) -> None:
     """Score a prediction file or folder, with no server."""
     from ssdd_eval import evaluate
-    from ssdd_eval.datasets.validation import validation_set
 
-    if val is not None and split != "val":
-        raise click.UsageError("--val needs --split val.")
-    dataset, reading = load_given_dataset(task, **given)
-    if split == "val":
-        dataset = validation_set(dataset, val)
-        echo(f"Note: The test split below is the {len(dataset.test.names):,} validation images.", err=True)
+    dataset, reading = load_given_split(task, **given)
     report = evaluate(file, dataset, task, **reading).to_dict()
     if as_json:
         print_json(report)
@@ -69,11 +68,30 @@ def export(out: Path, task: str, format: str, val: float | None, as_json: bool, 
     TASKS[task].export(dataset, out, format, val)
     held_out = len(validation_names(dataset, val))
     counts = {"train": len(dataset.train.names) - held_out, "val": held_out, "test": len(dataset.test.names)}
+    if not dataset.has_test_labels:
+        echo(
+            "Note: The test labels are hidden. If the test images are secret, they are only listed.", err=True
+        )
     if as_json:
         print_json({"folder": str(out.resolve()), "task": task, "format": format, **counts})
     else:
         images = "{train} training, {val} validation and {test} test images".format_map(counts)
         echo(f"Wrote {images} to {click.format_filename(out)}")
+
+
+def load_given_split(
+    task: str, split: str, val: float | None, **given: Any
+) -> tuple[Dataset, dict[str, Any]]:
+    """As `load_given_dataset`, for a command that has `split_options`."""
+    from ssdd_eval.datasets.validation import validation_set
+
+    if val is not None and split != "val":
+        raise click.UsageError("--val needs --split val.")
+    dataset, others = load_given_dataset(task, **given)
+    if split == "val":
+        dataset = validation_set(dataset, val)
+        echo(f"Note: The test split below is the {len(dataset.test.names):,} validation images.", err=True)
+    return dataset, others
 
 
 def load_given_dataset(

@@ -7,13 +7,14 @@ from typing import Any
 import click
 
 from . import options
-from .offline import load_given_dataset
+from .offline import load_given_split, split_options
 from .output import echo, print_json
 
 
 @click.command("run")
 @click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @options.task
+@split_options
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
@@ -37,7 +38,9 @@ def run_model(model: Path, task: str, out: Path, as_json: bool, **given: Any) ->
 
     if out.exists() and out.samefile(model):
         raise click.UsageError("--out names the model itself.")
-    dataset, settings = load_given_dataset(task, **given)
+    dataset, settings = load_given_split(task, **given)
+    if dataset.labels_hidden and not any(map(dataset.has_image, dataset.test_images.names)):
+        raise click.UsageError("This download has no test images. Try the model with --split val.")
     out.parent.mkdir(parents=True, exist_ok=True)
     images = len(dataset.test_images.names)
     with click.progressbar(

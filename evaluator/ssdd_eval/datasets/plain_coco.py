@@ -73,7 +73,8 @@ def read_plain_coco(files: Files, about: About) -> Layout:
         notes.append(f"There is no test file, so {paths['test'][0]} is the test split.")
     if len(paths["val"]) > 1 or not paths["train"]:
         paths["val"] = []
-    splits, image_paths = {}, {}
+    splits = {}
+    image_paths: dict[str, str] = {}
     for split, found in paths.items():
         if len(found) > 1:
             raise DatasetError(f"{files.where()} has several files for its {split} split: {some(found)}.")

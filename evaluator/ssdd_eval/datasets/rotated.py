@@ -61,7 +61,7 @@ def _likely_angle(ships: Sequence[Annotation]) -> str:
 
 def _misfit(ship: Annotation, unit: float) -> float:
     """How far the polygon's extent along the box's axes is from the box's sides."""
-    _, _, width, height, angle = ship.bbox or ()
+    width, height, angle = (ship.bbox or [])[2:]
     ring, cos, sin = ship.polygons[0], math.cos(angle * unit), math.sin(angle * unit)
     points = list(zip(ring[::2], ring[1::2], strict=False)) or [(0.0, 0.0)]
     along, across = [x * cos + y * sin for x, y in points], [y * cos - x * sin for x, y in points]

@@ -32,7 +32,8 @@ def validation_names(dataset: Dataset, share: float | None = None) -> tuple[str,
     for group in groups:
         if len(chosen) + len(group) <= wanted:
             chosen.update(group)
-    chosen = chosen or set(min(groups, key=len))
+    smallest = min(groups, key=len)
+    chosen = chosen or set(smallest)
     return tuple(name for name in names if name in chosen)
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
+from ..datasets.model import LABEL_KINDS
 from ..errors import Refusal
 from ..protocol import MAX_PER_IMAGE
 from ..reading.wording import quote
@@ -77,7 +78,7 @@ class Yolo(Layout):
                 f"This Ultralytics {self.kind} model gives no {task.shapes}, which the task {task.name} "
                 f"scores. Its task is {fits}."
             )
-        self.wants_masks = task.label_kind == "segm"
+        self.wants_masks = LABEL_KINDS[task.label_kind].has_polygons
         try:
             self._read(graph, metadata)
         except ValueError, SyntaxError, TypeError, AttributeError, RecursionError, OverflowError:

@@ -93,5 +93,9 @@ def delete_account(request: SignedIn) -> HttpResponse:
             logout(request)
             messages.success(request, "Your account, its entries and their files are deleted.")
             return redirect("home")
-    context = {"form": form, "entries": policy.editable_entries(request.user).count()}
+    context = {
+        "form": form,
+        "entries": policy.editable_entries(request.user).count(),
+        "has_teams": policy.memberships(request.user).exists(),
+    }
     return render(request, "web/delete_account.html", context)

@@ -127,7 +127,8 @@ def _submit(request: SignedIn, board: Board, form: SubmitForm) -> Submission:
         "arrived_at": arrivals.time_of(request),
     }
     entry = submit(request.user, board, data["file"], form.details(), **options)
-    if entry.created_at < sent_at:
+    # A challenge dates an entry by its arrival, so only its first job tells when it was saved.
+    if entry.evaluations.filter(created_at__lt=sent_at).exists():
         messages.warning(request, ALREADY_ARRIVED)
     return entry
 

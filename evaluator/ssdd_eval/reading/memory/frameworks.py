@@ -150,7 +150,7 @@ def _from_sequence(outputs: list[Any] | tuple[Any, ...], sought: Sought) -> Part
     shape = shape_of(first)
     if len(shape) == 1 and shape[0] in ROTATED_COORDINATES:
         return _from_table(outputs, sought)
-    boxes, scores, masks, *_ = *outputs, None, None
+    boxes, scores, masks = [*outputs, None, None][:3]
     return Parts(scores, boxes, masks)
 
 
