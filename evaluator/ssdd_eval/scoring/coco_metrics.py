@@ -67,7 +67,7 @@ class CocoCurves:
         ap = precision.mean(axis=2)
         recall = is_hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
         recall_by_best = {
-            count: found[has_ship].sum() / len(IOU_THRESHOLDS) / max(ships[ALL_SIZES], 1)
+            count: (found[has_ship] / len(IOU_THRESHOLDS)).sum() / max(ships[ALL_SIZES], 1)
             for count, found in self._found_by_best.items()
         }
 
