@@ -209,3 +209,14 @@ def ultralytics(task, names=("ship",), version="8.4.277", imgsz=(64, 64), end2en
         "end2end": str(end2end),
         "args": str(arguments),
     }
+
+
+def brightest_of_three():
+    """It takes a fixed batch, and scores one box on each image by its brightest pixel."""
+    body = """
+        copy = Conv(image, one)
+        scores = ReduceMax <keepdims = 0> (copy, plane)
+        boxes = Identity(three)
+    """
+    weights = {"one": np.ones((1, 1, 1, 1)), "plane": [2, 3], "three": np.tile([1.0, 1, 9, 9], (3, 1, 1))}
+    return build(body, "float[3, 1, 40, 80] image", "float[3, 1, 4] boxes, float[3, 1] scores", weights)

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
@@ -7,7 +9,7 @@ from ssdd_eval import evaluate
 from ssdd_eval.running import run_model
 from ssdd_eval.running.images import resize
 from ssdd_eval.running.model import Model
-from tests.models.graphs import build, constant
+from tests.models.graphs import brightest_of_three, build, constant
 
 BLANK = np.zeros((40, 80), np.uint8)
 FIXED = "float[1, 3, 40, 40] image"  # the image is halved, and lies in the rows from 10 to 30
@@ -131,18 +133,23 @@ def test_a_semantic_model_scores_as_its_arrays_do_at_the_given_threshold(demo, d
 
 
 def test_a_fixed_batch_gives_each_image_its_own_answer_and_its_share_of_the_work():
-    body = """
-        copy = Conv(image, one)
-        scores = ReduceMax <keepdims = 0> (copy, plane)
-        boxes = Identity(three)
-    """
-    weights = {"one": np.ones((1, 1, 1, 1)), "plane": [2, 3], "three": np.ones((3, 1, 4))}
-    model = Model(
-        build(body, "float[3, 1, 40, 80] image", "float[3, 1, 4] boxes, float[3, 1] scores", weights), "bbox"
-    )
-    found = [model.run(BLANK + level) for level in (51, 255, 102, 204)]
+    model = Model(brightest_of_three(), "bbox")
+    found = [model.run(BLANK + 51), *model.run_together(BLANK + level for level in (255, 102, 204))]
     assert [each.scores[0] for each in found] == approx([0.2, 1, 0.4, 0.8])
-    assert found[0].flops == approx(2 * 40 * 80)
+    assert [each.flops for each in found] == approx([2 * 40 * 80] * 4)
+
+
+def test_a_fixed_batch_is_run_once_for_as_many_images(demo, monkeypatch):
+    sizes, run_together = [], Model.run_together
+
+    def counted(self, images):
+        sizes.append(len(found := run_together(self, images)))
+        return found
+
+    monkeypatch.setattr(Model, "run_together", counted)
+    monkeypatch.setattr("ssdd_eval.running.model.warm_up", lambda: None)
+    run_model(brightest_of_three(), demo, cores=2)
+    assert (sum(sizes), len(sizes)) == (len(demo.test.names), math.ceil(len(demo.test.names) / 3))
 
 
 def test_images_are_resized_as_by_opencv():

@@ -94,7 +94,7 @@ def test_a_download_without_test_images_is_tried_on_its_validation_images(demo, 
     with Path("secret.zip").open("wb") as file:
         write_download(demo, file, test_images=False)
     given = ["--task", "bbox", "--data", "secret.zip"]
-    assert main(["run", "model.onnx", "--out", "found.json", *given]) == 2
+    assert main(["run", "model.onnx", "--out", "found.json", *given]) == 1
     assert "--split val" in capsys.readouterr().err
     assert main(["run", "model.onnx", "--out", "found.json", *given, "--split", "val"]) == 0
     capsys.readouterr()

@@ -120,6 +120,12 @@ def test_the_life_of_a_model(
     assert uploads(store) == [] and quota.models_remaining(alice) == 2
 
 
+def test_a_fixed_batch_gives_each_image_its_own_answer(board, api, demo, settings):
+    settings.SSDD_MODEL_CORES, model = 2, graphs.brightest_of_three()
+    finished(api, id := accepted(api, model))
+    assert download(api, id, "file") == run_model(model, demo, "bbox").predictions
+
+
 def test_a_graph_that_looks_its_answers_up_is_held(board, api, demo):
     labels, answers = demo.labels("bbox"), []
     boxes = np.array(labels.numbers())
@@ -188,7 +194,7 @@ def test_no_model_runs_where_the_sandbox_is_missing(
     monkeypatch.syspath_prepend(tmp_path)
     process.why_unavailable.cache_clear()
     request.addfinalizer(process.why_unavailable.cache_clear)
-    monkeypatch.setattr(process.Child, "ask", lambda *_: pytest.fail("a child was sent the model"))
+    monkeypatch.setattr(process.Child, "tell", lambda *_: pytest.fail("a child was sent the model"))
 
     answer = send(api, graphs.bright_spots())
     assert answer.status_code == 422 and "Unable to find libseccomp" in answer.json()["detail"]

@@ -38,7 +38,8 @@ def given(tmp_path, monkeypatch):
 def test_a_locked_child_reaches_no_file_socket_process_or_secret(given, tmp_path):
     values, listener = given
     with probe() as child:
-        answer = child.ask(Message(values), 0).values
+        child.tell(Message(values))
+        answer = child.answer(0).values
     assert answer["main"] == answer["thread"] == []
     assert set(answer["variables"]) <= {*start.VARIABLES, "LC_CTYPE"}  # which Python sets itself
     assert not (tmp_path / "written").exists()
@@ -53,7 +54,8 @@ def test_a_locked_child_reaches_no_file_socket_process_or_secret(given, tmp_path
 def test_a_child_dies_with_its_parent(given):
     def leave_one_behind():
         child = probe()
-        child.ask(Message(given[0]), 0)
+        child.tell(Message(given[0]))
+        child.answer(0)
         return child
 
     with ThreadPoolExecutor(1) as parent:

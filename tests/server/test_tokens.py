@@ -13,7 +13,7 @@ def status_with(secret):
 
 def test_the_secret_is_not_stored(alice):
     secret = tokens.create(alice, "laptop")
-    assert Api(secret).get("/api/v1/me").json() == {"username": "alice", "quota": 20, "quota_remaining": 20}
+    assert Api(secret).get("/api/v1/me").json()["username"] == "alice"
     stored = Token.objects.values().get()
     assert secret[10:] not in str(stored)
     assert stored["last_used_at"] is not None

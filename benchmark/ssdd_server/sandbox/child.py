@@ -1,8 +1,9 @@
-"""The only process that parses or runs a model. It gets one model, and then one image after another."""
+"""The only process that parses or runs a model. It gets one model, and then images, a batch at a time."""
 
 import math
 import os
 import sys
+from collections.abc import Iterator
 
 from .messages import Message, read_message
 from .start import send, start_locked
@@ -35,10 +36,18 @@ def serve() -> None:
     options, data = receive()
     model = Model(data, options["task"], options["threshold"])
     del data
-    send(Message({"run_as": model.run_as}))
+    send(Message({"run_as": model.run_as, "at_once": model.at_once}))
+
+    def batch() -> Iterator[np.ndarray]:
+        while True:
+            image, pixels = receive()
+            yield np.frombuffer(pixels, np.uint8).reshape(image["shape"])
+            if image["is_last"]:
+                return
+
     while True:
-        image, pixels = receive()
-        send(Message({}, model.run(np.frombuffer(pixels, np.uint8).reshape(image["shape"])).to_bytes()))
+        for found in model.run_together(batch()):
+            send(Message({}, found.to_bytes()))
 
 
 def receive() -> Message:

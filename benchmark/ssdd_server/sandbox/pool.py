@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 from ssdd_eval import Refusal
@@ -106,25 +107,42 @@ class Pool:
             with Child(CHILD, self.limits, self.watch) as child:
                 self.children.append(child)
                 child.wait_until_locked()
-                run_as = self.ask(child, self.loading).values.get("run_as")
-                self.run_as = self.run_as or str(run_as)
-                while number < self.allowed and (numbered := self.waiting.get()):
-                    index, picture = numbered
-                    self.results.put((index, *self.look_at(child, picture)))
+                child.tell(self.loading)
+                loaded = self.answer(child).values
+                self.run_as = self.run_as or str(loaded.get("run_as"))
+                at_once = max(given, 1) if isinstance(given := loaded.get("at_once"), int) else 1
+                while number < self.allowed and (batch := self.take(at_once)):
+                    self.look_at(child, batch)
         except BaseException as error:
             self.results.put(error)
 
-    def look_at(self, child: Child, picture: Picture) -> tuple[Found, int]:
-        pixels = picture.load()
-        height, width = pixels.shape[:2]
-        try:
-            answer = self.ask(child, Message({"shape": pixels.shape}, pixels.tobytes()))
-            return Found.from_bytes(answer.data, width, height), len(answer.data)
-        except (ModelFault, Refusal) as error:
-            raise ModelFault(f"{error} This happened on {picture.title}.") from None
+    def take(self, most: int) -> dict[int, Picture]:
+        """Waits for the first picture only. The answer is empty when the pool is closing."""
+        batch: dict[int, Picture] = {}
+        with suppress(queue.Empty):
+            while len(batch) < most:
+                if (numbered := self.waiting.get(block=not batch)) is None:
+                    return {}
+                batch[numbered[0]] = numbered[1]
+        return batch
 
-    def ask(self, child: Child, request: Message) -> Message:
-        answer = child.ask(request, MAX_FOUND_BYTES)
+    def look_at(self, child: Child, batch: dict[int, Picture]) -> None:
+        shapes = []
+        try:
+            for picture in batch.values():
+                pixels = picture.load()
+                shapes.append(pixels.shape)
+                values = {"shape": pixels.shape, "is_last": len(shapes) == len(batch)}
+                child.tell(Message(values, pixels.tobytes()))
+            for index, (height, width, *_) in zip(batch, shapes, strict=True):
+                data = self.answer(child).data
+                self.results.put((index, Found.from_bytes(data, width, height), len(data)))
+        except (ModelFault, Refusal) as error:
+            where = picture.title if len(batch) == 1 else f"a batch with {picture.title}"
+            raise ModelFault(f"{error} This happened on {where}.") from None
+
+    def answer(self, child: Child) -> Message:
+        answer = child.answer(MAX_FOUND_BYTES)
         if "out_of_memory" in answer.values:
             raise ModelFault(f"The model needs more than the limit of {self.limits.memory_mb} MB of memory.")
         if "error" in answer.values:

@@ -95,7 +95,7 @@ class Child:
         """By the kernel's count, which lasts until the process has been waited for."""
         return time.clock_gettime(~self.process.pid << 3 | 2)  # as clock_getcpuclockid does
 
-    def ask(self, request: Message, max_bytes: int) -> Message:
+    def tell(self, request: Message) -> None:
         assert self.locked_at is not None, "nothing goes to a child that is not locked"
         self.asked_at = self.cpu_clock()
         self.requests_made += 1
@@ -105,6 +105,8 @@ class Child:
                 while part:
                     self.wait_for(self.requests, select.POLLOUT)
                     part = part[os.write(self.requests, part) :]
+
+    def answer(self, max_bytes: int) -> Message:
         try:
             return read_message(self.read, max_bytes)
         except Garbled:

@@ -2,17 +2,19 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import batched, chain
 from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from ..datasets.model import Dataset
 from ..errors import Refusal, SSDDError
 from ..tasks import find_task
 from .files import why_unavailable
 from .found import Cost, Found, prediction_file
-from .images import decode_image
+from .images import Pixels, decode_image
 
 MOST_CORES = 8  # by default; each holds a copy of the model
 
@@ -69,23 +71,32 @@ def run_model(
     from .model import Model, warm_up
 
     data = model if isinstance(model, bytes) else Path(model).read_bytes()
-    names, own, reading = dataset.test_images.names, threading.local(), threading.Lock()
+    names, reading = dataset.test_images.names, threading.Lock()
+    idle: SimpleQueue[Model] = SimpleQueue()
 
-    def run(name: str) -> tuple[Found, str]:
-        if not hasattr(own, "model"):
-            own.model = Model(data, task, threshold)
+    def load(name: str) -> Pixels:
         with reading:
             file = dataset.read_image(name)
-        return own.model.run(decode_image(file, name)), own.model.run_as
+        return decode_image(file, name)
+
+    def run(group: Sequence[str]) -> list[Found]:
+        try:
+            own = idle.get_nowait()
+        except Empty:
+            own = Model(data, task, threshold)
+        found = own.run_together(map(load, group))
+        idle.put(own)
+        return found
 
     warm_up()
-    found, run_as = [], ""
+    found = []
     try:
+        idle.put(first := Model(data, task, threshold))
         with ThreadPoolExecutor(cores or min(os.process_cpu_count() or 1, MOST_CORES)) as pool:
-            for each, run_as in pool.map(run, names):  # noqa: B007  # every thread says the same
+            for each in chain.from_iterable(pool.map(run, batched(names, first.at_once, strict=False))):
                 found.append(each)
                 if progress:
                     progress()
     except MemoryError:
         raise Refusal("The model needs more memory than this machine has.") from None
-    return ModelRun(prediction_file(names, found), Cost.of(found), run_as)
+    return ModelRun(prediction_file(names, found), Cost.of(found), first.run_as)
