@@ -22,7 +22,7 @@ class HoldLimits:
     f1: float = math.inf
 
 
-# The best detectors that we know have an AP of 0.76, 0.66 and 0.73, distances of 0.86, 1.06 and 0.78 pixels,
+# The best detectors that we know have an AP of 0.76, 0.65 and 0.72, distances of 0.86, 1.06 and 0.78 pixels,
 # and an F1 of 0.97. Move the limits when honest entries come near them.
 SSDD_HOLD_LIMITS = {
     "bbox": HoldLimits(ap=0.85, distance=0.60, f1=0.995),
