@@ -154,11 +154,12 @@ def test_verdicts_follow_the_one_rule_and_too_few_images_are_no_tie(board, alice
         ("untested", False, None)
     }
 
-    standing = leaderboard.standing(made[leader["method"]][0])
+    entry = made[leader["method"]][0]
+    standing = leaderboard.standing(entry, leaderboard.rows_of([entry])[entry.pk])
     right = paired_difference(local[leader["method"]], local[second["method"]])
     assert (standing.row.id, standing.rival.id) == (leader["id"], second["id"])
     assert standing.difference.interval == pytest.approx(right.interval, abs=1e-6)
-    private = leaderboard.standing(enter(bob, board, poor, public=False))
+    private = leaderboard.standing(enter(bob, board, poor, public=False), None)
     assert (private.row, private.rival.id, private.difference.significant) == (None, leader["id"], True)
 
 

@@ -96,8 +96,12 @@ class Estimator:
 
     def of_column(self, column: Column) -> dict[int, Estimate]:
         if column not in self.known:
-            found = stored(self.evaluation_ids, [column[0]], column[1])
-            self.known[column] = {pk: estimate for (pk, _), estimate in found.items()}
+            key = column[1]
+            unknown = {column, *self.columns} - self.known.keys()
+            subsets = [subset for subset, other_key in unknown if other_key == key]
+            self.known |= {(subset, key): {} for subset in subsets}
+            for (pk, subset), estimate in stored(self.evaluation_ids, subsets, key).items():
+                self.known[subset, key][pk] = estimate
         return self.known[column]
 
     def compute(self, evaluation: Evaluation, needed: Column) -> dict[Column, Estimate]:

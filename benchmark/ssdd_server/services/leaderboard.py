@@ -148,8 +148,11 @@ def rows_of(entries: Iterable[Submission]) -> dict[str, Row]:
     return found
 
 
-def standing(entry: Submission) -> Standing | None:
-    """None if the entry has no score that can stand on its board, or the board has no other method."""
+def standing(entry: Submission, row: Row | None) -> Standing | None:
+    """None if the entry has no score that can stand on its board, or the board has no other method.
+
+    `row` is the entry's, from `rows_of`.
+    """
     board, evaluation = entry.board, entry.evaluation
     if evaluation is None or evaluation.status != Status.SCORED:
         return None
@@ -159,7 +162,6 @@ def standing(entry: Submission) -> Standing | None:
     rival = next((row for row in best_two if _is_rival(row, entry)), None)
     if rival is None:
         return None
-    row = rows_of([entry]).get(entry.pk)
     found = _estimates(board, "all", _fetch(board, "all", [one.id for one in (row, rival) if one]).values())
     if row:
         own = found.get(row.id)

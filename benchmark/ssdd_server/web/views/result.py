@@ -147,7 +147,8 @@ def _method(request: HttpRequest, entry: Submission, evaluation: Evaluation) -> 
     siblings = visible.filter(owner=entry.owner, method=entry.method).select_related(*entries.RELATED)
     runs = Paginator(siblings.order_by("-created_at"), RUNS_A_PAGE).get_page(page_number(request))
     rows = leaderboard.rows_of([entry, *runs])
-    row, standing = rows.get(entry.pk), leaderboard.standing(entry)
+    row = rows.get(entry.pk)
+    standing = leaderboard.standing(entry, row)
     repeats = visible.filter(evaluation__digest=evaluation.digest).exclude(pk=entry.pk)
     return {
         "row": row,
