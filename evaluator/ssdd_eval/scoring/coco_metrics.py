@@ -66,10 +66,8 @@ class CocoCurves:
 
         ap = precision.mean(axis=2)
         recall = is_hit.sum(axis=(1, 2)) / len(IOU_THRESHOLDS) / ships.clip(1)
-        recall_by_best = {
-            count: (found[has_ship] / len(IOU_THRESHOLDS)).sum() / max(ships[ALL_SIZES], 1)
-            for count, found in self._found_by_best.items()
-        }
+        found = {count: by_ship[has_ship] for count, by_ship in self._found_by_best.items()}
+        thresholds, all_ships = len(IOU_THRESHOLDS), max(ships[ALL_SIZES], 1)
 
         def defined(value: float, size: int = ALL_SIZES) -> float | None:
             return float(value) if ships[size] else None
@@ -84,9 +82,10 @@ class CocoCurves:
             "AP50": defined(ap[ALL_SIZES, AT_50]),
             "AP75": defined(ap[ALL_SIZES, AT_75]),
             **by_size("AP", mean_ap),
-            "AR1": defined(recall_by_best[1]),
-            "AR10": defined(recall_by_best[10]),
-            "AR100": defined(recall_by_best[100]),
+            # The order of each sum is that of stored scores, so that they keep their last bit.
+            "AR1": defined((found[1] / thresholds).sum() / all_ships),
+            "AR10": defined((found[10] / thresholds).sum() / all_ships),
+            "AR100": defined(found[100].sum() / thresholds / all_ships),
             **by_size("AR", recall),
             **by_size("AP", mean_ap, "_ssdd"),
         }
