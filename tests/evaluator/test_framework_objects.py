@@ -12,6 +12,7 @@ import pytest
 from ssdd_eval import Refusal, SSDDError, evaluate, read_predictions, to_file
 from ssdd_eval.reading.memory.masks import from_letterbox
 from tests.evaluator.frameworks import ITEMS, TABLES, VALUES, Tensor, supervision, ultralytics
+from tests.evaluator.refusals import check_refused_alike
 from tests.evaluator.spellings import SPELLINGS, detections, plain
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # pycocotools' decode
@@ -132,11 +133,7 @@ REFUSED = {
 @pytest.mark.parametrize("message", REFUSED)
 def test_a_refusal_names_the_image_or_the_argument(demo, message):
     task, source = REFUSED[message]
-    with pytest.raises(Refusal, match=message) as direct:
-        evaluate(source, demo, task)
-    with pytest.raises(Refusal) as uploaded:
-        evaluate(to_file(source, task), demo, task)
-    assert str(uploaded.value) == str(direct.value)
+    check_refused_alike(source, demo, task, message)
 
 
 def test_an_error_in_the_users_own_loop_is_not_hidden(demo):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from pycocotools import mask as coco_mask
 
-from ssdd_eval import Refusal, evaluate, read_predictions, to_file
+from ssdd_eval import evaluate, read_predictions, to_file
+from tests.evaluator.refusals import check_refused_alike
 from tests.evaluator.spellings import detections
 
 SEEDS = range(int(os.environ.get("SSDD_TEST_SEEDS", 10)))
@@ -123,8 +124,4 @@ REFUSED = {
 @pytest.mark.parametrize("message", REFUSED)
 def test_a_refusal_names_the_image_and_is_the_same_for_an_upload(demo, message):
     task, outputs = REFUSED[message]
-    with pytest.raises(Refusal, match=message) as direct:
-        evaluate(outputs, demo, task)
-    with pytest.raises(Refusal) as uploaded:
-        evaluate(to_file(outputs, task), demo, task)
-    assert str(uploaded.value) == str(direct.value)
+    check_refused_alike(outputs, demo, task, message)

@@ -9,8 +9,8 @@ from ..archives import Member
 from ..checks import check_score_is_not_last
 from ..image_index import ImageIndex
 from ..rows import Rows, Wanted
-from ..wording import WrongShapes, no_detections
-from .lines import LineLayout, Lines, as_numbers, first_fields
+from ..wording import no_detections
+from .lines import WITHOUT_SCORE, LineLayout, Lines, as_numbers, choose_layout, first_fields
 from .per_image import CLASS_NUMBER, LARGEST_SHARE, by_run, image_keys, is_named_like_image
 
 NAME = "image-text"
@@ -21,7 +21,6 @@ LAYOUTS = {
     6: LineLayout("rbox", "class score cx cy w h angle"),
     9: LineLayout("rbox", "class score x1 y1 x2 y2 x3 y3 x4 y4"),
 }
-WITHOUT_SCORE = (4, 8)
 WILDEST_SHARE = 20  # of an image's side: early in training, YOLO's rotated boxes reach far over the edge
 WORDS = re.compile(r"[^\d/\\]+")
 
@@ -58,13 +57,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         raise no_detections()
     counts = Counter(len(_first_line(member)[1]) for member in members if member.data.strip())
     ((numbers, _),) = counts.most_common(1)
-    if numbers not in LAYOUTS:
-        problem = "no score" if numbers in WITHOUT_SCORE else f"{numbers} numbers"
-        expected = " or ".join(f"`{layout.fields}`" for layout in LAYOUTS.values())
-        raise Refusal(f"{lines.where(0)} has {problem} after its class. A line is {expected}.")
-    layout = LAYOUTS[numbers]
-    if layout.label_kind != wanted.label_kind:
-        raise WrongShapes(layout.label_kind)
+    layout = choose_layout(lines, LAYOUTS, numbers, "its class", wanted.label_kind)
 
     categories, names = [], {}
     for row, line in enumerate(lines.text):

@@ -12,10 +12,12 @@ import numpy as np
 from ...errors import Refusal
 from ..archives import Member
 from ..limits import check_count
-from ..wording import quote
+from ..wording import WrongShapes, quote
 
 LONGEST_ROW = 1000  # bytes, where a line is a box
 ROWS_AT_ONCE = 20_000
+
+WITHOUT_SCORE = (4, 8)  # counts of numbers that are coordinates alone
 
 
 class LineLayout(NamedTuple):
@@ -94,3 +96,17 @@ def _records(texts: Sequence[bytes], dtype: list[tuple]) -> np.ndarray | None:
     except ValueError:
         return None
     return table if len(table) == len(texts) else None
+
+
+def choose_layout(
+    lines: Lines, layouts: dict[int, LineLayout], numbers: int, after: str, label_kind: str
+) -> LineLayout:
+    """By the count of numbers that follow a line's first field, which `after` names."""
+    if numbers not in layouts:
+        problem = "no score" if numbers in WITHOUT_SCORE else f"{numbers} numbers"
+        expected = " or ".join(f"`{layout.fields}`" for layout in layouts.values())
+        raise Refusal(f"{lines.where(0)} has {problem} after {after}. A line is {expected}.")
+    layout = layouts[numbers]
+    if layout.label_kind != label_kind:
+        raise WrongShapes(layout.label_kind)
+    return layout

@@ -2,26 +2,24 @@
 
 import re
 
-from ...errors import Refusal
 from ..archives import Member
 from ..checks import check_score_is_not_last
 from ..image_index import ImageIndex
 from ..rows import ImageKeys, Rows, Wanted
-from ..wording import WrongShapes
-from .lines import LineLayout, Lines, as_numbers, first_fields
+from .lines import LineLayout, Lines, as_numbers, choose_layout, first_fields
 
 NAME = "task-text"
-# By the count of coordinates.
+# By the count of numbers after the name.
 LAYOUTS = {
-    4: LineLayout("bbox", "name score xmin ymin xmax ymax"),
-    8: LineLayout("rbox", "name score x1 y1 x2 y2 x3 y3 x4 y4"),
+    5: LineLayout("bbox", "name score xmin ymin xmax ymax"),
+    9: LineLayout("rbox", "name score x1 y1 x2 y2 x3 y3 x4 y4"),
 }
-TITLES = {4: "DOTA Task2 or VOC text", 8: "DOTA Task1 text"}
+TITLES = {5: "DOTA Task2 or VOC text", 9: "DOTA Task1 text"}
 FOLDERS = re.compile(rb".*[/\\]")  # dropped first, since they may hold spaces
 
 
 def looks_like(member: Member) -> bool:
-    return _numbers_in_first_line(member) - 1 in LAYOUTS
+    return _numbers_in_first_line(member) in LAYOUTS
 
 
 def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
@@ -31,25 +29,18 @@ def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
 def parse(members: list[Member], wanted: Wanted) -> Rows:
     (member,) = members
     lines, numbers = Lines(members, wanted.max_rows), _numbers_in_first_line(member)
-    coordinates = numbers - 1
-    if coordinates not in LAYOUTS:
-        problem = "no score" if numbers in LAYOUTS else f"{numbers} numbers"
-        expected = " or ".join(f"`{layout.fields}`" for layout in LAYOUTS.values())
-        raise Refusal(f"{lines.where(0)} has {problem} after the image's name. A line is {expected}.")
-    layout = LAYOUTS[coordinates]
-    if layout.label_kind != wanted.label_kind:
-        raise WrongShapes(layout.label_kind)
+    layout = choose_layout(lines, LAYOUTS, numbers, "the image's name", wanted.label_kind)
 
     text = lines.text
     if b"/" in member.data or b"\\" in member.data:
         text = [_without_folders(line) for line in text]
     table = lines.table(
-        text, [("name", object), ("score", float), ("box", float, coordinates)], layout.fields
+        text, [("name", object), ("score", float), ("box", float, numbers - 1)], layout.fields
     )
     score, boxes = table["score"].copy(), table["box"].copy()
     check_score_is_not_last(score, boxes[:, -1], layout.fields)
     return Rows(
-        title=TITLES[coordinates],
+        title=TITLES[numbers],
         where=lines.where,
         images=ImageKeys(table["name"].tolist()),
         score=score,
