@@ -46,6 +46,6 @@ def browser():
 
 @pytest.fixture(scope="session")
 def site(browser, demo_path):
-    """Shared by the browser tests, each of which brings its own user and names its dataset."""
+    """Shared between files: use names that no other file does, and load no dataset."""
     with Site(SSDD_DATA=demo_path, SSDD_PROCESSES=1) as site:
         yield site

@@ -1,6 +1,7 @@
 """Real detectors' files, through the form in Chromium, in both set-ups."""
 
 import json
+from contextlib import ExitStack
 from itertools import product
 
 import pytest
@@ -13,15 +14,13 @@ COLUMNS = ("AP", "AP50", "AP75", "APS", "APM", "APL")
 
 
 @pytest.fixture(params=["sqlite", "postgres-redis-celery"])
-def real_site(request, site, ssdd_path):
-    if request.param == "sqlite":
-        site.manage("load_dataset", ssdd_path)
-        yield site
-        return
-    with Postgres() as postgres, Redis() as redis:
-        services = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
-        with Site(SSDD_DATA=ssdd_path, SSDD_PROCESSES=1, **services) as other:
-            yield other
+def real_site(request, ssdd_path):
+    with ExitStack() as running:
+        services = {}
+        if request.param != "sqlite":
+            postgres, redis = running.enter_context(Postgres()), running.enter_context(Redis())
+            services = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+        yield running.enter_context(Site(SSDD_DATA=ssdd_path, SSDD_PROCESSES=1, **services))
 
 
 def test_the_boards_show_the_numbers_of_pycocotools(real_predictions, browser, real_site):
