@@ -1,5 +1,6 @@
 """`ssdd-server`: Django's command line, on this project's settings."""
 
+import gc
 import logging
 import os
 import sys
@@ -14,8 +15,13 @@ def use_settings() -> None:
 
 def main() -> None:
     use_settings()
+    gc.disable()  # what is imported stays, so looking for garbage in it only slows the start
     try:
+        import django
         from django.core.management import execute_from_command_line
     except ModuleNotFoundError:
         sys.exit('The server needs its extra. In a checkout, run: pip install ".[server]"')
+    django.setup()
+    gc.freeze()
+    gc.enable()
     execute_from_command_line(["ssdd-server", *sys.argv[1:]])

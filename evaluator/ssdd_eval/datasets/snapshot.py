@@ -1,11 +1,10 @@
 """A dataset without its pixels, as one file: gzipped JSON that names its format."""
 
-import gzip
-import zlib
 from functools import partial
 
 import msgspec
 import numpy as np
+from zlib_ng import gzip_ng, zlib_ng
 
 from ..arrays import Ints
 from ..errors import DatasetError
@@ -80,18 +79,18 @@ def dump_snapshot(dataset: Dataset) -> bytes:
         category=dataset.category,
         val_names=dataset.val_names,
     )
-    return gzip.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
+    return gzip_ng.compress(msgspec.json.encode(snapshot), compresslevel=6, mtime=0)
 
 
 def load_snapshot(data: bytes) -> Dataset:
     try:
-        text = gzip.decompress(data)
+        text = gzip_ng.decompress(data)
         if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
             raise DatasetError(
                 f"The stored dataset has format {found}. Upgrade: this release reads {FORMAT}."
             )
         snapshot = msgspec.json.decode(text, type=Snapshot)
-    except (OSError, EOFError, zlib.error, msgspec.DecodeError) as error:
+    except (OSError, EOFError, zlib_ng.error, msgspec.DecodeError) as error:
         raise DatasetError(f"The stored dataset is damaged: {error}.") from None
     return Dataset(
         name=snapshot.name,
