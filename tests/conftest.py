@@ -37,3 +37,9 @@ def ssdd(ssdd_path):
 @pytest.fixture(scope="session")
 def real_predictions():
     return folder_from("SSDD_TEST_PREDICTIONS", "a folder of real prediction files with their cases.json")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that the other processes do not wait for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_upgrade.py")

@@ -42,7 +42,7 @@ def sample(demo, tmp_path):
     return file
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def running_site(demo_path):
     with Site(SSDD_DATA=demo_path, SSDD_DAILY_QUOTA=40) as site:
         site.alice = site.token("alice")

@@ -23,4 +23,5 @@ from ssdd_server.settings import *  # noqa: E402, F403
 # A file, so that threads share it the way that processes do.
 DATABASES["default"]["TEST"] = {"NAME": SSDD_HOME / "test.sqlite3"}  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or each test's client would list all static files
 SSDD_MODEL_NICENESS = 0  # or other tests would starve a model

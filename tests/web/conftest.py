@@ -44,8 +44,8 @@ def browser():
         chromium.close()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def site(browser, demo_path):
-    """Shared between files: use names that no other file does, and load no dataset."""
+    """One for each file, so that no test depends on which files its process ran before."""
     with Site(SSDD_DATA=demo_path, SSDD_PROCESSES=1) as site:
         yield site

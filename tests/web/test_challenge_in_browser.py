@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 
 from ssdd_eval.datasets.parts import draw_public
 from tests.evaluator import oracle
-from tests.server.processes import Site
 from tests.web.browsing import check_page, sign_up, visit
 from tests.web.pages import percent
 
@@ -30,13 +29,6 @@ opens = 2020-03-01T00:00:00Z
 closes = 2999-01-01T00:00:00Z
 daily_quota = 2
 """
-
-
-@pytest.fixture
-def site(demo_path):
-    """Its own, as a challenge changes what every other test would see."""
-    with Site(SSDD_DATA=demo_path, SSDD_PROCESSES=1) as site:
-        yield site
 
 
 def load(site, folder, data):
