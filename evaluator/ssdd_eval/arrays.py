@@ -26,6 +26,12 @@ def first_of_each(keys: Ints | Floats) -> Bools:
     return first
 
 
+def in_runs(is_first: Bools) -> tuple[Ints, Ints]:
+    """From `first_of_each`: the rows in runs of two or more, and a number for the run of each."""
+    rows = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
+    return rows, np.cumsum(is_first.take(rows))
+
+
 def batches(costs: Ints, budget: int) -> Iterator[slice]:
     """Consecutive slices that each cost about `budget`, so that temporary arrays stay small."""
     starts = np.flatnonzero(first_of_each(group_starts(costs) // budget)).tolist()
@@ -33,13 +39,14 @@ def batches(costs: Ints, budget: int) -> Iterator[slice]:
         yield slice(start, stop)
 
 
-def sort_stably(keys: Ints) -> tuple[Ints, Ints]:
-    """The keys in order along the last axis, and the index that each came from. Equal keys keep their order.
+def stable_order(values: Floats) -> Ints:
+    """`np.argsort(values, kind="stable")`, several times faster. There must be no NaN.
 
-    NumPy sorts integers several times faster than it does a stable argsort. So each key carries its index
-    as a remainder: among 10 keys, the key 7 at index 3 is sorted as 73.
+    NumPy is fastest at sorting plain integers. So each value's bits are taken for one, with its index in
+    place of the lowest. That order is right but for nearly equal values, so a stable sort soon mends it.
     """
-    count = max(keys.shape[-1], 1)
-    packed = np.sort(keys * count + np.arange(keys.shape[-1]), axis=-1)
-    sorted_keys = packed // count
-    return sorted_keys, packed - sorted_keys * count
+    bits = (values + 0.0).view(np.int64)  # the sum turns -0.0 into 0.0
+    bits ^= (bits >> 63) & np.iinfo(np.int64).max  # the bits of negative numbers run backwards
+    lowest = (1 << len(values).bit_length()) - 1
+    order = np.sort((bits & ~lowest) | np.arange(len(values))) & lowest
+    return order.take(np.argsort(values.take(order), kind="stable"))

@@ -3,14 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, first_of_each, group_starts, ranges, sort_stably
+from .arrays import Bools, Floats, Ints, first_of_each, group_starts, in_runs, ranges, stable_order
 from .datasets.model import Labels
 from .geometry import Overlaps, Shapes
 from .predictions import Predictions, Reading
-from .protocol import MAX_PER_IMAGE
+from .protocol import HIT_IOU, MAX_PER_IMAGE
+
+
+class Ties(NamedTuple):
+    """The detections that have the image and the score of another. They are neighbours in the ranking."""
+
+    rows: Ints
+    by_area: Ints  # the same rows, with each tie in the order of its areas
+    alike: Ints  # where in `by_area` the areas tie too
+    group: Ints  # for each of those, a number that it shares with its likes
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +70,11 @@ class Detections(Predictions):
     def overlaps(self) -> Overlaps:
         return overlaps_with(self.labels, self.shapes, self.image)
 
+    @cached_property
+    def candidates(self) -> Overlaps:
+        """The pairs that overlap enough to be a hit."""
+        return self.overlaps.take(self.overlaps.iou >= HIT_IOU)
+
     def prepare_to_score(self) -> None:
         _ = self.overlaps
 
@@ -69,15 +84,28 @@ class Detections(Predictions):
             return self
         return replace(self, reading=replace(self.reading, threshold=float(threshold)))
 
+    def count_repeats(self) -> int:
+        """How many have the image, the score and the shape of an earlier one."""
+        _, by_area, alike, group = self._ties
+        shapes = map(self.shapes.identity, by_area[alike].tolist())
+        return len(alike) - len(set(zip(group.tolist(), shapes, strict=True)))
+
+    @cached_property
+    def _ties(self) -> Ties:
+        rows, tie = in_runs(first_of_each(self.score) | first_of_each(self.image))
+        area = self.shapes.area[rows]
+        order = np.lexsort((area, tie))
+        return Ties(rows, rows[order], *in_runs(first_of_each(tie) | first_of_each(area[order])))
+
     def _contents(self) -> Iterator[bytes]:
         if self.whole_file is not None:
             yield from self.whole_file._contents()
             return
         # Ties in one image are in the file's order, which must not matter here.
-        tie = np.cumsum(first_of_each(self.score) | first_of_each(self.image))
-        order, tied = np.arange(len(self)), np.flatnonzero(np.bincount(tie)[tie] > 1)
-        shapes = self.shapes.take(tied)
-        order[tied] = tied[np.lexsort((*shapes.bounds, shapes.area, tie[tied]))]
+        order, (tied, by_area, alike, group) = np.arange(len(self)), self._ties
+        by_area = by_area.copy()
+        by_area[alike] = by_area[alike][np.lexsort((*self.shapes.take(by_area[alike]).bounds, group))]
+        order[tied] = by_area
         yield self.image.astype("<i8").tobytes()
         yield self.score.astype("<f8").tobytes()
         yield self.shapes.take(order).to_bytes()
@@ -90,13 +118,14 @@ def overlaps_with(labels: Labels, shapes: Shapes, image: Ints) -> Overlaps:
 def rank(image: Ints, score: Floats, per_image: int = MAX_PER_IMAGE) -> tuple[Ints, Ints]:
     """The rows that count, in the order of `Detections`, and the rank of each in its image."""
     rows_per_image = np.bincount(image)
-    by_score = np.argsort(-score)
-    score_rank = np.empty(len(score), np.int64)  # equal scores have the same
-    score_rank[by_score] = np.cumsum(first_of_each(score[by_score]))
-    _, by_image = sort_stably(image * (len(score) + 1) + score_rank)
+    image = image.astype(np.min_scalar_type(len(rows_per_image)))  # NumPy sorts short integers by radix
+    rows = np.argsort(image, kind="stable")
+    rows = rows.take(stable_order(-score.take(rows)))
 
     counted = rows_per_image.clip(max=per_image)
-    rank_in_image = ranges(np.zeros_like(counted), counted)
-    rows = by_image[np.repeat(group_starts(rows_per_image), counted) + rank_in_image]
-    _, order = sort_stably(score_rank[rows])
-    return rows[order], rank_in_image[order]
+    rank_among_counted = ranges(np.zeros_like(counted), counted)
+    by_image = np.argsort(image.take(rows), kind="stable")
+    rank_in_image = np.full(len(rows), -1)
+    rank_in_image[by_image.take(ranges(group_starts(rows_per_image), counted))] = rank_among_counted
+    kept = np.flatnonzero(rank_in_image >= 0)
+    return rows.take(kept), rank_in_image.take(kept)

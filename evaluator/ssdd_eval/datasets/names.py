@@ -35,7 +35,7 @@ def image_name(path: str) -> str:
 
 
 def number_in(name: str) -> int | None:
-    return int(name) if re.fullmatch(r"[0-9]{1,15}", name) else None
+    return int(name) if name.isascii() and name.isdigit() and len(name) <= 15 else None
 
 
 def number_images(names: Sequence[str]) -> dict[str, int]:
@@ -58,8 +58,10 @@ def split_in(path: str) -> str | None:
 
 def where_unique[Key](keys: Sequence[Key]) -> dict[Key, int]:
     """The position of each key that occurs once. One that occurs twice tells no image from the other."""
-    counts = Counter(keys)
-    return {key: position for position, key in enumerate(keys) if counts[key] == 1}
+    positions = dict(zip(keys, count()))
+    if len(positions) < len(keys):
+        positions = {key: positions[key] for key, times in Counter(keys).items() if times == 1}
+    return positions
 
 
 def some(names: Iterable[object], shown: int = 5) -> str:

@@ -19,7 +19,8 @@ class Overlaps(NamedTuple):
     iou: Floats
 
     def take(self, pairs: Bools | Ints) -> Overlaps:
-        return Overlaps(self.detection[pairs], self.ship[pairs], self.iou[pairs])
+        rows = np.flatnonzero(pairs) if pairs.dtype == bool else pairs  # a mask would be searched three times
+        return Overlaps(self.detection.take(rows), self.ship.take(rows), self.iou.take(rows))
 
     @classmethod
     def join(cls, parts: Iterable[tuple[Ints, Ints, Floats]]) -> Overlaps:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, first_of_each
+from ..arrays import Floats, Ints
 from ..datasets.model import Dataset
 from ..detections import Detections
-from ..protocol import HIT_IOU, IOU_THRESHOLDS
 from .wording import a_few
 
 FEWEST_TO_TELL = 20  # scores, or ships that were found
@@ -40,7 +39,7 @@ def coverage_warnings(detections: Detections, dataset: Dataset) -> list[str]:
             f"Only {covered.sum():,} of the {len(covered):,} test images have detections{which}. "
             "The ships of the others count as missed."
         )
-    if dataset.has_test_labels and not (detections.overlaps.iou >= IOU_THRESHOLDS[0]).any():
+    if dataset.has_test_labels and not len(detections.candidates.ship):
         warnings.append(
             "No detection finds a ship. If the model works, check how the file was read, and that its images "
             "are the test images."
@@ -63,7 +62,7 @@ def ranking_warnings(detections: Detections, every_score: Floats) -> list[str]:
             "threshold. That ends the precision-recall curve early, and can cost several points of AP. "
             "Predict with a threshold of 0.001."
         )
-    if repeats := _repeats(detections):
+    if repeats := detections.count_repeats():
         cause = " Was a label folder written to twice?" if repeats > len(detections) / 10 else ""
         warnings.append(f"Rows that repeat another exactly count as false alarms: {repeats:,}.{cause}")
     return warnings
@@ -71,11 +70,12 @@ def ranking_warnings(detections: Detections, every_score: Floats) -> list[str]:
 
 def shift_warnings(detections: Detections) -> list[str]:
     """Compares each ship with its best-scored detection, by their bounding boxes."""
-    pairs = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
-    ships, first = np.unique(pairs.ship, return_index=True)
+    best = np.full(len(detections.labels.area), len(detections))
+    np.minimum.at(best, detections.candidates.ship, detections.candidates.detection)
+    ships = np.flatnonzero(best < len(detections))
     if len(ships) < FEWEST_TO_TELL:
         return []
-    found = detections.shapes.take(pairs.detection[first])
+    found = detections.shapes.take(best[ships])
     error = found.bounds - detections.labels.shapes.bounds[:, ships]
     shifts = []
     for axis, directions in enumerate(DIRECTIONS):
@@ -97,14 +97,3 @@ def shift_warnings(detections: Detections) -> list[str]:
 def dropped_as_withdrawn(image: Ints, names: Sequence[str]) -> str:
     which = a_few(names[index] for index in np.unique(image).tolist())
     return f"Detections on images withdrawn from the test split ({which}) were dropped: {len(image):,}."
-
-
-def _repeats(detections: Detections) -> int:
-    """How many detections have the image, the score and the shape of an earlier one."""
-    # Those of one image and one score are neighbours in the ranking, so only such ties are compared.
-    ties_previous = ~(first_of_each(detections.image) | first_of_each(detections.score))
-    ties_next = np.roll(ties_previous, -1)
-    tied = np.flatnonzero(ties_previous | ties_next)
-    tie_number = np.cumsum(~ties_previous[tied]).tolist()
-    shapes = map(detections.shapes.identity, tied.tolist())
-    return len(tied) - len(set(zip(tie_number, shapes, strict=True)))

@@ -83,8 +83,9 @@ def to_shapes(numbers: Floats, convention: str | None, scale: Floats | None) -> 
     """With no convention, a row is eight corner coordinates. `scale` has factors for x and y, by row."""
     if convention in BOX_FORMATS:
         return Boxes(_scaled(_to_xywh(numbers, convention), scale))
-    corners = numbers if convention is None else _to_corners(numbers, convention)
-    return Quads.hulls(_scaled(corners, scale))
+    if convention is None:
+        return Quads.hulls(_scaled(numbers, scale))
+    return Quads(_scaled(_to_corners(numbers, convention), scale))
 
 
 def _to_xywh(numbers: Floats, box_format: str) -> Floats:

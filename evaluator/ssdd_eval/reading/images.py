@@ -14,6 +14,7 @@ from ..datasets.model import Dataset
 from ..errors import Refusal
 from ..options import option
 from .archives import unpack
+from .column import Column
 from .formats import coco_json
 from .image_index import FirstRulesIndex, ImageIndex, name_spellings
 from .limits import MAX_MEMBERS
@@ -56,10 +57,9 @@ def locate(
 
     `listed` is the id map or the file's own list of images, and may be empty.
     """
-    distinct = dict.fromkeys(images.by_row)
-    if None in distinct:
-        raise Refusal(f"{where(images.by_row.index(None))} has no image_id or file_name.")
-    keys = [key for key in distinct if key is not None]
+    keys: list[Key] = images.by_row.distinct
+    if None in keys:
+        raise Refusal(f"{where(images.by_row.first_row(None))} has no image_id or file_name.")
     listed_by_id = _by_id(listed)
     first_rules = isinstance(index, FirstRulesIndex)
     if first_rules:
@@ -77,7 +77,7 @@ def locate(
         meaning |= _names_of_text_ids(meaning, images, index, listed_by_id)
     image_by_key = {key: image for key in keys if (image := index.find(meaning[key])) is not None}
     if unknown := [key for key in keys if key not in image_by_key]:
-        first = where(images.by_row.index(unknown[0]))
+        first = where(images.by_row.first_row(unknown[0]))
         raise _outside_split(first, [meaning[key] for key in unknown], list(meaning.values()), dataset, index)
     if not first_rules:
         _check_not_merged(image_by_key, meaning, ids if listed else (), index)
@@ -91,7 +91,7 @@ def read_id_map(id_map: File) -> list[ListedImage]:
 def find_images(keys: Sequence[Key], where: Where, dataset: Dataset, id_map: File | None = None) -> Ints:
     """The test image of each name or id. Past the last test image come the withdrawn ones."""
     listed = [] if id_map is None else read_id_map(id_map)
-    image, _ = locate(ImageKeys(keys), where, dataset, ImageIndex.of_test_split(dataset), listed)
+    image, _ = locate(ImageKeys(Column.of(keys)), where, dataset, ImageIndex.of_test_split(dataset), listed)
     return image
 
 
@@ -119,8 +119,7 @@ def scale_from_stated_sizes(
 
 
 def _by_row(image_by_key: Mapping[Key, int], images: ImageKeys) -> Ints:
-    found = map(image_by_key.get, images.by_row)  # type: ignore[arg-type]  # no key is None by now
-    return np.fromiter(found, np.int64, len(images.by_row))
+    return np.array([image_by_key[key] for key in images.by_row.distinct], np.int64).take(images.by_row.index)
 
 
 def _by_id(listed: Sequence[ListedImage]) -> dict[str, ListedImage]:
@@ -202,7 +201,7 @@ def _mix_up(
     """Where the ids are not the names' numbers, an image_id can fit one image as each."""
     other_image, message = dict(image_by_key), NUMBERS_ARE_NAMES
     for key in image_by_key:
-        if not PLAIN_NUMBER.fullmatch(str(key)):
+        if not (key >= 0 if isinstance(key, int) else PLAIN_NUMBER.fullmatch(key)):
             continue
         if key in ids:
             image = index.by_number_in_name(int(key))

@@ -1,10 +1,12 @@
 """Pieces of messages, and the refusals that several readers share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 
 from ..errors import NoDetections, Refusal
 from ..options import escape_options
+from .column import Column
 
 # What a file can hold: the three kinds of labels, and the masks of semantic segmentation.
 SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "one mask for each whole image"}
@@ -36,10 +38,9 @@ def a_few(items: Iterable[object], shown: int = 5) -> str:
     return ", ".join(first[:shown]) + (" …" if len(first) > shown else "")
 
 
-def where_in_outputs(image_by_row: Sequence[object], row: int) -> str:
+def where_in_outputs(image: Column[Any], row: int) -> str:
     """Names a row of a model's outputs as its user knows it: by its index in its image's arrays."""
-    image = image_by_row[row]
-    return f"The detection at index {image_by_row[:row].count(image):,} of the image {quote(image)}"
+    return f"The detection at index {image.place_among_equals(row):,} of the image {quote(image[row])}"
 
 
 def no_detections() -> Refusal:

@@ -12,6 +12,7 @@ from ..errors import NoDetections, Refusal
 from ..geometry import Masks
 from ..geometry.rle import BrokenRuns
 from ..protocol import MAX_PER_IMAGE
+from ..reading.column import Column
 from ..reading.limits import MAX_BYTES
 from ..reading.memory import Outputs
 from ..reading.rows import LABEL_KIND_BY_NUMBERS, Rle
@@ -94,7 +95,7 @@ def prediction_file(names: Sequence[str], found: Sequence[Found]) -> bytes:
             "The model found nothing in any image. Check that its graph does its own normalisation, "
             "and that any score threshold in it is low."
         )
-    image: list[int | str] = [name for name, each in zip(names, found, strict=True) for _ in each.scores]
+    image = Column[int | str].of(name for name, each in zip(names, found, strict=True) for _ in each.scores)
     scores = np.array([score for each in found for score in each.scores])
     data = Outputs(image, scores, np.array(boxes) if boxes else None, masks or None).to_json()
     if len(data) > MAX_BYTES:

@@ -12,12 +12,13 @@ from ..detections import Detections
 from ..metrics import Metric
 from ..report import Report
 from .closeness import too_close_to_labels
-from .coco_metrics import AP_PARTS, CocoCurves
+from .coco_metrics import AP_PARTS, coco_scores
 from .curves import SubsetCurve
 from .losses import ap_lost_by_image
 from .matching import AT_50, AT_75, match
 from .outcomes import Outcomes
 from .resampling import resampled_ap, ships_by_image
+from .voc_metric import voc07_aps
 
 
 class DetectionReport(Report):
@@ -44,12 +45,12 @@ class DetectionReport(Report):
                 *self.warnings,
                 f"No detection reaches the threshold of {given:g}. The highest score is {highest:g}.",
             ]
-        coco = CocoCurves(self._matches)
-        for name, curve in curves.items():
-            scores = coco.scores(dataset.subsets[name])
+        subsets = dataset.subsets.values()
+        coco, voc = coco_scores(self._matches, subsets), voc07_aps(self._matches, subsets)
+        for (name, curve), scores, voc07_ap in zip(curves.items(), coco, voc, strict=True):
             self.subsets[name] = {
                 **scores.metrics,
-                "AP50_voc07": curve.voc07_ap(),
+                "AP50_voc07": voc07_ap,
                 **curve.operating_point(self._threshold)._asdict(),
             }
             if curve.ships:

@@ -19,7 +19,7 @@ def ap_lost_by_image(curve: SubsetCurve, ap: float, images: int) -> Floats:
     lost_by_ship, lost_by_detection = np.zeros(len(ship_image)), np.zeros(len(image))
     for threshold, matched in enumerate(curve.matches.matched[ALL_SIZES]):
         lost_by_ship += curve.has_ship & (matched == len(detections))
-        counted = np.flatnonzero(curve.counts(matched, threshold))
+        counted = np.flatnonzero(curve.counts(threshold))
         hits = np.searchsorted(counted, curve.hits(matched))
         precision = np.arange(1, len(hits) + 1) / (hits + 1)
         peaks = np.flatnonzero(precision == np.maximum.accumulate(precision[::-1])[::-1])

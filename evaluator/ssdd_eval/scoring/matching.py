@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, first_of_each
+from ..arrays import Bools, Floats, Ints, first_of_each, in_runs
 from ..datasets.standards import SizeEdges
 from ..detections import Detections
 from ..geometry import Overlaps
-from ..protocol import COCO_SIZE_EDGES, HIT_IOU, IOU_THRESHOLDS
+from ..protocol import COCO_SIZE_EDGES, IOU_THRESHOLDS
 
 # Each is named by the suffix of its metrics: all sizes, COCO's three, and the dataset's three.
 SIZE_RANGES = ("", "S", "M", "L", "S_ssdd", "M_ssdd", "L_ssdd")
@@ -38,36 +38,31 @@ class Matches:
         """[ship], with ships of all sizes together. These detections are the hits."""
         return self.matched[ALL_SIZES, AT_50]
 
-    def ignored(self, matched: Ints, threshold: int = AT_50) -> Bools:
-        """The detections that lie in a crowd region and are not among `matched`. They count for nothing."""
+    def ignored(self, threshold: int) -> Bools:
+        """The detections that lie in a crowd region and have no match. They count for nothing."""
         ignored = np.append(self.in_crowd[threshold % len(self.in_crowd)], False)
-        ignored[matched] = False
+        ignored[self.matched[ALL_SIZES, threshold]] = False
         return ignored[:-1]
 
 
 def match(detections: Detections, size_edges: SizeEdges) -> Matches:
     labels, no_match = detections.labels, len(detections)
     ship_in_range = _in_size_ranges(labels.area, size_edges)
-    candidates = detections.overlaps.take(detections.overlaps.iou >= HIT_IOU)
+    candidates = detections.candidates
     in_crowd, loses_to_crowd = _against_crowds(detections, candidates)
 
-    def match_in(size: int, among: Ints) -> Ints:
-        """A detection takes a ship outside the size range only if no crowd region fits it better."""
-        possible = among[ship_in_range[size, candidates.ship[among]] | ~loses_to_crowd[among]]
-        return _match_like_coco(candidates.take(possible), ship_in_range[size], no_match)
+    # Nearly every detection can take only one ship, and then no size range changes what it does.
+    one_of_several, _ = in_runs(first_of_each(candidates.detection))
+    has_choice = loses_to_crowd.copy()
+    has_choice[one_of_several] = True
+    choices = candidates.take(has_choice)
+    without_choice = _best_for_each_ship(candidates.take(~has_choice), len(labels.area), no_match)
+    matched = _match_like_coco(choices, loses_to_crowd[has_choice], ship_in_range, without_choice, no_match)
 
-    matched = np.empty((len(SIZE_RANGES), len(IOU_THRESHOLDS), len(labels.area)), np.int64)
-    matched[:] = match_in(ALL_SIZES, np.arange(len(candidates.ship)))
+    # In VOC, a detection tries only the ship that it overlaps most, or the first listed if several tie.
+    matched_by_voc, best = without_choice[AT_50].copy(), _first_choices(choices, choices.ship)
+    np.minimum.at(matched_by_voc, best.ship, best.detection)
 
-    # A size range changes only which ship a detection prefers. So it matters only in the images in which
-    # a detection has several candidates, and only those are matched again.
-    has_choice = candidates.detection[~first_of_each(candidates.detection) | loses_to_crowd]
-    ships_to_redo = np.isin(labels.image, detections.image[has_choice])
-    candidates_to_redo = np.flatnonzero(ships_to_redo[candidates.ship])
-    for size in range(ALL_SIZES + 1, len(SIZE_RANGES)):
-        np.copyto(matched[size], match_in(size, candidates_to_redo), where=ships_to_redo)
-
-    matched_by_voc = _match_like_voc(candidates, len(labels.area), no_match)
     detection_in_range = _in_size_ranges(detections.shapes.area, size_edges)
     return Matches(detections, matched, matched_by_voc, ship_in_range, detection_in_range, in_crowd)
 
@@ -80,8 +75,7 @@ def _against_crowds(detections: Detections, candidates: Overlaps) -> tuple[Bools
     shapes: Any = detections.shapes  # of the same class as the regions
     inside = shapes.overlaps(detections.image, crowds.shapes, crowds.image, are_crowds=True)
     # Each detection's best region. Of two labels that fit equally well, COCO takes the one listed last.
-    inside = _by_choice(inside, -inside.iou, -inside.ship)
-    best = inside.take(first_of_each(inside.detection))
+    best = _first_choices(inside, -inside.ship)
     share, place = np.zeros(len(detections)), np.zeros(len(detections), np.int64)
     share[best.detection], place[best.detection] = best.iou, crowds.place[best.ship]
 
@@ -110,51 +104,57 @@ def _in_size_ranges(area: Floats, size_edges: SizeEdges) -> Bools:
     )
 
 
-def _match_like_coco(candidates: Overlaps, preferred: Bools, no_match: int) -> Ints:
-    """COCO's matching at every IoU threshold at once, as [threshold, ship].
+def _best_for_each_ship(pairs: Overlaps, ships: int, no_match: int) -> Ints:
+    """The best-scored detection that overlaps it enough, as [IoU threshold, ship]."""
+    highest_threshold = np.zeros(len(pairs.iou), np.int8)
+    for threshold in IOU_THRESHOLDS[1:]:
+        highest_threshold += pairs.iou >= threshold
+    best = np.full((len(IOU_THRESHOLDS), ships), no_match)
+    np.minimum.at(best.ravel(), highest_threshold * np.int64(ships) + pairs.ship, pairs.detection)
+    return np.minimum.accumulate(best[::-1])[::-1]
+
+
+def _match_like_coco(
+    choices: Overlaps, loses_to_crowd: Bools, ship_in_range: Bools, so_far: Ints, no_match: int
+) -> Ints:
+    """Adds the detections that have a choice to the matches `so_far`, as [size range, IoU threshold, ship].
 
     COCO goes through the detections from the best score down. Each takes its first choice among the free
-    ships: a `preferred` one, then the best overlap, then the last listed.
+    ships: one in the size range, then the best overlap, then the last listed. It takes a ship outside the
+    range only if no crowd region fits it better.
 
     That loop is slow in Python. Here all detections ask for their first choice together, and each ship keeps
     the best that asks. The others ask for their next choice, until none is turned down. Since every ship
     ranks the detections alike, the matches are the same.
     """
-    ships = len(preferred)
-    candidates = _by_choice(candidates, ~preferred[candidates.ship], -candidates.iou, -candidates.ship)
-    threshold, candidate = np.nonzero(candidates.iou >= IOU_THRESHOLDS[:, None])
-    detection = candidates.detection[candidate]
+    matched = np.tile(so_far, (len(SIZE_RANGES), 1, 1))
+    if not len(choices.ship):
+        return matched
+    for of_size, in_range in zip(matched, ship_in_range[:, choices.ship], strict=True):
+        order = np.lexsort((-choices.ship, -choices.iou, ~in_range, choices.detection))
+        possible = choices.take(order[(in_range | ~loses_to_crowd)[order]])
+        _ask_until_settled(of_size, possible, no_match)
+    return matched
+
+
+def _ask_until_settled(matched: Ints, choices: Overlaps, no_match: int) -> None:
+    """Changes `matched`, which is [IoU threshold, ship]. Each detection's choices are in its order."""
+    threshold, choice = np.nonzero(choices.iou >= IOU_THRESHOLDS[:, None])
+    detection = choices.detection[choice]
     # Each threshold has its own copy of the detections and of the ships. These two number the copies.
     detection_copy = threshold * no_match + detection
-    ship_copy = threshold * ships + candidates.ship[candidate]
-
-    matched = np.full(len(IOU_THRESHOLDS) * ships, no_match)
+    ship_copy = threshold * matched.shape[1] + choices.ship[choice]
+    best = matched.reshape(-1, copy=False)
     while True:
         first_choice = first_of_each(detection_copy)
-        np.minimum.at(matched, ship_copy[first_choice], detection[first_choice])
-        possible = detection <= matched[ship_copy]  # no better detection has the ship
-        if possible[first_choice].all():
-            return matched.reshape(len(IOU_THRESHOLDS), ships)
-        detection, detection_copy, ship_copy = (
-            detection[possible],
-            detection_copy[possible],
-            ship_copy[possible],
-        )
+        np.minimum.at(best, ship_copy[first_choice], detection[first_choice])
+        is_open = detection <= best[ship_copy]  # no better detection has the ship
+        if is_open[first_choice].all():
+            return
+        detection, detection_copy, ship_copy = detection[is_open], detection_copy[is_open], ship_copy[is_open]
 
 
-def _by_choice(pairs: Overlaps, *keys: np.ndarray) -> Overlaps:
-    """Each detection's pairs in the order of the keys. Most detections have one, and need no sorting."""
-    is_first = first_of_each(pairs.detection)
-    rows = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
-    order = np.arange(len(is_first))
-    order[rows] = rows[np.lexsort([key[rows] for key in reversed((pairs.detection, *keys))])]
-    return pairs.take(order)
-
-
-def _match_like_voc(candidates: Overlaps, ships: int, no_match: int) -> Ints:
-    """A detection tries only the ship that it overlaps most, or the first listed if several tie."""
-    candidates = _by_choice(candidates, -candidates.iou)
-    best = candidates.take(first_of_each(candidates.detection))
-    matched = np.full(ships, no_match)
-    np.minimum.at(matched, best.ship, best.detection)
-    return matched
+def _first_choices(pairs: Overlaps, tie_breaker: Ints) -> Overlaps:
+    """Each detection's pair with the highest IoU."""
+    order = np.lexsort((tie_breaker, -pairs.iou, pairs.detection))
+    return pairs.take(order[first_of_each(pairs.detection)])

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Ints
 from ..protocol import BADLY_PLACED_IOU, HIT_IOU
-from .matching import Matches
+from .matching import AT_50, Matches
 
 # Each outcome of a detection, and the key under which it is counted. The last is not counted.
 OUTCOMES = ("hit", "duplicate", "badly_placed", "false_alarm", "in_crowd")
@@ -26,7 +26,7 @@ class Outcomes:
         self._outcome = np.full(len(detections), FALSE_ALARM)
         self._outcome[self._best_iou >= BADLY_PLACED_IOU] = BADLY_PLACED
         self._outcome[self._best_iou >= HIT_IOU] = DUPLICATE
-        self._outcome[matches.ignored(self._matched)] = IN_CROWD
+        self._outcome[matches.ignored(AT_50)] = IN_CROWD
         self._outcome[self._matched[self._matched < len(detections)]] = HIT
 
     def tallies(self, threshold: float | None) -> dict[str, Ints]:

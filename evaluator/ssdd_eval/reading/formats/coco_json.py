@@ -1,28 +1,24 @@
 """COCO results JSON and its dialects: Ultralytics, MMRotate, Detectron2, Paddle, a whole COCO document."""
 
 import re
-from collections.abc import Collection, Iterator
-from functools import cache, partial
-from operator import attrgetter
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 
-from ...arrays import Floats
 from ...errors import Refusal
 from ...options import option
 from ..archives import Member
 from ..image_index import ImageIndex
-from ..limits import MAX_DETECTIONS, MAX_MASK_BYTES, check_count
-from ..rows import ImageKeys, ListedImage, Mask, MaskParser, Numbering, Rle, Rows, Wanted, Where
-from ..wording import OUTPUTS_TITLE, WrongShapes, a_few, no_detections, not_finite, where_in_outputs
+from ..limits import MAX_DETECTIONS
+from ..rows import ListedImage, Numbering, Rows, Wanted
+from ..wording import OUTPUTS_TITLE, WrongShapes, a_few, no_detections, where_in_outputs
 from .json_errors import NO_SCORES, decode
+from .json_rows import read_rows
 
 NAME = "coco"
 OPENING = re.compile(rb"\s*([\[{])")
 SOME_MASK = re.compile(rb'"segmentation"\s*:\s*(\{|\[\s*\[)')
-MASK_DECODER = msgspec.json.Decoder(Rle | list[list[float]], strict=False)
 
 
 class Layout(NamedTuple):
@@ -118,24 +114,19 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         data, listed = bytes(document.annotations), _listed_images(document, member)
         is_outputs, numbering = document.ssdd_outputs, document.ssdd_numbering
         title = OUTPUTS_TITLE if is_outputs else "COCO document"
-    # No other file can hold too many, and this is far quicker to tell than the count of scores.
-    if len(data) > wanted.max_rows * len(b'{"score":0}') and _count_objects(data) > wanted.max_rows:
-        check_count(data.count(b'"score"'), wanted.max_rows)
     layout = _find_layout(data, wanted.label_kind, member)
-    rows = decode(data, _rows_type(layout), member)
-    check_count(len(rows), wanted.max_rows)
-    images = _image_keys(rows)
+    rows = read_rows(data, member, layout.key, layout.numbers, wanted.max_rows)
 
     def where(row: int) -> str:
-        return where_in_outputs(images.by_row, row) if is_outputs else member.where(f"Row {row + 1:,}")
+        return where_in_outputs(rows.images.by_row, row) if is_outputs else member.where(f"Row {row + 1:,}")
 
     return Rows(
         title=title,
         where=where,
-        images=images,
-        score=np.fromiter([row.score for row in rows], float, len(rows)),
-        geometry=_geometry(rows, layout, where),
-        categories=[row.category_id for row in rows],
+        images=rows.images,
+        score=rows.score,
+        geometry=rows.geometry(where),
+        categories=rows.categories,
         numbering=numbering,
         box_format=layout.box_format,
         listed_images=listed,
@@ -171,12 +162,6 @@ def parse_id_map(members: list[Member]) -> list[ListedImage]:
 def _is_object(data: bytes) -> bool:
     opening = OPENING.match(data)
     return opening is not None and opening[1] == b"{"
-
-
-def _count_objects(data: bytes) -> int:
-    return int(
-        np.count_nonzero(np.frombuffer(data, np.uint8) == ord("{"))
-    )  # `data.count` takes six times as long
 
 
 def _listed_images(document: Document, member: Member) -> list[ListedImage]:
@@ -216,52 +201,3 @@ def _has_shape(row: FirstRow, layout: Layout) -> bool:
     if layout is MASKS:
         return re.search(rb"\d", value) is not None
     return value.startswith(b"[") and value.count(b",") == layout.numbers - 1
-
-
-@cache
-def _rows_type(layout: Layout) -> Any:
-    """A list of structs with just the keys that are read. A mask stays unparsed until it is asked for."""
-    shape: Any = msgspec.Raw if layout is MASKS else tuple[(float,) * layout.numbers]  # type: ignore[misc]
-    fields: list[Any] = [
-        ("score", float),
-        (layout.key, shape),
-        ("image_id", int | str | None, None),
-        ("file_name", str | None, None),
-        ("category_id", int | float | str | None, None),
-    ]
-    return list[msgspec.defstruct("Row", fields, gc=False)]  # type: ignore[misc]
-
-
-def _image_keys(rows: list[Any]) -> ImageKeys:
-    by_row = [row.file_name or row.image_id for row in rows]
-    file_names = {row.file_name for row in rows}
-    text_ids = {key for key in set(by_row) - file_names if isinstance(key, str)}
-    return ImageKeys(by_row, file_names, text_ids)
-
-
-def _geometry(rows: list[Any], layout: Layout, where: Where) -> Floats | MaskParser:
-    shapes = list(map(attrgetter(layout.key), rows))
-    return partial(_parse_masks, shapes, where) if layout is MASKS else _as_array(shapes, layout.numbers)
-
-
-def _as_array(shapes: list[tuple[float, ...]], numbers: int) -> Floats:
-    """NumPy takes Python's floats one by one, and slowly. In MessagePack they are a table of fixed width."""
-    packed = msgspec.msgpack.encode(shapes)
-    row = np.dtype([("length", "u1"), ("items", [("tag", "u1"), ("value", ">f8")], numbers)])
-    table = np.frombuffer(packed, row, offset=len(packed) - len(shapes) * row.itemsize)
-    return table["items"]["value"].astype(float)
-
-
-def _parse_masks(unparsed: list[msgspec.Raw], where: Where, rows: list[int]) -> Iterator[Mask]:
-    try:
-        for row in rows:
-            if len(unparsed[row]) > MAX_MASK_BYTES:
-                raise Refusal(f"{where(row)} is over the limit of {MAX_MASK_BYTES >> 20} MB a mask.")
-            yield MASK_DECODER.decode(unparsed[row])
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        if "out of range" in str(error):
-            raise not_finite(where(row)) from None
-        raise Refusal(
-            f"{where(row)} has a segmentation that is neither RLE (`size` and `counts`) nor a list of "
-            f"polygons ([[x1, y1, x2, y2 …]]): {error}."
-        ) from None

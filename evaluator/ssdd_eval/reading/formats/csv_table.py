@@ -13,6 +13,7 @@ import numpy as np
 
 from ...errors import Refusal
 from ..archives import Member
+from ..column import Column
 from ..image_index import ImageIndex
 from ..limits import check_count
 from ..rows import LABEL_KIND_BY_NUMBERS, ImageKeys, Rows, Wanted
@@ -72,12 +73,13 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         numbers.fromlist(_numbers(cells, mark, member, line))
     check_count(len(images), wanted.max_rows)
 
-    table, written = np.frombuffer(numbers).reshape(-1, width), {image for image in set(images) if image}
+    table, keys = np.frombuffer(numbers).reshape(-1, width), Column.of(images)
+    written = {image for image in keys.distinct if image}
     return Rows(
         title=TITLE,
         where=lambda row: _line(member, line_numbers[row]),
         images=ImageKeys(
-            images,
+            keys,
             file_names=written if header.image() in FILE_NAMES else (),
             text_ids=written if header.image() in IMAGE_IDS else (),
         ),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from ..archives import Member
+from ..column import Column
 from ..image_index import ImageIndex
 from ..rows import ImageKeys
 from .lines import Lines
@@ -37,7 +38,6 @@ def by_run(files: list[Member], index: ImageIndex) -> list[list[Member]]:
 
 
 def image_keys(files: list[Member], lines: Lines) -> ImageKeys:
-    names: list[str] = []
-    for member, count in zip(files, lines.count_by_file(), strict=True):
-        names += [image_name(member)] * count
-    return ImageKeys(names)
+    counts = list(lines.count_by_file())
+    names = [image_name(member) for member, count in zip(files, counts, strict=True) if count]
+    return ImageKeys(Column.repeating(names, [count for count in counts if count]))

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Floats
 from ...errors import Refusal
 from ..checks import check_finite
+from ..column import Column
 from ..formats import coco_json
 from ..rows import LABEL_KIND_BY_NUMBERS, Category, ImageKeys, MaskParser, Numbering, Rle, Rows
 from ..wording import OUTPUTS_TITLE, no_detections, quote, where_in_outputs
@@ -28,7 +29,7 @@ ACCEPTED = (
 class Outputs:
     """Scoring and uploading both start from these."""
 
-    image: list[int | str]  # a COCO id or a name
+    image: Column[int | str]  # a COCO id or a name
     score: Floats
     boxes: Floats | None = None
     masks: list[Rle] | None = None
@@ -49,32 +50,30 @@ class Outputs:
         _check_once_each(every)
         found = [each for each in every if len(each.score)]
         if not found:
-            return cls([], np.zeros(0))
+            return cls(Column.of([]), np.zeros(0))
         _check_alike(found)
 
-        image: list[int | str] = []
+        image = Column.repeating([each.image for each in found], [len(each.score) for each in found])
         categories: list[Category | None] = []
-        for each in found:
-            image += [each.image] * len(each.score)
-            categories += each.categories or [None] * len(each.score)
+        if any(each.categories for each in found):
+            for each in found:
+                categories += each.categories or [None] * len(each.score)
         score = np.concatenate([each.score for each in found])
         box_parts = [each.boxes for each in found if each.boxes is not None]
         boxes = np.concatenate(box_parts) if box_parts else None
         masks = [mask for each in found for mask in each.masks or ()]
         if found[0].is_table and boxes is not None:
             _check_score_column(score, boxes, found[0].image)
-        if not any(each.categories for each in found):
-            categories = []
         return cls(image, score, boxes, masks or None, categories, found[0].numbering)
 
     @classmethod
     def of_coco_array(cls, table: Floats) -> Outputs:
         """Raises ValueError if the first column does not hold ids, or the last one categories."""
-        ids = _whole(table[:, [0, 6]].T)
-        if ids.dtype.kind != "i":
+        ids, categories = _whole(table[:, 0]), _whole(table[:, 6])
+        if ids.dtype.kind != "i" or categories.dtype.kind != "i":
             raise ValueError
-        image, categories = ids.tolist()
-        return cls(image, table[:, 5], table[:, 1:5], None, categories, "ids", has_coco_boxes=True)
+        score, boxes = table[:, 5].copy(), table[:, 1:5].copy()  # each later pass is faster on a copy
+        return cls(Column.of_array(ids), score, boxes, None, categories.tolist(), "ids", has_coco_boxes=True)
 
     def to_rows(self, label_kind: str) -> Rows:
         """The same rows as `coco_json.parse` makes of `to_json()`."""
@@ -89,7 +88,9 @@ class Outputs:
         return Rows(
             title=OUTPUTS_TITLE,
             where=partial(where_in_outputs, self.image),
-            images=ImageKeys(self.image, file_names={key for key in set(self.image) if isinstance(key, str)}),
+            images=ImageKeys(
+                self.image, file_names={key for key in self.image.distinct if isinstance(key, str)}
+            ),
             score=self.score,
             geometry=geometries[layout],
             categories=self.categories,
@@ -101,7 +102,7 @@ class Outputs:
         """Each number is written with all its digits, so that it is read back exactly."""
         rows: list[dict[str, Any]] = [
             {"file_name" if isinstance(image, str) else "image_id": image, "score": score}
-            for image, score in zip(self.image, self.score.tolist(), strict=True)
+            for image, score in zip(self.image.tolist(), self.score.tolist(), strict=True)
         ]
         columns: dict[str, Sequence[Any]] = {}
         if self.boxes is not None:
