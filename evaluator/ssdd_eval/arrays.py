@@ -9,6 +9,10 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+# Until it has freed a larger one, glibc gets each array over 128 KB from the kernel, and gives it back. That
+# takes longer than the arithmetic on it. See "dynamic mmap threshold" in mallopt(3).
+np.empty(16 << 20, np.uint8)
+
 
 def group_starts(counts: Ints) -> Ints:
     return np.cumsum(counts) - counts
@@ -30,6 +34,12 @@ def in_runs(is_first: Bools) -> tuple[Ints, Ints]:
     """From `first_of_each`: the rows in runs of two or more, and a number for the run of each."""
     rows = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
     return rows, np.cumsum(is_first.take(rows))
+
+
+def span(used: Bools) -> slice:
+    """From the first that is true to the last."""
+    [where] = used.nonzero()
+    return slice(int(where[0]), int(where[-1]) + 1) if len(where) else slice(0, 0)
 
 
 def batches(costs: Ints, budget: int) -> Iterator[slice]:

@@ -39,6 +39,7 @@ class Detections(Predictions):
     whole_file: Detections | None = None  # where these are its detections on one part of the test images
     per_image: int = MAX_PER_IMAGE  # the most that were kept
     best_dropped_score: float = -np.inf  # of those past that number
+    known_overlaps: Overlaps | None = None  # where reading has measured them already
 
     def __len__(self) -> int:
         return len(self.score)
@@ -60,6 +61,7 @@ class Detections(Predictions):
             rank_in_image=self.rank_in_image[rows],
             shapes=self.shapes.take(rows),
             whole_file=self,
+            known_overlaps=None,
         )
 
     def count_at(self, threshold: float | None) -> int:
@@ -68,7 +70,7 @@ class Detections(Predictions):
 
     @cached_property
     def overlaps(self) -> Overlaps:
-        return overlaps_with(self.labels, self.shapes, self.image)
+        return self.known_overlaps or overlaps_with(self.labels, self.shapes, self.image)
 
     @cached_property
     def candidates(self) -> Overlaps:
@@ -82,7 +84,9 @@ class Detections(Predictions):
         """No detection is left out, since AP needs them all. The report cuts them where it counts."""
         if threshold == self.reading.threshold:
             return self
-        return replace(self, reading=replace(self.reading, threshold=float(threshold)))
+        return replace(
+            self, reading=replace(self.reading, threshold=float(threshold)), known_overlaps=self.overlaps
+        )
 
     def count_repeats(self) -> int:
         """How many have the image, the score and the shape of an earlier one."""

@@ -1,5 +1,6 @@
 import os
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,3 +55,14 @@ def test_the_generated_sets_hold_the_hard_cases(task):
         for edge in (32**2, 96**2, *oracle.SSDD_EDGES[task]):
             seen[f"area {edge}"] += edge in detections.labels.area and edge in detections.shapes.area
     assert min(seen.values()) >= 2, seen
+
+
+def test_a_subset_scores_alike_however_many_others_there_are():
+    case, rng = generate(2, "bbox"), np.random.default_rng(0)
+    everything = {"all": case.dataset.subsets["all"]}
+    many = {f"subset{number}": rng.random(len(everything["all"])) < number / 19 for number in range(20)}
+    together = evaluate(case.rows, replace(case.dataset, subsets=everything | many), bootstrap=0).subsets
+    for name, images in many.items():
+        alone = evaluate(case.rows, replace(case.dataset, subsets=everything | {name: images}), bootstrap=0)
+        assert together[name] == alone.subsets[name]
+    assert len({metrics["AP"] for metrics in together.values()}) > 10

@@ -83,7 +83,7 @@ def test_an_outline_encloses_exactly_the_masks_pixels(seed):
 @pytest.mark.parametrize("are_crowds", [False, True])
 def test_mask_overlaps_equal_a_count_of_pixels(are_crowds, monkeypatch):
     """Empty and full masks, pixels in the corners and runs of no length, in several batches."""
-    monkeypatch.setattr("ssdd_eval.geometry.masks.CHARACTERS_IN_CACHE", 200)
+    monkeypatch.setattr("ssdd_eval.geometry.rle.CHARACTERS_IN_CACHE", 200)
     monkeypatch.setattr("ssdd_eval.geometry.shared_pixels.RUN_ENDS_IN_CACHE", 50)
     rng, size = np.random.default_rng(0), np.array([[7, 5], [3, 9], [4, 4], [6, 2]])
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from pycocotools import mask as coco_mask
 
 from ssdd_eval import evaluate, read_predictions, to_file
+from ssdd_eval.reading.memory.masks import MaskEncoder
 from tests.evaluator.refusals import check_refused_alike
 from tests.evaluator.spellings import detections
 
@@ -125,3 +127,20 @@ REFUSED = {
 def test_a_refusal_names_the_image_and_is_the_same_for_an_upload(demo, message):
     task, outputs = REFUSED[message]
     check_refused_alike(outputs, demo, task, message)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_masks_of_any_shape_and_layout_in_memory_are_encoded_alike(seed, monkeypatch):
+    monkeypatch.setattr("ssdd_eval.reading.memory.masks.CHANGES_AT_ONCE", 100)
+    rng, encoder, expected = np.random.default_rng(seed), MaskEncoder(), []
+    for axes in permutations(range(3)):
+        for dtype in (bool, np.uint8, np.int64, np.float16):
+            shape = rng.choice([1, 2, 3, 8, 17], 3)
+            values = (rng.random(shape) < rng.choice([0, 0.05, 0.5, 1])) * rng.integers(1, 256, shape)
+            stack = values.astype(dtype).transpose(axes)[:, :: rng.choice([1, 1, -1, 2])]
+            encoded = [coco_mask.encode(np.asfortranarray(mask != 0, np.uint8)) for mask in stack]
+            expected += [(tuple(rle["size"]), rle["counts"].decode()) for rle in encoded]
+            mixed = [encoded[at] if at % 2 else mask for at, mask in enumerate(stack)]
+            assert encoder.add(mixed if rng.random() < 0.3 else stack) == len(stack)
+            stack[:] = 1  # as a runtime that reuses its output does
+    assert [(rle.size, rle.counts) for rle in encoder.encoded()] == expected

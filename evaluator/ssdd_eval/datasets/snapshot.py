@@ -90,7 +90,7 @@ def load_snapshot(data: bytes) -> Dataset:
                 f"The stored dataset has format {found}. Upgrade: this release reads {FORMAT}."
             )
         snapshot = msgspec.json.decode(text, type=Snapshot)
-    except (OSError, EOFError, zlib_ng.error, msgspec.DecodeError) as error:
+    except (OSError, EOFError, zlib_ng.error, msgspec.DecodeError) as error:  # type: ignore[misc]
         raise DatasetError(f"The stored dataset is damaged: {error}.") from None
     return Dataset(
         name=snapshot.name,

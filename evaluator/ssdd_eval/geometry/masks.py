@@ -9,7 +9,7 @@ from pycocotools import mask as coco_mask
 from ..arrays import Floats, Ints, batches, ranges
 from .pairs import Overlaps
 from .raster import Rings, fill_coco
-from .rle import CHARACTERS_IN_CACHE, checked_areas
+from .rle import CHARACTERS_IN_CACHE, Strings, checked_areas
 from .shared_pixels import LabelledPixels
 from .tracing import trace
 
@@ -31,7 +31,36 @@ class Masks:
     @classmethod
     def from_counts(cls, counts: Sequence[bytes], size: Ints) -> Masks:
         """Raises `BrokenRuns` unless every string covers its image exactly."""
-        return cls(counts, size, checked_areas(counts, size[:, 0] * size[:, 1]))
+        return cls(counts, size, checked_areas(counts, _pixels(size)))
+
+    @classmethod
+    def with_overlaps(
+        cls,
+        counts: Sequence[bytes],
+        size: Ints,
+        image: Ints,
+        ships: Masks,
+        ship_image: Ints,
+        are_crowds: bool = False,
+    ) -> tuple[Masks, Overlaps]:
+        """`from_counts` and `overlaps` together, which decodes each string once."""
+        if not len(image) or not len(ship_image):
+            return cls.from_counts(counts, size), Overlaps.join([])
+        strings = Strings(counts, _pixels(size))
+        labelled = LabelledPixels(list(Strings(ships.counts, _pixels(ships.size)).decode_all()))
+        first_ship = np.searchsorted(ship_image, np.arange(image.max() + 2))
+        ships_in_image = np.diff(first_ship)[image]
+        area, parts = np.zeros(len(counts)), []
+        for rows in strings.batches(ships_in_image):
+            runs = strings.decode(rows)
+            area[rows] = runs.area
+            own = np.repeat(np.arange(len(runs.area)), ships_in_image[rows])
+            ship = ranges(first_ship[image[rows]], ships_in_image[rows])
+            own, ship, shared = labelled.shared_with(runs, own, ship)
+            own += rows.start
+            union = area[own] if are_crowds else area[own] + ships.area[ship] - shared
+            parts.append((own, ship, np.divide(shared, union, out=np.zeros_like(shared), where=shared > 0)))
+        return cls(counts, size, area), Overlaps.join(parts)
 
     @cached_property
     def bounds(self) -> Floats:
@@ -67,18 +96,8 @@ class Masks:
         return trace(self.counts[row], int(self.size[row, 1]))
 
     def overlaps(self, image: Ints, ships: Masks, ship_image: Ints, are_crowds: bool = False) -> Overlaps:
-        if not len(image) or not len(ship_image):
-            return Overlaps.join([])
-        labelled = LabelledPixels(ships.counts)
-        first_ship = np.searchsorted(ship_image, np.arange(image.max() + 2))
-        ships_in_image = np.diff(first_ship)[image]
-        lengths = np.fromiter(map(len, self.counts), np.int64, len(self.counts))
-        parts = []
-        for rows in batches(lengths + ships_in_image, CHARACTERS_IN_CACHE):
-            own = np.repeat(np.arange(rows.stop - rows.start), ships_in_image[rows])
-            ship = ranges(first_ship[image[rows]], ships_in_image[rows])
-            own, ship, shared = labelled.shared_with(self.counts[rows], own, ship)
-            own += rows.start
-            union = self.area[own] if are_crowds else self.area[own] + ships.area[ship] - shared
-            parts.append((own, ship, np.divide(shared, union, out=np.zeros_like(shared), where=shared > 0)))
-        return Overlaps.join(parts)
+        return Masks.with_overlaps(self.counts, self.size, image, ships, ship_image, are_crowds)[1]
+
+
+def _pixels(size: Ints) -> Ints:
+    return size[:, 0] * size[:, 1]

@@ -6,6 +6,8 @@ number is the difference from the run two before.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,16 +23,54 @@ class BrokenRuns(ValueError):
         self.mask = mask
 
 
+class Runs(NamedTuple):
+    """Masks that lie end to end."""
+
+    ends: Ints  # of each run
+    per_mask: Ints  # how many runs each has
+    area: Floats
+
+
+class Strings:
+    """The strings of many masks, each of which must cover its image's `pixels` exactly."""
+
+    def __init__(self, counts: Sequence[bytes], pixels: Ints) -> None:
+        self._counts, self._pixels = counts, pixels
+        self._lengths = lengths = np.fromiter(map(len, counts), np.int64, len(counts))
+        _require((lengths > 0) & (lengths <= 2 * pixels + 2), 0, "do not add up to the image's pixels")
+
+    def batches(self, other_costs: Ints | int = 0) -> Iterator[slice]:
+        """`other_costs` are the caller's for each mask, counted in characters."""
+        return batches(self._lengths + other_costs, CHARACTERS_IN_CACHE)
+
+    def decode(self, masks: slice) -> Runs:
+        """Raises `BrokenRuns`."""
+        numbers, per_mask = _numbers(b"".join(self._counts[masks]), self._lengths[masks], masks.start)
+        return _runs(numbers, per_mask, self._pixels[masks], masks.start)
+
+    def decode_all(self) -> Iterator[Runs]:
+        return map(self.decode, self.batches())
+
+
 def checked_areas(counts: Sequence[bytes], pixels: Ints) -> Floats:
-    """Each mask's area. Raises `BrokenRuns` for the first whose runs do not cover its `pixels` exactly."""
-    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
-    _require((lengths > 0) & (lengths <= 2 * pixels + 2), 0, "do not add up to the image's pixels")
-    areas = np.zeros(len(counts))
-    for part in batches(lengths, CHARACTERS_IN_CACHE):
-        numbers, per_mask = _numbers(b"".join(counts[part]), lengths[part], part.start)
-        background, areas[part] = _totals(numbers, per_mask, int(pixels[part].max()), part.start)
-        _require(background + areas[part] == pixels[part], part.start, "do not add up to the image's pixels")
-    return areas
+    return np.concatenate([np.zeros(0), *(runs.area for runs in Strings(counts, pixels).decode_all())])
+
+
+def encode(runs: Ints, per_mask: Ints) -> list[str]:
+    """The string of each mask, from all their runs."""
+    starts, numbers = group_starts(per_mask), runs.copy()
+    numbers[2:] -= runs[:-2]
+    first_three = (starts + np.arange(3)[:, None]).clip(max=len(runs) - 1)
+    numbers[first_three] = runs[first_three]
+    # As [character, number]. More follow until only the sign is left.
+    magnitude = np.maximum(numbers, ~numbers)
+    shift = np.arange(0, int(magnitude.max()).bit_length() + 1, 5)[:, None]
+    has_more = magnitude >= 16 << shift
+    codes = ((numbers >> shift).astype(np.uint8) & 31) + has_more * np.uint8(32) + np.uint8(48)
+    codes[1:] *= has_more[:-1]
+    by_number = codes.T.tobytes()
+    edges = (np.append(starts, len(runs)) * len(shift)).tolist()
+    return [by_number[start:stop].translate(None, b"\0").decode() for start, stop in pairwise(edges)]
 
 
 def run_lengths(counts: bytes) -> Ints:
@@ -39,17 +79,6 @@ def run_lengths(counts: bytes) -> Ints:
     runs[1::2] = np.cumsum(runs[1::2])
     runs[2::2] = np.cumsum(runs[2::2])
     return runs
-
-
-def run_ends(counts: Sequence[bytes]) -> tuple[Ints, Ints]:
-    """Where each run ends if these sound masks lie end to end, and how many runs each mask has."""
-    lengths = np.fromiter(map(len, counts), np.int64, len(counts))
-    runs, per_mask = _numbers(b"".join(counts), lengths, 0)
-    starts = group_starts(per_mask)
-    first_runs = runs[starts]
-    list(_later_runs(runs, starts))
-    runs[starts] = first_runs
-    return np.cumsum(runs, out=runs), per_mask
 
 
 def _require(sound: Bools, first_mask: int, reason: str, ends: Ints | None = None) -> None:
@@ -86,31 +115,33 @@ def _numbers(text: bytes, lengths: Ints, first_mask: int) -> tuple[Ints, Ints]:
     return numbers, np.diff(number_ends, prepend=0)
 
 
-def _totals(numbers: Ints, per_mask: Ints, longest_run: int, first_mask: int) -> tuple[Ints, Ints]:
-    """Background and foreground pixels of each mask."""
+def _runs(numbers: Ints, per_mask: Ints, pixels: Ints, first_mask: int) -> Runs:
     starts = group_starts(per_mask)
     first_runs = numbers[starts]
     _require(first_runs >= 0, first_mask, "hold an impossible run")
-    totals = np.zeros((2, len(starts)), np.int64)
-    for parity, (runs, edges) in enumerate(_later_runs(numbers, starts)):
-        possible = runs.view(np.uint64) <= longest_run  # as unsigned, a negative run is too long
-        _require(possible, first_mask, "hold an impossible run", edges[1:])
-        has_runs = edges[:-1] < edges[1:]
-        totals[parity, has_runs] = np.add.reduceat(runs, edges[:-1][has_runs])
-    mask = np.arange(len(starts))
-    return first_runs + totals[starts % 2, mask], totals[1 - starts % 2, mask]
-
-
-def _later_runs(numbers: Ints, starts: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Turns the numbers into runs in place, but for each mask's first, which becomes 0.
-
-    A run builds on the one two before, so the even and the odd numbers are summed apart. It gives each half,
-    and where the masks start and end in it.
-    """
     numbers[starts] = 0  # no later run builds on a mask's first
-    for parity in (0, 1):
-        runs, edges = numbers[parity::2], (np.append(starts, len(numbers)) + 1 - parity) // 2
-        # One running sum serves all the masks, once each takes off what the one before has added.
-        firsts = edges[:-1][edges[:-1] < edges[1:]]
-        runs[firsts[1:]] -= np.add.reduceat(runs, firsts)[:-1]
-        yield np.cumsum(runs, out=runs), edges
+
+    # A run builds on the one two before. So the numbers at even places make one row, and the others a second.
+    runs = np.zeros((2, (len(numbers) + 1) // 2), np.int64)
+    runs[0], runs[1, : len(numbers) // 2] = numbers[::2], numbers[1::2]
+    edges = np.append(starts, len(numbers))
+    edges = np.stack([(edges + 1) // 2, edges // 2 + runs.shape[1]])
+    has_runs = edges[:, :-1] < edges[:, 1:]  # [row, mask]
+    line, firsts = runs.ravel()[: len(numbers)], edges[:, :-1][has_runs]
+    # One running sum serves all the masks, once each takes off what the one before has added.
+    line[firsts[1:]] -= np.add.reduceat(line, firsts)[:-1]
+    np.cumsum(line, out=line)
+
+    unsigned, longest = runs.view(np.uint64), int(pixels.max())  # as unsigned, a negative run is too long
+    if unsigned.max() > longest:
+        _require((unsigned <= longest).T.ravel(), first_mask, "hold an impossible run", starts + per_mask)
+    totals = np.zeros(has_runs.shape, np.int64)
+    totals[has_runs] = np.add.reduceat(line, firsts)
+    _require(first_runs + totals[0] + totals[1] == pixels, first_mask, "do not add up to the image's pixels")
+
+    first_row = starts & 1
+    runs[first_row, starts // 2] = first_runs
+    ends = np.empty(runs.size, np.int64)
+    ends[1::2] = odd_ends = np.cumsum(runs[0] + runs[1])
+    np.subtract(odd_ends, runs[1], out=ends[::2])
+    return Runs(ends[: len(numbers)], per_mask, np.where(first_row, totals[0], totals[1]).astype(float))

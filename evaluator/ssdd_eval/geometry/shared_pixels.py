@@ -9,16 +9,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats, Ints, batches, group_starts, ranges
-from .rle import run_ends
+from .rle import Runs
 
 RUN_ENDS_IN_CACHE = 1 << 16
 
 
-class Runs:
+class Spans:
     """Masks that lie end to end. Each one's runs of pixels go from `ends[first]` to `ends[first + 1]`, …"""
 
-    def __init__(self, counts: Sequence[bytes]) -> None:
-        self.ends, per_mask = run_ends(counts)
+    def __init__(self, ends: Ints, per_mask: Ints) -> None:
+        self.ends = ends
         self.first = group_starts(per_mask)
         self.stop = self.first + per_mask // 2 * 2  # without a last run of background
         self.offset = np.append(0, self.ends[self.first[1:] - 1])
@@ -28,17 +28,19 @@ class Runs:
 
 
 class LabelledPixels:
-    def __init__(self, counts: Sequence[bytes]) -> None:
-        self._ships = ships = Runs(counts)
+    def __init__(self, parts: Sequence[Runs]) -> None:
+        offsets = group_starts(np.array([part.ends[-1] for part in parts]))
+        ends = np.concatenate([part.ends + offset for part, offset in zip(parts, offsets, strict=True)])
+        self._ships = ships = Spans(ends, np.concatenate([part.per_mask for part in parts]))
         is_ship = np.zeros(len(ships.ends), dtype=bool)
         runs = (ships.stop - ships.first) // 2
         is_ship[np.repeat(ships.first + 1, runs) + 2 * ranges(np.zeros_like(runs), runs)] = True
         self._position = ships.ends.astype(float)
         self._pixels_before = np.cumsum(np.diff(self._position, prepend=0) * is_ship)
 
-    def shared_with(self, counts: Sequence[bytes], own: Ints, ship: Ints) -> tuple[Ints, Ints, Floats]:
-        """Those of the pairs that may share pixels, and how many. `own` indexes `counts`."""
-        masks, ships = Runs(counts), self._ships
+    def shared_with(self, runs: Runs, own: Ints, ship: Ints) -> tuple[Ints, Ints, Floats]:
+        """Those of the pairs that may share pixels, and how many. `own` indexes the masks of `runs`."""
+        masks, ships = Spans(runs.ends, runs.per_mask), self._ships
         meet = (masks.low[own] < ships.high[ship]) & (ships.low[ship] < masks.high[own])
         own, ship = own[meet], ship[meet]
 

@@ -1,28 +1,33 @@
 """Checks each mask that is scored, and brings it to compressed run lengths."""
 
+from typing import cast
+
 import numpy as np
 
 from ..arrays import Floats
+from ..datasets.model import Labels
 from ..errors import Refusal
-from ..geometry import Masks
+from ..geometry import Masks, Overlaps
 from ..geometry.raster import compress
 from ..geometry.rle import BrokenRuns
 from .polygons import Polygons
 from .rows import KeptRows, MaskParser, Rle, Rows, Where
 
 
-def read_masks(rows: Rows, parse: MaskParser, kept: KeptRows) -> tuple[Masks, Floats | None]:
-    """The masks of the kept rows and, if all are polygons, their bounds before clipping to the image."""
+def read_masks(
+    rows: Rows, parse: MaskParser, kept: KeptRows, labels: Labels
+) -> tuple[Masks, Floats | None, Overlaps]:
+    """The kept rows' masks, their bounds before clipping if all are polygons, and their overlaps."""
     row_of_mask, size = kept.row.tolist(), kept.image_size
-    heights_and_widths = zip(size[:, 1].tolist(), size[:, 0].tolist(), strict=True)
     counts = [b""] * len(row_of_mask)
     polygons, polygon_masks = Polygons(rows), []
+    heights_and_widths = zip(size[:, 1].tolist(), size[:, 0].tolist(), strict=True)
     for index, (mask, image_shape) in enumerate(zip(parse(row_of_mask), heights_and_widths, strict=True)):
-        if isinstance(mask, Rle):
-            counts[index] = _compressed(mask, image_shape, rows.where, row_of_mask[index])
-        else:
+        if isinstance(mask, list):
             polygons.add(row_of_mask[index], mask)
             polygon_masks.append(index)
+        else:
+            counts[index] = _compressed(mask, image_shape, rows.where, row_of_mask[index])
 
     bounds = None
     if polygon_masks:
@@ -32,7 +37,9 @@ def read_masks(rows: Rows, parse: MaskParser, kept: KeptRows) -> tuple[Masks, Fl
             counts[index] = filled
 
     try:
-        masks = Masks.from_counts(counts, size)
+        masks, overlaps = Masks.with_overlaps(
+            counts, size, kept.image, cast(Masks, labels.shapes), labels.image
+        )
     except BrokenRuns as broken:
         where = rows.where(row_of_mask[broken.mask])
         if counts[broken.mask].startswith((b"b'", b'b"')):
@@ -40,7 +47,7 @@ def read_masks(rows: Rows, parse: MaskParser, kept: KeptRows) -> tuple[Masks, Fl
                 f"{where} has RLE counts written as b'…'. Save counts.decode(), not str(counts)."
             ) from None
         raise _broken_runs(where, str(broken)) from None
-    return masks, bounds if len(polygon_masks) == len(counts) else None
+    return masks, bounds if len(polygon_masks) == len(counts) else None, overlaps
 
 
 def _compressed(mask: Rle, image_shape: tuple[int, int], where: Where, row: int) -> bytes:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..datasets.model import Dataset
+from ..datasets.model import Dataset, Labels
 from ..detections import Detections, rank
 from ..errors import NoDetections, Refusal
-from ..geometry import Shapes
+from ..geometry import Overlaps, Shapes
 from ..predictions import Reading
 from . import evidence
 from .categories import rows_of_category
@@ -40,6 +40,7 @@ class ReadShapes(NamedTuple):
 
     shapes: Shapes
     bounds: Floats | None  # as written, before clipping to the image; None if there is RLE among them
+    overlaps: Overlaps | None = None  # of masks, which are measured as they are checked
     numbers: Floats | None = None  # of boxes, as written
     convention: Convention | None = None
 
@@ -91,7 +92,7 @@ def read_detections(
         raise Refusal("All of the file's detections are on images that were withdrawn from the test split.")
 
     kept = _keep_best(on_test_images, image, rows.score, image_scale, dataset)
-    read = _read_shapes(rows, kept, box_format, angle)
+    read = _read_shapes(rows, kept, dataset.labels(label_kind), box_format, angle)
     detections = Detections(
         label_kind,
         dataset.labels(label_kind),
@@ -103,6 +104,7 @@ def read_detections(
         reading or _describe(format_name, rows, kept, read, label_kind),
         per_image=dataset.max_detections,
         best_dropped_score=_best_dropped(rows.score, on_test_images, kept),
+        known_overlaps=read.overlaps,
     )
     if reading is None:
         if image_mix_up:
@@ -178,9 +180,11 @@ def _best_dropped(score: Floats, candidates: Ints, kept: KeptRows) -> float:
     return float(score.max(where=is_dropped, initial=-np.inf))
 
 
-def _read_shapes(rows: Rows, kept: KeptRows, box_format: str | None, angle: str | None) -> ReadShapes:
+def _read_shapes(
+    rows: Rows, kept: KeptRows, labels: Labels, box_format: str | None, angle: str | None
+) -> ReadShapes:
     if callable(rows.geometry):
-        return ReadShapes(*read_masks(rows, rows.geometry, kept))
+        return ReadShapes(*read_masks(rows, rows.geometry, kept, labels))
     check_coordinates(rows.geometry, rows.where)
     convention = choose_convention(rows.geometry, rows.box_format, box_format, angle)
     if convention:
@@ -188,7 +192,7 @@ def _read_shapes(rows: Rows, kept: KeptRows, box_format: str | None, angle: str 
     numbers = rows.geometry.take(kept.row, axis=0)
     boxes = to_shapes(numbers, convention.used if convention else None, kept.scale)
     check_nearby(boxes.bounds, kept.image_size, lambda box: rows.where(int(kept.row[box])), rows.normalised)
-    return ReadShapes(boxes, boxes.bounds, numbers, convention)
+    return ReadShapes(boxes, boxes.bounds, numbers=numbers, convention=convention)
 
 
 def _check_coordinates_fit(detections: Detections, rows: Rows, kept: KeptRows, read: ReadShapes) -> None:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Bools
+from ..arrays import Bools, span
 from ..geometry.raster import encode_pixels
 from .images import Size, neighbours
 
@@ -24,12 +24,6 @@ def stretch(values: np.ndarray, length: int, part: slice = ALL) -> np.ndarray:
 def enlarging(length: int, factor: int) -> np.ndarray:
     """The matrix that makes `factor` times as many values of so many."""
     return stretch(np.eye(length, dtype=np.float32), length * factor)
-
-
-def span(used: Bools) -> slice:
-    """From the first that is true to the last."""
-    [where] = used.nonzero()
-    return slice(int(where[0]), int(where[-1]) + 1) if len(where) else slice(0, 0)
 
 
 def encode(patch: Bools, window: Window, image: Size) -> str:

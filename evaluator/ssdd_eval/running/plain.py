@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import onnx
 
+from ..arrays import span
 from ..errors import Refusal
 from ..protocol import MAX_PER_IMAGE
 from ..reading.memory import SHIP_PROBABILITY
@@ -15,7 +16,7 @@ from ..reading.wording import SHAPES
 from ..tasks import Task
 from .images import Letterbox, Size, neighbours
 from .layout import ImageInput, Layout, Shapes, UnknownLayout, best_first, check_rows, finite, lengths_of
-from .masks import ALL, Window, encode, encode_whole, span, stretch
+from .masks import ALL, Window, encode, encode_whole, stretch
 
 # For what a task's files hold: the outputs that can give it, as shapes and scores. The first that fit count.
 MASK_OUTPUTS = [("masks", "mask_scores"), ("masks", "scores")]

@@ -17,7 +17,7 @@ from ..rows import Category, ImageKeys, Mask, MaskParser, Rle, Where
 from ..wording import not_finite
 from .json_errors import decode
 
-BYTES_IN_CACHE = 1 << 17  # the objects of so much text fit the processor's cache, which halves the time
+BYTES_IN_CACHE = 1 << 18  # the objects of so much text fit the processor's cache, which halves the time
 BETWEEN_OBJECTS = re.compile(rb"(?<=\})\s*,\s*(?=\{)")
 MASK_DECODER = msgspec.json.Decoder(Rle | list[list[float]], strict=False)
 PACKED_FLOAT = np.dtype([("tag", "u1"), ("value", ">f8")])  # in MessagePack

@@ -112,7 +112,8 @@ def _from_fields(outputs: Any, sought: Sought, is_from_framework: bool) -> Parts
         raise ValueError(f"this {type(outputs).__name__} has neither boxes nor scores")
     if hasattr(outputs, "pred_boxes") and (numbers := as_array(boxes, np.float64)).shape[-1] == 5:
         # Detectron2's angles are degrees, counter-clockwise. Corners leave no doubt.
-        boxes = rotated_corners(numbers * [1, 1, 1, 1, -np.pi / 180])
+        with np.errstate(invalid="ignore", over="ignore"):  # what is not finite is refused later
+            boxes = rotated_corners(numbers * [1, 1, 1, 1, -np.pi / 180])
     if hasattr(outputs, "class_id"):  # supervision keeps these two apart
         labels = outputs.data.get("class_name", labels)
         boxes = outputs.data.get("xyxyxyxy", boxes) if sought.rotated else boxes

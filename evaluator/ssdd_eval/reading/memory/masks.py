@@ -2,31 +2,72 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints
-from ...geometry.raster import compress
+from ...arrays import Bools, Floats, Ints, span
+from ...geometry import rle
+from ...geometry.changes import changes
 from ..rows import Rle
 from .values import as_array, plain
 
 SHIP_PROBABILITY = 0.5  # a pixel above it is part of the mask
+CHANGES_AT_ONCE = 20_000
 
 
-def encode_masks(given: Iterable[Any]) -> list[Rle]:
-    """From bitmaps, probabilities or RLE. Raises ValueError."""
-    if hasattr(given, "detach") or (isinstance(given, np.ndarray) and given.dtype != object):
-        stack = np.atleast_1d(as_array(given))
-        return _encode(stack, 0) if len(stack) else []
-    masks = []
-    for index, mask in enumerate(given):
-        masks += (
-            [_given_rle(mask, index)] if isinstance(mask, Mapping) else _encode(as_array(mask)[None], index)
-        )
-    return masks
+class MaskEncoder:
+    """Takes the masks of one image after another. It keeps no array of the caller's, who may reuse it.
+
+    Small masks are encoded many at a time, since each call to NumPy costs more than its work on one.
+    """
+
+    def __init__(self) -> None:
+        self._encoded: list[Rle] = []
+        self._sizes: list[tuple[int, int]] = []  # of the masks that wait, which lie end to end
+        self._changes: list[Ints] = []
+        self._waiting_pixels = self._waiting_changes = 0
+
+    def add(self, given: Iterable[Any]) -> int:
+        """Bitmaps, probabilities or RLE. Returns how many there were, or raises ValueError."""
+        before = len(self)
+        if hasattr(given, "detach") or (isinstance(given, np.ndarray) and given.dtype != object):
+            if len(stack := np.atleast_1d(as_array(given))):
+                self._add_stack(_ship_pixels(stack, 0))
+            return len(stack)
+        for index, mask in enumerate(given):
+            if isinstance(mask, Mapping):
+                self.encoded().append(_given_rle(mask, index))
+            else:
+                self._add_stack(_ship_pixels(as_array(mask)[None], index))
+        return len(self) - before
+
+    def __len__(self) -> int:
+        return len(self._encoded) + len(self._sizes)
+
+    def encoded(self) -> list[Rle]:
+        if self._sizes:
+            self._encode_waiting()
+        return self._encoded
+
+    def _add_stack(self, stack: np.ndarray) -> None:
+        count, height, width = stack.shape
+        self._sizes += [(height, width)] * count
+        self._changes.append(changes(stack) + self._waiting_pixels)
+        self._waiting_pixels += stack.size
+        self._waiting_changes += len(self._changes[-1])
+        if self._waiting_changes >= CHANGES_AT_ONCE:
+            self._encode_waiting()
+
+    def _encode_waiting(self) -> None:
+        mask_ends = np.cumsum([0, *(height * width for height, width in self._sizes)])
+        run_ends = np.sort(np.concatenate([*self._changes, mask_ends]))
+        # A change at a mask's first pixel equals the end of the mask before, and makes a first run of 0.
+        per_mask = np.diff(np.searchsorted(run_ends, mask_ends))
+        self._encoded += map(Rle, self._sizes, rle.encode(np.diff(run_ends), per_mask), strict=True)
+        self._sizes, self._changes = [], []
+        self._waiting_pixels = self._waiting_changes = 0
 
 
 def from_letterbox(masks: np.ndarray, height: int, width: int) -> Iterator[Bools]:
@@ -39,7 +80,7 @@ def from_letterbox(masks: np.ndarray, height: int, width: int) -> Iterator[Bools
     left, right, across = _samples(width, masks.shape[2], gain)
     for mask in masks:
         in_row, in_column = mask.any(axis=1), mask.any(axis=0)
-        y, x = _span(in_row[top] | in_row[bottom]), _span(in_column[left] | in_column[right])
+        y, x = span(in_row[top] | in_row[bottom]), span(in_column[left] | in_column[right])
         rows = mask[top[y]] * (1 - down[y, None]) + mask[bottom[y]] * down[y, None]
         pixels = np.zeros((height, width), bool)
         pixels[y, x] = rows[:, left[x]] * (1 - across[x]) + rows[:, right[x]] * across[x] > SHIP_PROBABILITY
@@ -55,12 +96,6 @@ def _samples(length: int, padded_length: int, gain: float) -> tuple[Ints, Ints, 
     return before + padding, (before + 1).clip(max=fitted - 1) + padding, position - before
 
 
-def _span(marked: np.ndarray) -> slice:
-    """From the first mark to the last."""
-    (marks,) = marked.nonzero()
-    return slice(int(marks[0]), int(marks[-1]) + 1) if len(marks) else slice(0, 0)
-
-
 def _given_rle(mask: Mapping[str, Any], index: int) -> Rle:
     try:
         return msgspec.json.decode(json.dumps(mask, default=plain), type=Rle, strict=False)
@@ -70,8 +105,8 @@ def _given_rle(mask: Mapping[str, Any], index: int) -> Rle:
         ) from None
 
 
-def _encode(stack: np.ndarray, first_index: int) -> list[Rle]:
-    """Masks of one size, as [mask, y, x] or [mask, 1, y, x]."""
+def _ship_pixels(stack: np.ndarray, first_index: int) -> np.ndarray:
+    """As [mask, y, x], with one byte a pixel. They may also be given as [mask, 1, y, x]."""
     if stack.ndim == 4 and stack.shape[1] == 1:
         stack = stack[:, 0]
     if stack.dtype.kind not in "buif":
@@ -81,35 +116,6 @@ def _encode(stack: np.ndarray, first_index: int) -> list[Rle]:
     if stack.dtype.kind not in "bu" and not (is_sound := stack.min(axis=(1, 2)) >= 0).all():
         index = first_index + int(is_sound.argmin())
         raise ValueError(f"the mask at index {index} holds logits or NaN, so threshold it first")
-    count, height, width = stack.shape
-    area = height * width
-    # All masks' runs, in one line in which each mask has a place more than its pixels: that of its end.
-    starts = np.arange(count) * (area + 1)
-    mask, pixel = _changes(stack)
-    bounds = np.sort(np.concatenate([starts, starts[mask] + pixel, starts + area]))
-    first_run = np.searchsorted(bounds, starts).tolist()
-    runs = (bounds[1:] - bounds[:-1]).tolist()
-    return [
-        Rle((height, width), compress(runs[start : stop - 1], width, height).decode())
-        for start, stop in pairwise([*first_run, len(bounds)])
-    ]
-
-
-def _changes(stack: np.ndarray) -> tuple[Ints, Ints]:
-    """Each pixel that differs from the one before, going down the columns: its mask and its place there.
-
-    Reading down the columns is slow in memory. So rows are compared instead, and only those near a ship.
-    """
-    _, height, width = stack.shape
-    is_probability = stack.dtype.kind == "f"
-    has_ship = stack.max(axis=2) > SHIP_PROBABILITY if is_probability else stack.any(axis=2)
-    mask, y = (has_ship | np.roll(has_ship, 1, axis=1)).nonzero()
-    pixels, before = (
-        rows > SHIP_PROBABILITY if is_probability else rows.astype(bool, copy=False)
-        for rows in (stack[mask, y], stack[mask, y - 1])
-    )
-    # Before the top of a column comes the bottom of the column to its left.
-    (top,) = (y == 0).nonzero()
-    before[top, 1:], before[top, 0] = before[top, :-1], False
-    row, x = np.divmod(np.flatnonzero(pixels != before), width)
-    return mask[row], x * height + y[row]
+    if stack.dtype.kind == "f":
+        return stack > SHIP_PROBABILITY
+    return stack if stack.itemsize == 1 else stack != 0

@@ -16,7 +16,7 @@ from ..formats import coco_json
 from ..rows import LABEL_KIND_BY_NUMBERS, Category, ImageKeys, MaskParser, Numbering, Rle, Rows
 from ..wording import OUTPUTS_TITLE, no_detections, quote, where_in_outputs
 from .frameworks import COLUMNS, SOUGHT, Parts, image_key, take_apart
-from .masks import encode_masks
+from .masks import MaskEncoder
 from .values import as_array
 
 ACCEPTED = (
@@ -46,7 +46,8 @@ class Outputs:
     @classmethod
     def of(cls, named: Iterable[tuple[Any, Any]], label_kind: str) -> Outputs:
         """From each image's name or id, and its outputs."""
-        every = [_read_image(name, outputs, label_kind) for name, outputs in named]
+        masks = MaskEncoder()
+        every = [_read_image(name, outputs, label_kind, masks) for name, outputs in named]
         _check_once_each(every)
         found = [each for each in every if len(each.score)]
         if not found:
@@ -61,10 +62,9 @@ class Outputs:
         score = np.concatenate([each.score for each in found])
         box_parts = [each.boxes for each in found if each.boxes is not None]
         boxes = np.concatenate(box_parts) if box_parts else None
-        masks = [mask for each in found for mask in each.masks or ()]
         if found[0].is_table and boxes is not None:
             _check_score_column(score, boxes, found[0].image)
-        return cls(image, score, boxes, masks or None, categories, found[0].numbering)
+        return cls(image, score, boxes, masks.encoded() or None, categories, found[0].numbering)
 
     @classmethod
     def of_coco_array(cls, table: Floats) -> Outputs:
@@ -126,19 +126,19 @@ class ImageOutputs(NamedTuple):
     image: int | str
     score: Floats
     boxes: Floats | None
-    masks: list[Rle] | None
+    has_masks: bool
     categories: list[Category] | None
     numbering: Numbering
     is_table: bool
 
     def describe_shapes(self) -> str:
         shapes = [] if self.boxes is None else [f"boxes of {self.boxes.shape[1]} numbers"]
-        return " and ".join(shapes if self.masks is None else [*shapes, "masks"])
+        return " and ".join([*shapes, "masks"] if self.has_masks else shapes)
 
 
-def _read_image(name: Any, outputs: Any, label_kind: str) -> ImageOutputs:
+def _read_image(name: Any, outputs: Any, label_kind: str, masks: MaskEncoder) -> ImageOutputs:
     try:
-        return _to_columns(image_key(name), take_apart(outputs, SOUGHT[label_kind]))
+        return _to_columns(image_key(name), take_apart(outputs, SOUGHT[label_kind]), masks)
     except (TypeError, ValueError, OverflowError, AttributeError, LookupError) as error:
         raise _unreadable(name, str(error)) from None
 
@@ -150,19 +150,22 @@ def _unreadable(name: Any, cause: str) -> Refusal:
     )
 
 
-def _to_columns(image: int | str, parts: Parts) -> ImageOutputs:
+def _to_columns(image: int | str, parts: Parts, masks: MaskEncoder) -> ImageOutputs:
     boxes = None if parts.boxes is None else _boxes(parts.boxes)
     if parts.scores is None and (boxes is None or len(boxes)):
         raise ValueError("there are no scores")
     score = as_array(() if parts.scores is None else parts.scores, np.float64).ravel()
-    masks = None if parts.masks is None else encode_masks(parts.masks)
+    mask_count = None if parts.masks is None else masks.add(parts.masks)
     categories = None if parts.labels is None else _categories(parts.labels)
-    if len(score) and boxes is None and masks is None:
+    if len(score) and boxes is None and mask_count is None:
         raise ValueError("there are neither boxes nor masks")
-    for key, column in (("boxes", boxes), ("masks", masks), ("labels", categories)):
-        if column is not None and len(column) != len(score):
-            raise ValueError(f"the {key} and the scores differ in length ({len(column)} and {len(score)})")
-    return ImageOutputs(image, score, boxes, masks, categories, parts.numbering, parts.is_table)
+    box_count, label_count = (None if column is None else len(column) for column in (boxes, categories))
+    for key, count in (("boxes", box_count), ("masks", mask_count), ("labels", label_count)):
+        if count not in (None, len(score)):
+            raise ValueError(f"the {key} and the scores differ in length ({count} and {len(score)})")
+    return ImageOutputs(
+        image, score, boxes, mask_count is not None, categories, parts.numbering, parts.is_table
+    )
 
 
 def _boxes(given: Any) -> Floats:
