@@ -16,7 +16,12 @@ class Environment(environ.Env):
     def get_value(self, var: str, cast: Any = None, default: Any = None, parse_default: bool = False) -> Any:
         # Compose and make pass an unset variable as an empty one.
         if value := os.environ.get(var):
-            return self.parse_value(value, cast)
+            try:
+                return self.parse_value(value, cast)
+            except ValueError:
+                if cast is not int:
+                    raise
+                raise SystemExit(f"{var} must be a whole number, and not {value!r}.") from None
         return default
 
 

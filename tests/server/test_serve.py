@@ -16,6 +16,13 @@ def is_running(pid):
     return True
 
 
+def test_a_setting_that_is_no_number_is_named():
+    site = Site(SSDD_DAILY_QUOTA="twenty")
+    refused = site.manage("serve", check=False)
+    site.__exit__()
+    assert refused.stderr == "SSDD_DAILY_QUOTA must be a whole number, and not 'twenty'.\n"
+
+
 def test_a_first_start_needs_nothing_and_ctrl_c_leaves_nothing(sample):
     with Site(migrated=False) as site:
         assert f"Serving demo at {site.url}/" in site.log
