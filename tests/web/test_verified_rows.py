@@ -49,6 +49,15 @@ def test_a_row_is_verified_only_if_all_its_runs_are(runs):
     assert methods(verified=True, sort="parameters") == ["Half", "Two seeds", "Slow"]
 
 
+def test_a_models_predictions_sent_again_as_a_file_leave_its_row_verified(runs, alice, board):
+    enter(alice, board, seed=0, method="Slow", backbone="Newly stated")
+    (row,) = [row for row in board_rows() if row["method"] == "Slow"]
+    assert (row["verified"], row["run_ids"]) == (True, [runs["Slow", 200].pk])
+    assert row["details"]["backbone"] == "Newly stated"
+    entries.update(runs["Slow", 200], {"public": False})
+    assert "Slow" in methods(verified=False)
+
+
 def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs, tmp_path):
     page = read(client, BOARD, sort="milliseconds")
     table = page.one(id="board")

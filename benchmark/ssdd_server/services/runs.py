@@ -35,7 +35,7 @@ def on_board(board: Board, entries: QuerySet[Submission]) -> QuerySet[Submission
 
 
 def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, list[ListedRun]]:
-    """Each method's runs, the newest first. Of entries with the same predictions, the newest is the run."""
+    """Each method's runs, the newest first."""
     columns = on_board(board, entries).values_list(
         *("owner", "method", "team", "evaluation__digest"),
         *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
@@ -45,13 +45,16 @@ def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, li
     for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, cost, *stated in columns:
         details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
         runs = methods[owner, name, team]
-        if newer := runs.get(digest):
-            newer.details.update(
-                newest_stated([newer.details, details]), threshold=newer.details["threshold"]
-            )
-        else:
-            runs[digest] = ListedRun(pk, evaluation, protocol, created_at, details, cost)
+        run = ListedRun(pk, evaluation, protocol, created_at, details, cost)
+        runs[digest] = as_one_run(runs[digest], run) if digest in runs else run
     return {key: list(runs.values()) for key, runs in methods.items()}
+
+
+def as_one_run(newer: ListedRun, older: ListedRun) -> ListedRun:
+    """Of entries with the same predictions, a verified one is the run, or else the newer."""
+    run = older if older.cost and not newer.cost else newer
+    stated = newest_stated([newer.details, older.details])
+    return run._replace(details=stated | {"threshold": run.details["threshold"]})
 
 
 def joint_details(runs: Sequence[ListedRun]) -> Details:
