@@ -13,7 +13,9 @@ from ..models import Board, LabelVersion, Submission
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
     """Those of the site's default dataset come first: real datasets, then the demo, then challenges."""
-    boards = Board.objects.select_related("dataset__challenge", "version__snapshot__dataset")
+    boards = Board.objects.select_related("dataset__challenge", "version__snapshot")
+    for board in boards:
+        board.version.snapshot.dataset = board.dataset  # a second join would slow every page
     visible = [board for board in boards if policy.can_see_board(user, board)]
     return sorted(visible, key=lambda board: board.dataset.challenge_id is not None)
 
