@@ -13,6 +13,7 @@ import pytest
 from ssdd_eval import Refusal, evaluate, read_predictions
 from ssdd_eval.options import with_flags, with_labels
 from ssdd_eval.reading import limits
+from ssdd_eval.reading.archives import zip_files
 from tests.evaluator.spellings import DEGREES, SPELLINGS, detections, labels, plain, rows, text, zipped
 
 BOX = {"image_id": 1, "score": 0.9, "bbox": [10, 10, 20, 20]}
@@ -265,3 +266,12 @@ def test_a_file_with_no_more_than_is_scored_is_not_told_to_keep_fewer(demo, monk
     with pytest.raises(Refusal, match="Round its numbers") as refusal:
         read_predictions(full, demo, "bbox")
     assert "100" not in str(refusal.value)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_zip_whose_members_lie_at_one_place_is_damaged(demo):
+    data = bytearray(zip_files([("000001.txt", b"0 .5 .5 .1 .1 .9"), ("000009.txt", b"0 .5 .5 .1 .1 .9")]))
+    offset_of_second = data.rindex(b"PK\x01\x02") + 42
+    data[offset_of_second : offset_of_second + 4] = bytes(4)
+    with pytest.raises(Refusal, match=r"damaged.*one place"):
+        evaluate(bytes(data), demo)

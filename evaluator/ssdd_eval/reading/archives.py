@@ -106,6 +106,8 @@ def _unzip(data: bytes, max_members: int, is_wanted: Callable[[str], bool]) -> l
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             named = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
+            if len({entry.header_offset for _, entry in named}) < len(named):  # zipfile would only warn
+                raise zipfile.BadZipFile("two members lie at one place")
             wanted = [(name, entry) for name, entry in named if is_wanted(name) and not is_clutter(name)]
             # A pickle is listed, so that a refusal can name it, but is never opened.
             opened = [entry for name, entry in wanted if not name.lower().endswith(PICKLE_SUFFIXES)]
