@@ -275,3 +275,20 @@ def test_a_zip_whose_members_lie_at_one_place_is_damaged(demo):
     data[offset_of_second : offset_of_second + 4] = bytes(4)
     with pytest.raises(Refusal, match=r"damaged.*one place"):
         evaluate(bytes(data), demo)
+
+
+def test_boxes_in_a_networks_padding_are_false_alarms_but_those_past_it_are_refused(demo):
+    def boxes_at(corner):
+        return [
+            {"image_id": id, "score": 0.01, "bbox": [*corner(width, height), 1, 1]}
+            for id, (width, height) in zip(demo.test.ids.tolist(), demo.test.size.tolist(), strict=True)
+        ]
+
+    in_padding = boxes_at(lambda *size: [max(size) - 2] * 2)
+    report = evaluate(in_padding, demo, bootstrap=0)
+    assert report.errors()["all"]["false_alarms"] == len(in_padding)
+    assert "wholly outside" in report.warnings[0]
+    with pytest.raises(Refusal, match="wholly outside"):
+        evaluate(boxes_at(lambda *size: [max(size) + 2, 0]), demo, box_format="xywh")
+    with pytest.raises(Refusal, match="wholly outside"):
+        read_predictions(in_padding, demo.without_labels, "bbox", box_format="xywh")

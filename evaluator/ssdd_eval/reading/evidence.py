@@ -147,11 +147,18 @@ def check_not_resized(detections: Detections, bounds: Floats, image_size: Ints) 
     if _can_be_beaten(detections) and (square := _evident_square(detections, bounds, image_size)):
         raise Refusal(f"The coordinates look like pixels of images resized to {square}. {advice}")
     outside = int((bounds[:2] >= image_size.T).any(axis=0).sum())
-    if _is_impossible(outside, len(detections)):
-        raise Refusal(
-            f"{outside:,} of {len(detections):,} detections lie wholly outside their image, so the "
-            f"coordinates look like pixels of resized images. {advice}"
-        )
+    if not _is_impossible(outside, len(detections)):
+        return
+    finding = f"{outside:,} of {len(detections):,} detections lie wholly outside their image"
+    # YOLOX pads an image to a square and does not clip, so early in training many boxes lie in the padding.
+    # Only labels can tell those from a resized image's, so without ships the file is refused.
+    past_padding = int((bounds[:2] >= image_size.max(axis=1)).any(axis=0).sum())
+    if past_padding >= IMPOSSIBLE_ROWS or not len(detections.labels.area):
+        raise Refusal(f"{finding}, so the coordinates look like pixels of resized images. {advice}")
+    detections.warnings.append(
+        f"{finding}, and count as false alarms. A barely trained model does that in its input's padding. "
+        "Otherwise, check that x and y are not swapped."
+    )
 
 
 def _evident_square(detections: Detections, bounds: Floats, image_size: Ints) -> str | None:
