@@ -195,6 +195,7 @@ def test_a_semantic_entry_from_the_form_to_the_enlarged_view(browser, site, demo
         submit(page, file, "demo", "semantic", "U-Net")
 
         page.get_by_role("link", name="Images", exact=True).click()
+        page.wait_for_url("**/images/")  # and for its scripts, without which a click opens the bare image
         page.locator(".picture > a").first.click()
         viewer = page.get_by_role("dialog")
         expect(viewer.get_by_role("slider")).to_have_count(0)

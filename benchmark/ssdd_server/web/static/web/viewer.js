@@ -90,7 +90,7 @@ document.addEventListener("click", (event) => {
 dialog.addEventListener("close", () => history.state?.enlarged && !dialog.open && history.back());
 document.addEventListener("pictures-changed", followAddress);
 addEventListener("popstate", followAddress);
-addEventListener("pageshow", followAddress);
+addEventListener("pageshow", ({ persisted }) => persisted && followAddress()); // from the browser's cache of pages
 followAddress();
 
 dialog.addEventListener("click", ({ target }) => {
