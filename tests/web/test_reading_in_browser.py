@@ -144,6 +144,7 @@ def test_the_enlarged_view_steps_through_every_page(page, demo):
 def test_back_closes_the_enlarged_view(page, ids):
     page.get_by_role("link", name="Result").click()
     page.get_by_role("link", name="Images", exact=True).click()
+    page.wait_for_url("**/images/")
     viewer = page.get_by_role("dialog")
     page.locator(".picture > a").first.click()
     viewer.get_by_role("button", name="Next").click()
