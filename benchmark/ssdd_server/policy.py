@@ -94,15 +94,19 @@ def can_see_final_board(user: Visitor, challenge: Challenge) -> bool:
 
 
 def visible_entries(user: Visitor) -> QuerySet[Submission]:
+    return Submission.objects.filter(visible_to(user))
+
+
+def visible_to(user: Visitor) -> Q:
     """Whoever may see an entry may see its details and its scores."""
     if user.is_staff:
-        return Submission.objects.all()
+        return Q()
     if user.is_authenticated:
         own = memberships(user)
         uploaded = Q(source=None) & (Q(owner=user.pk) | Q(team__in=own.values("team")))
         of_finished = Q(team__in=own.exclude(challenge__finished_at=None).values("team"))
-        return Submission.objects.filter(LISTED | uploaded | of_finished)
-    return Submission.objects.listed()
+        return LISTED | uploaded | of_finished
+    return LISTED
 
 
 def editable_entries(user: Visitor) -> QuerySet[Submission]:

@@ -34,7 +34,7 @@ def width(a, b):
     return high - low
 
 
-@pytest.mark.parametrize("degrees", [1, 1.3, 2, 3, 7.8, 30, 231, 10_000])
+@pytest.mark.parametrize("degrees", [1, 1.3, 2, 3, 7.8, 30, 59.9, 60, 231, 10_000])
 def test_students_t_is_scipys(degrees):
     assert critical_t(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=1e-9)
     for t in (0, 1e-200, 1e-3, 0.5, -1.7, 1.8, 2, 5, 20, 1e9):

@@ -17,7 +17,15 @@ from ssdd_eval.statistics.differences import paired_difference
 from ssdd_eval.statistics.estimates import mean_of_runs
 from ssdd_server.models import Submission
 from ssdd_server.models.rows import pack, unpack
-from ssdd_server.services import accounts, entries, estimates, leaderboard, rescoring, rows
+from ssdd_server.services import (
+    accounts,
+    entries,
+    estimates,
+    rescoring,
+    row_reading,
+    rows,
+    standings,
+)
 from ssdd_server.services.rows import ranks_by_entry, refresh
 from tests.server.fixtures import enter, find_board, score_all
 from tests.server.helpers import Api, board_rows, labels_as_predictions, uploads
@@ -64,7 +72,7 @@ def test_the_same_predictions_are_one_run_however_they_are_sent(board, alice, sa
     (row,) = board_rows()
     assert (row["run_ids"], row["details"]["authors"]) == ([again.pk, other.pk], "Ada")
     assert (row["metrics"]["AP"], row["sd"]) == (before["metrics"]["AP"], before["sd"])
-    assert leaderboard.rows_of([first])[first.pk].id == again.pk
+    assert standings.rows_of([first])[first.pk].id == again.pk
     entries.delete(again)
     assert board_rows()[0]["run_ids"] == [other.pk, first.pk]
 
@@ -107,8 +115,8 @@ def test_a_new_run_does_not_read_the_scores_of_the_others(board, alice, monkeypa
 
 def test_a_row_that_gains_a_run_while_the_board_is_read_is_still_shown(board, alice, monkeypatch):
     enter(alice, board)
-    waiting, fetch = enter(alice, board, seed=1, scored=False), leaderboard._fetch
-    monkeypatch.setattr(leaderboard, "_fetch", lambda *given: score_all() or fetch(*given))
+    waiting, fetch = enter(alice, board, seed=1, scored=False), row_reading._fetch
+    monkeypatch.setattr(row_reading, "_fetch", lambda *given: score_all() or fetch(*given))
     assert [(row["id"], row["runs"]) for row in board_rows()] == [(waiting.pk, 2)]
 
 
@@ -122,6 +130,15 @@ def test_a_row_states_what_any_run_used_and_the_newest_words(board, alice):
     found = [{"tta": True}, {"pretrained": False}, {"code": True}, {"search": "ada new alice"}]
     not_found = [{"tta": False}, {"pretrained": True}, {"extra_data": False}, {"search": "secret"}]
     assert [len(board_rows(**query)) for query in found + not_found] == [1] * 4 + [0] * 4
+
+
+def test_a_search_finds_an_owner_by_the_new_name_alone(board, alice):
+    enter(alice, board)
+    assert len(board_rows(search="alice")) == 1
+    alice.username = "Zoë_1"
+    accounts.save(alice)
+    found = {search: len(board_rows(search=search)) for search in ("alice", "ZOE_", "zoe%", "z_e")}
+    assert found == {"alice": 0, "ZOE_": 1, "zoe%": 0, "z_e": 0}
 
 
 def test_a_stated_threshold_moves_no_ap_and_is_named_in_the_row(api, board, sample):
@@ -155,11 +172,11 @@ def test_verdicts_follow_the_one_rule_and_too_few_images_are_no_tie(board, alice
     }
 
     entry = made[leader["method"]][0]
-    standing = leaderboard.standing(entry, leaderboard.rows_of([entry])[entry.pk])
+    standing = standings.on_board(entry).standing
     right = paired_difference(local[leader["method"]], local[second["method"]])
     assert (standing.row.id, standing.rival.id) == (leader["id"], second["id"])
     assert standing.difference.interval == pytest.approx(right.interval, abs=1e-6)
-    private = leaderboard.standing(enter(bob, board, poor, public=False), None)
+    private = standings.on_board(enter(bob, board, poor, public=False)).standing
     assert (private.row, private.rival.id, private.difference.significant) == (None, leader["id"], True)
 
 
@@ -207,7 +224,7 @@ def test_an_unknown_board_or_subset_names_the_known_ones(board):
 @given(st.lists(st.none() | st.floats(allow_nan=False)))
 @hypothesis_settings(max_examples=50, derandomize=True)
 def test_packed_metrics_come_back_exactly_and_sort_as_their_numbers(values):
-    assert unpack(pack(values)) == values
+    assert unpack([pack(values), pack(values[::-1])]) == [values, values[::-1]]
     numbers = [value for value in values if value is not None]
     assert sorted(numbers, key=lambda number: pack([number])) == sorted(numbers)
 

@@ -89,7 +89,7 @@ class EntryAdmin(DeletingAdmin):
         return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).filter(pk__in=policy.visible_entries(request.user).values("pk"))
+        return super().get_queryset(request).filter(policy.visible_to(request.user))
 
     @admin.display(ordering="evaluation__ranking_value")
     def score(self, submission: Submission) -> str | None:

@@ -9,6 +9,7 @@ from ninja import Field, Query, Router
 
 from ..models import Board, Dataset
 from ..services import boards, display
+from ..services.caching import cached
 from ..services.leaderboard import BoardQuery, read_board
 from . import schemas
 from .auth import caller, token_optional
@@ -38,23 +39,27 @@ def get_leaderboard(request: HttpRequest, dataset: str, task: str, view: Query[B
     """One row for each method: the mean of its public runs. Ranks do not depend on the order."""
     board = boards.find(boards.visible_boards(AnonymousUser()), dataset, task)
     query = BoardQuery(**view.model_dump(exclude={"page", "page_size"}))
-    found = read_board(board, query, view.page, view.page_size)
-    body = {
-        "dataset": dataset,
-        "task": task,
-        "subset": view.subset,
-        "ranking_metric": board.ranking_metric.key,
-        "synthetic": board.dataset.synthetic,
-        "labels": board.version.label_hash,
-        "label_version": board.version.number,
-        "protocol": board.version.protocol,
-        "total": found.total,
-        "page": view.page,
-        "page_size": view.page_size,
-        "entries": found.rows,
-    }
-    # Encoded directly: checking our own rows against the schema would take most of the call's time.
-    return HttpResponse(msgspec.json.encode(body), "application/json")
+
+    def write() -> bytes:
+        found = read_board(board, query, view.page, view.page_size)
+        body = {
+            "dataset": dataset,
+            "task": task,
+            "subset": view.subset,
+            "ranking_metric": board.ranking_metric.key,
+            "synthetic": board.dataset.synthetic,
+            "labels": board.version.label_hash,
+            "label_version": board.version.number,
+            "protocol": board.version.protocol,
+            "total": found.total,
+            "page": view.page,
+            "page_size": view.page_size,
+            "entries": found.rows,
+        }
+        # Encoded directly: checking our own rows against the schema would take most of the call's time.
+        return msgspec.json.encode(body)
+
+    return HttpResponse(cached(board, ("api", query, view.page, view.page_size), write), "application/json")
 
 
 @router.get("/datasets", response={200: schemas.Datasets, **problems()})

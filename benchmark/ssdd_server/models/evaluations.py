@@ -2,6 +2,7 @@ import json
 from functools import cached_property
 from typing import Any
 
+import msgspec
 from django.db import models
 
 from .datasets import LabelVersion
@@ -48,7 +49,7 @@ class Result(models.Model):
 
     @cached_property
     def curves(self) -> dict[str, dict[str, list[float]]]:
-        return json.loads(self.curves_json)
+        return msgspec.json.decode(self.curves_json)  # it reads floats several times as fast
 
     @property
     def full_report(self) -> dict[str, Any]:

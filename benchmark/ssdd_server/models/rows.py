@@ -5,7 +5,6 @@ the numbers do, so any database can order a board by a slice of that column. Tha
 for each metric, whereas ordering by a key of a JSON column takes SQLite nearly three times as long.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,10 +29,13 @@ def pack(values: Sequence[float | None]) -> bytes:
     return np.where(bits & SIGN_BIT, ~bits, bits ^ SIGN_BIT).astype(">u8").tobytes()
 
 
-def unpack(packed: bytes | memoryview) -> list[float | None]:
-    bits = np.frombuffer(packed, ">u8")
+def unpack(packed: Sequence[bytes | memoryview]) -> list[list[float | None]]:
+    """Of several rows, which have equally many values."""
+    bits = np.frombuffer(b"".join(packed), ">u8")
     values = np.where(bits & SIGN_BIT, bits ^ SIGN_BIT, ~bits).view(np.float64)
-    return [None if math.isnan(value) else value for value in values.tolist()]
+    known = values.astype(object)
+    known[np.isnan(values)] = None
+    return known.reshape(len(packed), -1).tolist() if packed else []
 
 
 def packed_metric(board: Board, key: str) -> Func:
@@ -56,7 +58,7 @@ class BoardMethod(models.Model):
     details = models.JSONField()
 
     # Those of the details that the database filters by.
-    searched = models.TextField()
+    searched = models.TextField()  # folded: its name, some details, and the names of its owner and team
     pretrained = models.BooleanField(null=True)
     extra_data = models.BooleanField(null=True)
     tta = models.BooleanField(null=True)

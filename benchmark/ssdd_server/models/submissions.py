@@ -30,6 +30,10 @@ def new_id() -> str:
     return "".join(secrets.choice("23456789abcdefghjkmnpqrstuvwxyz") for _ in range(12))
 
 
+def result_url(entry_id: str) -> str:
+    return f"/submissions/{entry_id}/"
+
+
 # The entries that count on a board. They must be scored, because scoring decides whether one is held.
 LISTED = Q(public=True, hold__in=[Hold.NONE, Hold.RELEASED], evaluation__status=Status.SCORED)
 
@@ -133,7 +137,7 @@ class Submission(models.Model):
         return f"{self.method} ({self.id})"
 
     def get_absolute_url(self) -> str:
-        return f"/submissions/{self.id}/"
+        return result_url(self.id)
 
     @property
     def status(self) -> str:

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from ..errors import Invalid
 from ..models import Board, Hold, Usage
-from . import boards, entries, teams
+from . import boards, entries, rows, teams
 from .validation import validate
 
 REFERENCE_USERNAME = "SSDD reference"  # nobody can sign up with a space
@@ -79,7 +79,8 @@ def save(user: User) -> None:
         refuse_the_last_administrator(user)
     user.save()
     if stored and stored.username != user.username:  # the boards show it
-        boards.mark_changed(*Board.objects.all())
+        for board in boards.lock_all(Board.objects.values_list("pk", flat=True)):
+            rows.refresh(board, board.submissions.filter(owner=user))
 
 
 class Recovery(NamedTuple):

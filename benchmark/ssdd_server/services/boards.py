@@ -13,11 +13,16 @@ from ..models import Board, LabelVersion, Submission
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
     """Those of the site's default dataset come first: real datasets, then the demo, then challenges."""
-    boards = Board.objects.select_related("dataset__challenge", "version__snapshot")
+    boards = Board.objects.select_related("dataset__challenge", "version__snapshot").order_by()
     for board in boards:
         board.version.snapshot.dataset = board.dataset  # a second join would slow every page
     visible = [board for board in boards if policy.can_see_board(user, board)]
-    return sorted(visible, key=lambda board: board.dataset.challenge_id is not None)
+    return sorted(visible, key=_place_in_lists)  # Django would take longer to write the ORDER BY
+
+
+def _place_in_lists(board: Board) -> tuple:
+    dataset = board.dataset
+    return dataset.challenge_id is not None, dataset.synthetic, dataset.pk, board.task
 
 
 def of_dataset(boards: list[Board], dataset: str | None) -> list[Board]:

@@ -20,7 +20,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from ssdd_eval import TASKS
-from ssdd_eval.present.tables import BYTE_ORDER_MARK, csv_line
+from ssdd_eval.present.tables import BYTE_ORDER_MARK, csv_lines
 
 from ..errors import LostFile
 from ..models import DETAIL_FIELDS, Board, Challenge, Evaluation, Submission, Team
@@ -69,7 +69,7 @@ def contents_of(challenge: Challenge) -> Contents:
 
 
 def as_csv(headings: Sequence[str], lines: Iterable[Iterable[object]]) -> str:
-    return BYTE_ORDER_MARK + "".join(map(csv_line, [headings, *lines]))
+    return BYTE_ORDER_MARK + "".join(csv_lines([headings, *lines]))
 
 
 def describe(challenge: Challenge) -> dict[str, Any]:

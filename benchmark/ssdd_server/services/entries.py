@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from .. import policy
 from ..errors import Forbidden, Invalid, NotFound
-from ..models import DETAIL_FIELDS, UNFINISHED, Evaluation, Hold, Status, Submission
+from ..models import DETAIL_FIELDS, Evaluation, Hold, Status, Submission
 from . import boards, files, rows, team_rows
 from .validation import validate
 
@@ -21,14 +21,24 @@ RELATED = (
     "owner", "team", "model_run", "board__dataset", "board__version",
     "evaluation__version__snapshot__dataset",
 )  # fmt: skip
+OF_ONE_ENTRY = ("owner", "board__dataset", "board__version__snapshot", "evaluation")
 
 
 def find(allowed: QuerySet[Submission], id: str) -> Submission:
     """`allowed` comes from the policy. An entry outside it looks like one that does not exist."""
     if is_possible_id(id):
         with suppress(Submission.DoesNotExist):
-            return allowed.select_related(*RELATED).get(pk=id)
+            return with_shared_relations(allowed.select_related(*OF_ONE_ENTRY).get(pk=id))
     raise NotFound(NOT_FOUND)
+
+
+def with_shared_relations(entry: Submission) -> Submission:
+    """Fills in the relations that lead to the same rows. Each join would slow every page of an entry."""
+    board, evaluation = entry.board, entry.evaluation
+    board.version.snapshot.dataset = board.dataset
+    if evaluation and evaluation.version_id == board.version_id:
+        evaluation.version = board.version
+    return entry
 
 
 def is_possible_id(id: str) -> bool:
@@ -41,17 +51,19 @@ def failed_rescore(entry: Submission) -> Evaluation | None:
 
 
 def failed_rescores(entries: list[Submission]) -> dict[str, Evaluation]:
-    """The same for many entries, by id, in one query."""
-    finished = Evaluation.objects.filter(submission__in=entries).exclude(UNFINISHED)
+    """The same for many entries, by id."""
+    finished = Evaluation.objects.filter(submission__in=entries, status__in=[Status.SCORED, Status.FAILED])
     seen = set()
-    failed: dict[str, Evaluation] = {}
-    for evaluation in finished.select_related("version").order_by("pk"):
-        entry_id = evaluation.submission_id
+    failed: dict[str, int] = {}
+    for pk, entry_id, status in sorted(finished.values_list("pk", "submission", "status")):
         failed.pop(entry_id, None)
-        if entry_id in seen and evaluation.status == Status.FAILED:
-            failed[entry_id] = evaluation
+        if entry_id in seen and status == Status.FAILED:
+            failed[entry_id] = pk
         seen.add(entry_id)
-    return failed
+    if not failed:
+        return {}
+    found = Evaluation.objects.filter(pk__in=failed.values()).select_related("version")
+    return {evaluation.submission_id: evaluation for evaluation in found}
 
 
 @contextmanager

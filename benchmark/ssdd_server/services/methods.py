@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from ssdd_eval.present.methods import Method, Run
 from ssdd_eval.protocol import PROTOCOL_VERSION
@@ -13,8 +13,8 @@ from ssdd_eval.statistics.estimates import Estimate
 
 from .. import policy
 from ..errors import Forbidden, Invalid, NotFound
-from ..models import BoardMethod, Evaluation, Status, Submission
-from . import display, estimates, protocols, runs
+from ..models import Evaluation, LabelVersion, Status, Submission
+from . import display, estimates, protocols, runs, standings
 from .entries import NOT_FOUND, RELATED, is_possible_id
 from .estimates import Column, Estimator
 
@@ -38,12 +38,7 @@ def chosen_entries(
 
 def run_ids(entry: Submission) -> list[str]:
     """The runs of the row that the entry counts in, the newest first. An entry in no row stands alone."""
-    board = entry.board
-    row = BoardMethod.objects.filter(
-        version=board.version_id, owner=entry.owner_id, name=entry.method, team=entry.team_id
-    )
-    counts = runs.on_board(board, board.submissions.filter(pk=entry.pk)).exists()
-    return (counts and row.values_list("run_ids", flat=True).first()) or [entry.pk]
+    return standings.run_ids_of([entry]).get(entry.pk, [entry.pk])
 
 
 def methods(
@@ -51,27 +46,45 @@ def methods(
 ) -> list[Method]:
     """Grouped by owner and name, in the order given. `columns` are those that will be tested."""
     check_number(len(entries))
-    visible = policy.visible_entries(user).select_related(*RELATED, "evaluation__result")
-    current = find_all(visible, [entry.pk for entry in entries])
-    evaluations = {pk: scored(entry) for pk, entry in current.items()}
-    if not evaluations:
-        return []
-    version = max((one.version for one in evaluations.values()), key=lambda one: one.protocol)
-    if len({entry.board_id for entry in current.values()}) > 1:
-        raise Invalid("These entries are on different boards, so their scores cannot be compared.")
-    comparable = set(protocols.comparable_versions(version))
-    if any(one.version not in comparable for one in evaluations.values()):
-        raise Invalid("These entries were scored on different versions of the labels or the protocol.")
-
-    tested = [column for column in columns if estimates.can_test(version, column)]
-    estimator = Estimator(evaluations.values(), tested or estimates.default_columns(version))
-    groups: dict[tuple[str, str], list[Submission]] = defaultdict(list)
+    groups: dict[tuple[int, str], list[Submission]] = defaultdict(list)
     for entry in entries:
-        groups[current[entry.pk].owner.username, current[entry.pk].method].append(current[entry.pk])
+        groups[entry.owner_id, entry.method].append(entry)
+    return methods_of_groups(user, list(groups.values()), columns)
+
+
+def methods_of_groups(
+    user: policy.Visitor, groups: Sequence[Sequence[Submission]], columns: Iterable[Column] = ()
+) -> list[Method]:
+    """A method for each group of runs."""
+    entries = [entry for group in groups for entry in group]
+    if not entries:
+        return []
+    ids = {entry.pk for entry in entries}
+    if policy.visible_entries(user).filter(pk__in=ids).count() < len(ids):
+        raise NotFound(NOT_FOUND)
+    version, evaluations = common_version(entries), list(map(scored, entries))
+    prefetch_related_objects(evaluations, "result")
+    tested = [column for column in columns if estimates.can_test(version, column)]
+    estimator = Estimator(evaluations, tested or estimates.default_columns(version))
     return [
-        Method(name, [as_run(user, entry, estimator) for entry in newest_first(group)], owner)
-        for (owner, name), group in groups.items()
+        Method(
+            group[0].method,
+            [as_run(user, entry, estimator) for entry in newest_first(group)],
+            group[0].owner.username,
+        )
+        for group in groups
     ]
+
+
+def common_version(entries: Sequence[Submission]) -> LabelVersion:
+    """The newest that they were scored on. It refuses entries that cannot be compared."""
+    evaluations = list(map(scored, entries))
+    if len({entry.board_id for entry in entries}) > 1:
+        raise Invalid("These entries are on different boards, so their scores cannot be compared.")
+    version = max((one.version for one in evaluations), key=lambda one: one.protocol)
+    if not {one.version_id for one in evaluations} <= set(protocols.comparable_versions(version)):
+        raise Invalid("These entries were scored on different versions of the labels or the protocol.")
+    return version
 
 
 def estimates_of(user: policy.Visitor, entry: Submission, names: Sequence[str]) -> dict[str, Estimate]:
@@ -109,7 +122,7 @@ def scored(entry: Submission) -> Evaluation:
     return entry.evaluation
 
 
-def newest_first(entries: list[Submission]) -> list[Submission]:
+def newest_first(entries: Sequence[Submission]) -> list[Submission]:
     """Of entries with the same predictions, a method keeps the first, and a board's row keeps the newest."""
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
 

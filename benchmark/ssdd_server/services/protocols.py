@@ -6,7 +6,7 @@ An entry whose file is lost cannot be scored again. It stays on its board, with 
 from typing import Any
 
 import numpy as np
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Subquery
 
 from ssdd_eval import TASKS, SSDDError
 from ssdd_eval.statistics.estimates import Estimate
@@ -14,17 +14,24 @@ from ssdd_eval.statistics.variances import effective_images
 
 from ..models import LabelVersion, Resamples, Score
 from . import labels
+from .caching import make_once
 
 # For each older protocol whose ranking metric is unchanged: the metrics that it measured in another way.
 # They differ only on a part of the test images, where protocol 1 chose a threshold for each part.
 CHANGED_ON_SUBSETS = {1: ("precision", "recall", "F1", "F1_threshold", "angle_error")}
 
 
-def comparable_versions(version: LabelVersion) -> QuerySet[LabelVersion]:
-    """Those whose scores may stand on a board that shows this version."""
-    same_labels = Q(snapshot=version.snapshot_id, task=version.task)
-    older = Q(protocol__in=CHANGED_ON_SUBSETS, protocol__lt=version.protocol)
-    return LabelVersion.objects.filter(Q(pk=version.pk) | (same_labels & older))
+def comparable_versions(version: LabelVersion) -> list[int]:
+    """The ids of those whose scores may stand on a board that shows this version."""
+
+    def find_older() -> list[int]:
+        same_labels = LabelVersion.objects.filter(snapshot=version.snapshot_id, task=version.task)
+        older = same_labels.filter(protocol__in=CHANGED_ON_SUBSETS, protocol__lt=version.protocol)
+        return list(older.values_list("pk", flat=True))
+
+    # Only an earlier release could add to them.
+    key = ("older versions", version.pk, version.protocol)
+    return [version.pk, *make_once(key, find_older)]
 
 
 def without_changed(metrics: dict[str, Any], subset: str, protocol: int) -> dict[str, Any]:

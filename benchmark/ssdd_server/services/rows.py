@@ -85,7 +85,9 @@ def draft(board: Board, key: MethodKey, own: list[ListedRun], former: BoardMetho
         run_ids=[run.entry_id for run in own],
         evaluation_ids=[run.evaluation_id for run in own],
         details=details,
-        searched=fold("\n".join([key[1], *(details[name] for name in SEARCHED_DETAILS)])),
+        searched=fold(
+            "\n".join([key[1], *(details[name] for name in SEARCHED_DETAILS), *own[0].shown_names])
+        ),
         has_code=bool(details["code_url"]),
         **{flag: details[flag] for flag in runs.FLAGS},
     )
@@ -188,20 +190,32 @@ def empty_row(draft: Draft, subset: str) -> BoardRow:
 
 
 def rank(board: Board, subset: str, values: list[float | None]) -> list[int | None]:
-    """The rank of each value: one more than the number of rows that beat it, so equal values share one."""
+    """The rank of each of these values on the board."""
     known = [value for value in values if value is not None]
     if not known:
         return [None] * len(values)
     # Only the rows among these values are read. Those above them all are just counted.
-    rows = BoardRow.objects.on_board(board, subset)
-    among = rows.filter(ranking_value__gt=min(known), ranking_value__lte=max(known))
-    ascending: list = list(among.order_by("ranking_value").values_list("ranking_value", flat=True))
-    worst_rank = 1 + rows.filter(ranking_value__gt=max(known)).count() + len(ascending)
+    rows, low, high = BoardRow.objects.on_board(board, subset), min(known), max(known)
+    among: list = []
+    if low < high:
+        between = rows.filter(ranking_value__gt=low, ranking_value__lte=high)
+        among = list(between.values_list("ranking_value", flat=True))
+    return rank_among(among, values, rows.filter(ranking_value__gt=high).count())
+
+
+def rank_among(rivals: list[float | None], values: list[float | None], ahead: int = 0) -> list[int | None]:
+    """One more than the number of rows that beat each value, so equal values share a rank.
+
+    `ahead` counts the rows that beat them all, and are not among the rivals.
+    """
+    ascending = sorted(value for value in rivals if value is not None)
+    worst_rank = 1 + ahead + len(ascending)
     return [None if value is None else worst_rank - bisect_right(ascending, value) for value in values]
 
 
 def ranks_by_entry(board: Board) -> dict[str, int | None]:
     """On all images. Each run has the rank of its row."""
     found = list(BoardRow.objects.on_board(board, "all").values_list("method__run_ids", "ranking_value"))
-    ranks = rank(board, "all", [value for _, value in found])
+    values = [value for _, value in found]
+    ranks = rank_among(values, values)
     return {id: own for (run_ids, _), own in zip(found, ranks, strict=True) for id in run_ids}

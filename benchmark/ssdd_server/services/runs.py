@@ -24,6 +24,7 @@ class ListedRun(NamedTuple):
     evaluation_id: int
     protocol: int
     submitted_at: datetime
+    shown_names: tuple[str, str]  # of its owner and its team
     details: Details
     cost: dict[str, float] | None  # measured, if it is verified
 
@@ -39,13 +40,14 @@ def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, li
     columns = on_board(board, entries).values_list(
         *("owner", "method", "team", "evaluation__digest"),
         *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
-        *("reading", "cost", *DETAILS),
+        *("owner__username", "team__name", "reading", "cost", *DETAILS),
     )
     methods: dict[MethodKey, dict[str, ListedRun]] = defaultdict(dict)
-    for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, cost, *stated in columns:
+    for owner, name, team, digest, pk, evaluation, protocol, created_at, *rest in columns:
+        username, team_name, reading, cost, *stated = rest
         details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
         runs = methods[owner, name, team]
-        run = ListedRun(pk, evaluation, protocol, created_at, details, cost)
+        run = ListedRun(pk, evaluation, protocol, created_at, (username, team_name or ""), details, cost)
         runs[digest] = as_one_run(runs[digest], run) if digest in runs else run
     return {key: list(runs.values()) for key, runs in methods.items()}
 

@@ -1,4 +1,4 @@
-"""Finds and orders names in Python, because SQLite and PostgreSQL fold case and accents differently."""
+"""Folds names in Python, because SQLite and PostgreSQL fold case and accents differently."""
 
 import re
 import unicodedata

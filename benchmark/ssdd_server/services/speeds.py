@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.db.models.functions import Coalesce
 
 from ssdd_eval.arrays import Floats
@@ -29,8 +29,10 @@ class Speeds(NamedTuple):
     on_frontier: int
 
 
-def has_verified(board: Board) -> bool:
-    return _verified(board, "all").exists()
+def verified_state(board: Board) -> tuple[int, int] | None:
+    """None if no row is verified. It changes whenever one of them does, since a changed row is a new one."""
+    found = _verified(board, "all").aggregate(count=Count("pk"), newest=Max("pk"))
+    return (found["count"], found["newest"]) if found["count"] else None
 
 
 def read_speeds(board: Board, subset: str) -> Speeds | None:

@@ -73,7 +73,7 @@ def rename(user: User, challenge: Challenge, name: str) -> Team:
     if challenge.teams.exclude(pk=team.pk).filter(name__iexact=team.name).exists():
         raise Invalid(f"Another team is called {team.name}. Choose another name.")
     team.save(update_fields=["name"])
-    boards.mark_changed(*challenges.lock_boards(challenge.pk))
+    team_rows.refresh(challenges.lock_boards(challenge.pk), [team.pk])
     return team
 
 

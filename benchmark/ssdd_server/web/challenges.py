@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from .. import policy
 from ..models import Board, Challenge, Team
-from ..services import challenges, leaderboard, teams
+from ..services import challenges, standings, teams
 from ..services.caching import cached
-from ..services.leaderboard import Row
+from ..services.row_reading import Row
 from .boards import task_of, tasks_in_words
 
 
@@ -47,7 +47,7 @@ def final_boards(challenge: Challenge, visible: list[Board]) -> list[Board]:
 def row_of_team(team: Team, board: Board) -> Row | None:
     def find() -> list[Row]:
         listed = team.entries.listed().filter(board=board).select_related("board__version")
-        return list(leaderboard.rows_of(listed).values())
+        return list(standings.rows_of(listed).values())
 
     return next(iter(cached(board, ("team", team.pk), find)), None)
 

@@ -1,6 +1,7 @@
 """A board's rows as a file. Each row is written once a revision, and an export only picks and joins."""
 
 from abc import ABC, abstractmethod
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -9,12 +10,13 @@ from ssdd_eval.metrics import Metric
 from ssdd_eval.present.board_table import BoardRow, Cells, board_cells, board_latex
 from ssdd_eval.present.notation import TEXT, subset_title
 from ssdd_eval.present.table_columns import MEASURED_COSTS
-from ssdd_eval.present.tables import BYTE_ORDER_MARK, csv_line
+from ssdd_eval.present.tables import BYTE_ORDER_MARK, csv_lines
 
 from ..models import Board
 from ..services import display
 from ..services.caching import cached, lock_for
-from ..services.leaderboard import BoardQuery, Row, check_query, every_row, matching_ids, read_board
+from ..services.leaderboard import BoardQuery, check_query, every_row, matching_ids, read_board
+from ..services.row_reading import Row
 from ..services.runs import DETAILS
 from .boards import FILTERS, citable_title, task_of
 
@@ -62,23 +64,23 @@ class CsvWriter(Writer[bytes]):
     content_type = "text/csv; charset=utf-8"
 
     def lines(self, rows: list[Row]) -> list[bytes]:
-        return [csv_line(self._cells(row)).encode() for row in rows]
+        return [line.encode() for line in csv_lines(map(self._cells, rows))]
 
     def file(self, lines: dict[str, bytes]) -> bytes:
         key = self.task.ranking_metric.key
         headings = [*CSV_COLUMNS, *self.task.metrics, f"{key}_low", f"{key}_high", *DETAILS, *self.provenance]
         headings += [*(f"{key}_sd" for key in self.task.metrics), "verdict", "run_ids"]
         headings += ["verified", *(cost.key for cost in MEASURED_COSTS.values()), "team", "public_rank"]
-        return b"".join([(BYTE_ORDER_MARK + csv_line(headings)).encode(), *lines.values()])
+        return b"".join([(BYTE_ORDER_MARK + csv_lines([headings])[0]).encode(), *lines.values()])
 
     def _cells(self, row: Row) -> list[Any]:
         return [
-            *(getattr(row, name) for name in CSV_COLUMNS),
-            *(row.metrics[key] for key in self.task.metrics),
+            *attrgetter(*CSV_COLUMNS)(row),
+            *map(row.metrics.get, self.task.metrics),
             *(row.interval or (None, None)),
-            *(row.details[name] for name in DETAILS),
+            *map(row.details.get, DETAILS),
             *self.provenance.values(),
-            *(row.sd[key] for key in self.task.metrics),
+            *map(row.sd.get, self.task.metrics),
             row.verdict,
             " ".join(row.run_ids),
             row.verified,
@@ -133,7 +135,8 @@ class LatexWriter(Writer[Cells]):
         return ", ".join(words)
 
     def _absent_leader(self, lines: dict[str, Cells]) -> str:
-        leader = read_board(self.board, BoardQuery(self.query.subset), page_size=1).leader
+        board, ranking = self.board, BoardQuery(self.query.subset)
+        leader = cached(board, ("leader", ranking), lambda: read_board(board, ranking, page_size=1)).leader
         if leader is None or leader.rank is None or leader.id in lines:
             return ""
         metric = self.task.ranking_metric

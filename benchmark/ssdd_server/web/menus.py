@@ -11,7 +11,9 @@ from ssdd_eval.present.notation import TEXT
 
 from .. import policy
 from ..models import Board, Status, Submission
-from ..services.leaderboard import PAGE_SIZE, BoardQuery, Row, read_board
+from ..services.caching import cached
+from ..services.leaderboard import PAGE_SIZE, BoardQuery, read_board
+from ..services.row_reading import Row
 from ..services.search import fold, having_words, words_of
 from .entries import score_of
 
@@ -29,10 +31,14 @@ def menus(request: HttpRequest, board: Board) -> dict[str, list[Option]]:
     search = request.GET.get("q", "").strip()
     words = words_of(search)
     scored = Q(board=board, evaluation__status=Status.SCORED)
-    rows = read_board(board, BoardQuery(search=search)).rows
+
+    def of_rows() -> list[Option]:
+        rows = read_board(board, BoardQuery(search=search)).rows
+        return [option_of_row(board, row, row.id) for row in rows]
+
     groups = {
         "Yours": _newest(board, policy.editable_entries(request.user).filter(scored), words),
-        "On the board": [option_of_row(board, row, row.id) for row in rows],
+        "On the board": cached(board, ("menu", words), of_rows),
     }
     if words:
         offered = [option.id for options in groups.values() for option in options]

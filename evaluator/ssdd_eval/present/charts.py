@@ -89,7 +89,7 @@ class Chart:
             x, y = np.repeat(x, 2), np.pad(np.repeat(y, 2), 1)
         points = np.rint(SIDE * np.column_stack([self.x.share(x), 1 - self.y.share(y)])).astype(int)
         if series.form not in ("dots", "large_dots"):
-            return "M" + " ".join(f"{left} {top}" for left, top in points.tolist())
+            return "M" + " ".join(map(str, points.ravel().tolist()))
         _, first = np.unique(points @ [SIDE + 1, 1], return_index=True)  # one number for each position
         distinct = points[np.sort(first)]
         step = math.ceil(len(distinct) / MOST_DOTS) or 1

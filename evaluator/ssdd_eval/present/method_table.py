@@ -18,7 +18,7 @@ from .table_columns import PRIME, CostColumn, MetricColumn, TableColumn, choose_
 from .tables import (
     BYTE_ORDER_MARK,
     Column,
-    csv_line,
+    csv_lines,
     in_blocks,
     markdown_lines,
     printable,
@@ -118,7 +118,7 @@ class Table:
     def csv(self) -> str:
         """A line for each row, with the numbers of `to_dict`. Save it as UTF-8."""
         records = [dict(self._csv_fields(row)) for row in self.rows]
-        return BYTE_ORDER_MARK + "".join(map(csv_line, [records[0], *(each.values() for each in records)]))
+        return BYTE_ORDER_MARK + "".join(csv_lines([records[0], *(each.values() for each in records)]))
 
     def latex(self, width: float = latex.TEXT_WIDTH, label: str = "") -> str:
         """A float that needs booktabs and graphicx, or several for a table longer than a page.

@@ -1,11 +1,11 @@
 """Tables as columns of written cells, and as text, Markdown and CSV. latex.py sets the same columns."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -79,14 +79,17 @@ def markdown_lines(columns: Sequence[Column]) -> list[str]:
     return [f"| {' | '.join(row)} |" for row in (headings, rules, *rows)]
 
 
-def csv_line(cells: Iterable[object]) -> str:
+def csv_lines(rows: Iterable[Iterable[object]]) -> list[str]:
     """A spreadsheet would run a text that starts like a formula, so such a text gets an apostrophe."""
-    line = io.StringIO()
-    csv.writer(line).writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
-        for cell in cells
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(
+        [
+            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+            for cell in cells
+        ]
+        for cells in rows
     )
-    return line.getvalue()
+    return lines
 
 
 def in_blocks(columns: Sequence[Column], fits: Callable[[Sequence[Column]], bool]) -> list[list[Column]]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,32 +25,52 @@ class Difference:
     assumed_sd: float | None = None  # the least spread between seeds that the test reckoned with
 
 
+class _Test(NamedTuple):
+    value: float
+    variance: Variance
+    reach: float  # half the width of the interval
+    significant: bool
+
+
 def paired_difference(a: Estimate, b: Estimate) -> Difference:
     """Both must come from the same resamples of the same labels."""
-    mean_a, mean_b, why_untested = a.mean, b.mean, a.why_untested or b.why_untested
-    if mean_a is None or mean_b is None:
-        return Difference(None, why_untested=why_untested)
-    value = mean_a - mean_b
-    if why_untested:
-        return Difference(value, why_untested=why_untested)
-    check_paired(a, b)
-    gaps = a.resampled - b.resampled
-    variance = of_images(gaps, a.images) + _of_seeds(a, b)
-    is_same = not value and a.sd == b.sd and not (np.abs(gaps) > ROUNDING).any()
+    test = _test(a, b)
+    if test is None:
+        return Difference(_gap(a, b), why_untested=a.why_untested or b.why_untested)
+    value, variance, reach, significant = test
+    is_same = not value and a.sd == b.sd and not (np.abs(a.resampled - b.resampled) > ROUNDING).any()
     if is_same:
         return Difference(0.0, (0.0, 0.0), 1.0, False)
 
-    reach = margin(variance)
-    significant = abs(value) > reach
     p_value = two_sided_p(value / math.sqrt(variance.value), variance.degrees) if reach else float(not value)
     # Rounding must not put the p-value on the other side of the level than the interval says.
     p_value = min(p_value, math.nextafter(LEVEL, 0)) if significant else max(p_value, LEVEL)
     return Difference(value, (value - reach, value + reach), p_value, significant, assumed_sd=a.assumed_sd)
 
 
+def is_significant(a: Estimate, b: Estimate) -> bool | None:
+    """The verdict of `paired_difference` alone. The p-value would take a board longer than the test does."""
+    test = _test(a, b)
+    return None if test is None else test.significant
+
+
+def _gap(a: Estimate, b: Estimate) -> float | None:
+    return None if a.mean is None or b.mean is None else a.mean - b.mean
+
+
+def _test(a: Estimate, b: Estimate) -> _Test | None:
+    value = _gap(a, b)
+    if value is None or a.why_untested or b.why_untested:
+        return None
+    check_paired(a, b)
+    variance = of_images(a.resampled - b.resampled, a.images) + _of_seeds(a, b)
+    reach = margin(variance)
+    return _Test(value, variance, reach, abs(value) > reach)
+
+
 def _of_seeds(a: Estimate, b: Estimate) -> Variance:
     """What the choice of seeds adds to the difference. A single run is given the other side's spread."""
-    fewer, more = sorted((a, b), key=lambda estimate: estimate.runs)
+    fewer, more = (b, a) if b.runs < a.runs else (a, b)
     if fewer.runs == 1:
         return more.seed_variance().times(1 + 1 / more.runs)
     return a.seed_variance().times(1 / a.runs) + b.seed_variance().times(1 / b.runs)

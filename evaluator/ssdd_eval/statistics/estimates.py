@@ -4,8 +4,10 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from ..arrays import Floats
@@ -33,7 +35,7 @@ class Estimate:
     def runs(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def mean(self) -> float | None:
         """It does not depend on the order of the runs, even in the last bit."""
         known = [value for value in self.values if value is not None]
@@ -48,7 +50,7 @@ class Estimate:
         squares = ((value - mean) ** 2 for value in self.values if value is not None)
         return math.sqrt(math.fsum(squares) / (self.runs - 1))
 
-    @property
+    @cached_property
     def why_untested(self) -> str | None:
         """Why it has no interval and gets no verdict, in a sentence."""
         if self.mean is None:
@@ -57,7 +59,7 @@ class Estimate:
             return "This metric is not tested."
         if self.images < FEWEST_IMAGES:
             return TOO_FEW_IMAGES
-        if np.count_nonzero(~np.isnan(self.resampled)) < 2:
+        if len(self.resampled) - np.count_nonzero(np.isnan(self.resampled)) < 2:
             return "Too few resamples for a verdict."
         return None
 
@@ -99,7 +101,8 @@ class Estimate:
     @classmethod
     def from_bytes(cls, stored: bytes | memoryview) -> Estimate:
         summary, _, resampled = bytes(stored).partition(b"\n")
-        return cls.from_dict({**json.loads(summary), "resampled": np.frombuffer(resampled, STORED_TYPE)})
+        resamples = {"resampled": np.frombuffer(resampled, STORED_TYPE)}
+        return cls.from_dict(msgspec.json.decode(summary) | resamples)
 
     def _summary(self) -> dict[str, Any]:
         return {

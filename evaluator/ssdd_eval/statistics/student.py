@@ -1,10 +1,24 @@
-"""Student's t distribution, for any positive degrees of freedom. SciPy is too heavy for the base install."""
+"""Student's t distribution, for one degree of freedom or more. SciPy is too heavy for the base install."""
 
 import math
 
 PRECISION = 1e-13
 NORMAL_QUANTILE = 1.959963984540054  # two-sided, at LEVEL
 LEVEL = 0.05
+# The critical t as a series in 1 / degrees (Fisher and Cornish, 1960). Each term is an odd polynomial
+# in the normal quantile: its coefficients from the first power up, and their divisor.
+SERIES_TERMS = [
+    sum(factor * NORMAL_QUANTILE ** (2 * index + 1) for index, factor in enumerate(factors)) / divisor
+    for factors, divisor in [
+        ((1,), 1),
+        ((1, 1), 4),
+        ((3, 16, 5), 96),
+        ((-15, 17, 19, 3), 384),
+        ((-945, -1920, 1482, 776, 79), 92160),
+        ((17955, -765, -1782, 930, 339, 27), 368640),
+    ]
+]
+SERIES_SUFFICES = 60  # from so many degrees on, it gives 11 digits
 
 
 def two_sided_p(t: float, degrees: float) -> float:
@@ -20,14 +34,16 @@ def two_sided_p(t: float, degrees: float) -> float:
 
 
 def critical_t(degrees: float) -> float:
-    """The t whose `two_sided_p` is LEVEL, by Newton's method. It starts below the answer, and climbs."""
-    z = NORMAL_QUANTILE
-    t = z + (z**3 + z) / (4 * degrees) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * degrees**2)
-    while True:
+    """The t whose `two_sided_p` is LEVEL. With few degrees, Newton's method improves on the series."""
+    t = 0.0
+    for term in reversed(SERIES_TERMS):
+        t = t / degrees + term
+    while degrees < SERIES_SUFFICES:
         step = (two_sided_p(t, degrees) - LEVEL) / (2 * _density(t, degrees))
         t += step
         if not abs(step) > 1e-6 * t:  # the error that is left is about the square of the step
-            return t
+            break
+    return t
 
 
 def _density(t: float, degrees: float) -> float:

@@ -1,8 +1,8 @@
 """Variances that add up, each with how well it is known."""
 
 import math
-from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from ..arrays import Floats, Ints
@@ -11,8 +11,7 @@ from .student import critical_t
 MOST_DEGREES = 10_000  # beyond this, Student's t is the normal distribution to three decimals
 
 
-@dataclass(frozen=True)
-class Variance:
+class Variance(msgspec.Struct, frozen=True):
     value: float = 0.0
     doubt: float = 0.0  # the sum of each measured part's square over its degrees of freedom
 

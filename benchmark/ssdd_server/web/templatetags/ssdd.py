@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import mark_safe
+from django.utils.text import Truncator
 
 from ssdd_eval.metrics import Metric, MetricTable
 from ssdd_eval.options import with_labels
@@ -23,18 +24,21 @@ from ssdd_eval.present.worst_images import written_share
 from ssdd_eval.statistics.differences import Difference
 
 from ...models import Board, Challenge
-from ...services.leaderboard import Row
+from ...models.submissions import result_url
+from ...services.row_reading import Row
 from ..boards import board_title, task_of
 from ..markdown import as_html
 
 Values = Mapping[str, Any]  # one subset's metrics, by key
 
 IN_A_CELL = replace(HTML, spread_form='{} <small class="sd">± {}</small>')
+FLAG_TAGS = {"pretrained": "pretrained", "extra_data": "extra data", "tta": "TTA"}
 
 register = template.Library()
 register.filter(with_labels)
 register.filter(detection_score)
 register.filter(board_title)
+register.filter(result_url)  # for the rows of a board, where {% url %} would take a tenth of the page's time
 register.filter(size_standard_title)
 register.filter(subset_title)
 register.filter("markdown", as_html)
@@ -43,6 +47,12 @@ register.filter("markdown", as_html)
 @register.filter
 def task_title(board: Board) -> str:
     return task_of(board).shapes.capitalize()
+
+
+@register.filter
+def shortened(text: str, length: int) -> str:
+    """As `truncatechars`, which is slow even where there is nothing to cut."""
+    return text if len(text) <= length else Truncator(text).chars(length)
 
 
 @register.filter
@@ -236,6 +246,16 @@ def board_cells(row: Row, columns: Iterable[Any]) -> str:
 @register.simple_tag
 def verified_tag() -> str:
     return mark_safe('<span class="tag verified" title="The server ran this model">verified</span>')
+
+
+@register.filter
+def row_tags(row: Row) -> str:
+    """Each has a space before it."""
+    tags = [verified_tag()] if row.verified else []
+    if row.reference:
+        tags.append('<span class="tag reference">reference</span>')
+    tags += [f'<span class="tag">{title}</span>' for flag, title in FLAG_TAGS.items() if row.details[flag]]
+    return mark_safe("".join(f" {tag}" for tag in tags))
 
 
 @register.simple_tag

@@ -20,7 +20,7 @@ from ssdd_eval.tasks import Task
 
 from ... import policy
 from ...models import Submission
-from ...services import boards, display, methods
+from ...services import boards, display, methods, standings
 from ...services.search import fold
 from .. import pictures
 from ..boards import board_context, task_of
@@ -115,21 +115,26 @@ def compare_images(request: HttpRequest) -> HttpResponse:
 
 def _sides(request: HttpRequest, a: Submission, b: Submission, most_runs: int) -> tuple[Side, Side]:
     """An entry on the board stands for its row, unless both are runs of that row or `runs` is "single"."""
-    methods.methods(request.user, [a, b])  # which refuses entries that cannot be compared
-    ids_a, ids_b = methods.run_ids(a), methods.run_ids(b)
+    version = methods.common_version([a, b])
+    of_rows = standings.run_ids_of([a, b])
+    ids_a, ids_b = of_rows.get(a.pk, [a.pk]), of_rows.get(b.pk, [b.pk])
     if ids_a == ids_b:
         ids_a, ids_b = [a.pk], [b.pk]
     is_single = choice(request, "runs", ["mean", "single"]) == "single"
 
-    def side(entry: Submission, title: str, run_ids: list[str]) -> Side:
-        runs = [entry]
-        if len(run_ids) > 1 and not is_single:
-            runs = methods.chosen_entries(request.user, entries=run_ids[:most_runs])
-        (method,) = methods.methods(request.user, runs)
-        return Side(entry, title, {run.pk: run for run in runs}, method, len(run_ids))
+    def runs_of(entry: Submission, run_ids: list[str]) -> list[Submission]:
+        if len(run_ids) == 1 or is_single:
+            return [entry]
+        return methods.chosen_entries(request.user, entries=run_ids[:most_runs])
 
+    runs_a, runs_b = runs_of(a, ids_a), runs_of(b, ids_b)
+    tested = [(subset, a.board.ranking_metric.key) for subset in version.subsets]
+    method_a, method_b = methods.methods_of_groups(request.user, [runs_a, runs_b], tested)
     title_a, title_b = _titles(a, b)
-    return side(a, title_a, ids_a), side(b, title_b, ids_b)
+    return (
+        Side(a, title_a, {run.pk: run for run in runs_a}, method_a, len(ids_a)),
+        Side(b, title_b, {run.pk: run for run in runs_b}, method_b, len(ids_b)),
+    )
 
 
 def _titles(a: Submission, b: Submission) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db.models import prefetch_related_objects
@@ -22,7 +23,7 @@ from ssdd_eval.tasks import Task
 
 from ...models import Board
 from ...services import boards, display, finals, speeds
-from ...services.caching import cached
+from ...services.caching import cached, make_once
 from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from .. import exports
 from ..boards import FILTERS, board_context, board_per_dataset, label_notices, outside_challenges, task_of
@@ -111,7 +112,8 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
     number = page_number(request)
     page = read_board(board, query, number)
 
-    keys, has_verified = _column_keys(task, sizes), speeds.has_verified(board)
+    keys, verified = _column_keys(task, sizes), speeds.verified_state(board)
+    has_verified = verified is not None
     if has_verified:
         keys[keys.index("runs") : keys.index("runs")] = MEASURED_COSTS
     if query.sort not in keys:  # an address may sort by any metric
@@ -137,7 +139,9 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
         ],
         "has_verified": has_verified,
         "plot": has_verified
-        and cached(board, ("plot", query.subset), lambda: _render_plot(board, query.subset)),
+        and make_once(
+            ("plot", board.version_id, query.subset, verified), partial(_render_plot, board, query.subset)
+        ),
         "narrowed": bool(query.search) or any(request.GET.get(name) for name in FILTERS),
         "page": page,
         "has_too_few_images": page.leader and page.leader.rank and not page.leader.interval,

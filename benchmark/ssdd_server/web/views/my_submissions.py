@@ -17,7 +17,8 @@ from ssdd_eval.present.notation import TEXT, scaled
 from ... import policy
 from ...models import Board
 from ...services import boards, quota
-from ...services.leaderboard import PAGE_SIZE, rows_of
+from ...services.leaderboard import PAGE_SIZE
+from ...services.standings import rows_of
 from ..boards import board_title
 from ..request_handling import SignedIn
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.defaultfilters import pluralize
@@ -23,8 +24,8 @@ from ssdd_eval.tasks import Task
 from ... import policy
 from ...errors import NotFound
 from ...models import UNFINISHED, Evaluation, Status, Submission
-from ...services import display, entries, leaderboard, model_status
-from ...services.leaderboard import Row
+from ...services import display, entries, model_status, standings
+from ...services.row_reading import Row
 from ..boards import citable_title, task_of
 from ..entries import entry_context, scored_entry, visible_entry
 from ..request_handling import errors_as_pages, page_number, whole_number
@@ -75,7 +76,7 @@ def badge(request: HttpRequest, id: str) -> HttpResponse:
     metric = entry.board.ranking_metric
     label = f"{Truncator(entry.method).chars(BADGE_LONGEST_NAME)} on {citable_title(entry.board)}"
     value = f"{TEXT.heading(metric)} {TEXT.value(metric, evaluation.ranking_value)}"
-    if (row := leaderboard.rows_of([entry]).get(entry.pk)) and row.runs > 1:
+    if (row := standings.rows_of([entry]).get(entry.pk)) and row.runs > 1:
         mean = TEXT.mean(metric, row.ranking_value, row.sd[metric.key])
         value = f"{TEXT.heading(metric)} {mean} ({row.runs} runs)"
     label_width, value_width = (round(BADGE_LETTER_WIDTH * display_width(text)) for text in (label, value))
@@ -144,25 +145,32 @@ def _scores(request: HttpRequest, entry: Submission, evaluation: Evaluation) -> 
 def _method(request: HttpRequest, entry: Submission, evaluation: Evaluation) -> dict[str, Any]:
     """The entry among its method's runs, and among the other methods."""
     visible = policy.visible_entries(request.user).filter(board=entry.board)
-    siblings = visible.filter(owner=entry.owner, method=entry.method).select_related(*entries.RELATED)
-    runs = Paginator(siblings.order_by("-created_at"), RUNS_A_PAGE).get_page(page_number(request))
-    rows = leaderboard.rows_of([entry, *runs])
+    siblings = visible.filter(owner=entry.owner_id, method=entry.method).order_by("-created_at")
+    paginator = Paginator(siblings.select_related("evaluation", "model_run"), RUNS_A_PAGE)
+    runs = paginator.get_page(page_number(request))
+    others = [run for run in runs if run != entry] if paginator.count > 1 else []
+    rows, standing = standings.on_board(entry, others)
     row = rows.get(entry.pk)
-    standing = leaderboard.standing(entry, row)
-    repeats = visible.filter(evaluation__digest=evaluation.digest).exclude(pk=entry.pk)
     return {
         "row": row,
         "runs": runs,
         "on_board": rows,
         "method_row": next(iter(rows.values()), None),
-        "runs_to_table": [run.pk for run in runs if run.status == Status.SCORED],
-        "repeats": repeats.select_related("owner").order_by("created_at")[:MOST_REPEATS_NAMED]
-        if evaluation.digest
-        else [],
+        "runs_to_table": others and [run.pk for run in runs if run.status == Status.SCORED],
+        "repeats": _repeats(visible, evaluation),
         "standing": standing,
         "has_single_run": standing and min(row.runs if row else 1, standing.rival.runs) == 1,
         "latex": _latex_row(entry, evaluation, row),
     }
+
+
+def _repeats(visible: QuerySet[Submission], evaluation: Evaluation) -> list[Submission]:
+    """Other entries with the same predictions. In one query, SQLite would go through the whole board."""
+    same = Evaluation.objects.filter(digest=evaluation.digest).exclude(submission=evaluation.submission_id)
+    if not (evaluation.digest and same.exists()):
+        return []
+    repeats = visible.filter(evaluation__in=same).select_related("owner")
+    return list(repeats.order_by("created_at")[:MOST_REPEATS_NAMED])
 
 
 def _count_cells(task: Task, counts: dict[str, int]) -> list[dict[str, Any]]:

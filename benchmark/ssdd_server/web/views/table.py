@@ -22,7 +22,7 @@ from ssdd_eval.present.table_columns import COSTS, MetricColumn, choose_columns,
 from ... import policy
 from ...errors import Forbidden, Invalid, NotFound, TryLater
 from ...models import Board
-from ...services import boards, leaderboard, methods
+from ...services import boards, methods, standings
 from .. import paper_figures
 from ..boards import board_context, citable_title, task_of
 from ..exports import CsvWriter, JsonWriter, LatexWriter
@@ -198,7 +198,7 @@ def _start_page(request: HttpRequest) -> HttpResponse:
 
 def _picker(request: HttpRequest, board: Board, ticks: list[Tick]) -> dict[str, Any]:
     """What is ticked, and what else can be."""
-    rows = leaderboard.rows_of([tick.entry for tick in ticks if tick.parameter == "row"])
+    rows = standings.rows_of([tick.entry for tick in ticks if tick.parameter == "row"])
     ticked = [
         option_of_row(board, rows[entry.pk], entry.pk)
         if entry.pk in rows and name == "row"
