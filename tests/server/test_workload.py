@@ -89,6 +89,7 @@ def test_uploads_go_on_after_the_forking_process_is_killed(api, board, alice, de
     assert api.upload(sample).status_code == 202
     forker.process.kill()
     forker.process.wait()
+    forker.forget_children()
     assert evaluate(sample, demo).subsets["all"]["AP"] == enter(alice, board, sample).evaluation.ranking_value
 
 

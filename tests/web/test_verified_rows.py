@@ -93,6 +93,21 @@ def test_the_page_and_the_exports_keep_measured_and_stated_apart(client, runs, t
     compile_tables([latex], tmp_path)
 
 
+def test_the_plot_follows_the_verified_rows_and_is_kept_while_only_others_change(client, runs, alice, board):
+    def plotted():
+        answer = client.get(BOARD)
+        was_drawn = "web/parts/board_plot.html" in [template.name for template in answer.templates]
+        return read(client, BOARD).one(id="frontier").rows()[0][1], was_drawn
+
+    assert plotted() == ("Two seeds", True)
+    enter(alice, board, seed=9, method="A file")
+    assert plotted() == ("Two seeds", False)
+    entries.update(runs["Two seeds", 10], {"method": "Renamed"})
+    assert plotted() == ("Renamed", True)
+    entries.delete(runs["Two seeds", 10])
+    assert plotted() == ("Two seeds", True)
+
+
 def test_a_board_without_verified_rows_has_no_costs(client, alice, board):
     enter(alice, board, gflops=777)
     page = read(client, BOARD)

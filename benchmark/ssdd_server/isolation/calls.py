@@ -1,4 +1,4 @@
-"""Calls a function in a new process, which cannot block this one's threads and is killed at its limits."""
+"""Calls a function in a child process, which cannot block this one's threads and is killed at its limits."""
 
 import os
 import pickle
@@ -7,10 +7,14 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .limits import Limits
+
+MOST_IDLE = 4
 
 
 class OverLimit(Exception):
@@ -27,6 +31,8 @@ class Forker:
         self.preloaded = preloaded
         self.requests: socket.socket | None = None
         self.lock = threading.Lock()
+        self.idle: deque[socket.socket] = deque()  # to children that can serve another call
+        os.register_at_fork(after_in_child=self.forget_children)
 
     def start(self) -> socket.socket:
         self.requests, theirs = socket.socketpair()
@@ -51,6 +57,16 @@ class Forker:
                 socket.send_fds(self.start(), [b"!"], [theirs.fileno()])
         return ours
 
+    def take_idle(self) -> socket.socket | None:
+        with suppress(IndexError):
+            return self.idle.pop()
+        return None
+
+    def forget_children(self) -> None:
+        """Two processes that shared a child would get each other's answers."""
+        while child := self.take_idle():
+            child.close()
+
 
 forker = Forker(f"{__package__}.reading", "PIL.ImageDraw")
 # Apart, so that only a process that is asked for a figure pays for matplotlib.
@@ -58,18 +74,33 @@ figure_forker = Forker("ssdd_eval.present.figures.rendering", "PIL.JpegImagePlug
 
 
 def call[T](function: Callable[[], T], limits: Limits, parent: Forker = forker) -> T:
-    """Returns or raises what the function did. Raises ChildProcessError if its process died early."""
+    """Returns or raises what the function did. Raises ChildProcessError if its process died early.
+
+    A child that has served a call is used again: a new one would take longer than reading a usual file does.
+    """
+    if child := parent.take_idle():
+        with suppress(ChildProcessError):  # it has ended meanwhile
+            return call_in(child, function, limits, parent)
+    return call_in(parent.fork(), function, limits, parent)
+
+
+def call_in[T](child: socket.socket, function: Callable[[], T], limits: Limits, parent: Forker) -> T:
     started = time.monotonic()
-    try:
-        with parent.fork() as child, child.makefile("rwb") as stream:
-            pickle.dump(limits, stream)
-            pickle.dump(function, stream)
-            stream.flush()
-            value, error = pickle.load(stream)
-    except EOFError, ConnectionError, pickle.UnpicklingError:
-        if time.monotonic() - started < limits.cpu_seconds:
-            raise ChildProcessError("the child process died") from None
-        raise OverLimit from None
+    with ExitStack() as closing:
+        closing.enter_context(child)
+        try:
+            with child.makefile("rwb") as stream:
+                pickle.dump(limits, stream)
+                pickle.dump(function, stream)
+                stream.flush()
+                value, error, serves_again = pickle.load(stream)
+        except EOFError, ConnectionError, pickle.UnpicklingError:
+            if time.monotonic() - started < limits.cpu_seconds:
+                raise ChildProcessError("the child process died") from None
+            raise OverLimit from None
+        if serves_again and len(parent.idle) < MOST_IDLE:
+            closing.pop_all()
+            parent.idle.append(child)
     if isinstance(error, MemoryError):
         raise OverLimit
     if error:

@@ -44,17 +44,19 @@ def check_refusals(user: User) -> None:
 
 
 def recent(user: User, window: timedelta, *, accepted: bool, is_model: bool = False) -> QuerySet[Usage]:
-    own = Usage.objects.filter(user=user, accepted=accepted, is_model=is_model, challenge=None)
-    return own.filter(created_at__gt=timezone.now() - window)
+    since = timezone.now() - window
+    return Usage.objects.filter(
+        user=user.pk, accepted=accepted, is_model=is_model, challenge=None, created_at__gt=since
+    )
 
 
 def enforce(uploads: QuerySet[Usage], limit: int, window: timedelta, message: str) -> None:
     if limit <= 0:
         raise LimitReached("This site is not taking submissions.", int(window.total_seconds()))
     # There is room again once this one has left the window.
-    last_allowed = uploads.order_by("-created_at")[limit - 1 :].first()
-    if last_allowed:
-        seconds, words = waiting_time(last_allowed.created_at + window - timezone.now())
+    newest_first = uploads.order_by("-created_at").values_list("created_at", flat=True)
+    if last_allowed := newest_first[limit - 1 :].first():
+        seconds, words = waiting_time(last_allowed + window - timezone.now())
         raise LimitReached(f"{message} Try again in {words}.", seconds)
 
 

@@ -60,7 +60,8 @@ def refresh(board: Board, entries: QuerySet[Submission], *, keep_totals: bool = 
     """Makes the rows of these entries' methods again. They must include every run of each method."""
     former = BoardMethod.objects.filter(version=board.version_id, submission__in=entries)
     methods = runs.by_method(board, entries)
-    former_by_key = {(one.owner_id, one.name, one.team_id): one for one in former} if keep_totals else {}
+    has_totals = keep_totals and any(len(own) > 1 for own in methods.values())
+    former_by_key = {(one.owner_id, one.name, one.team_id): one for one in former} if has_totals else {}
     drafts = [draft(board, key, own, former_by_key.get(key)) for key, own in methods.items()]
     former.delete()
     for batch in in_batches(drafts):

@@ -160,7 +160,7 @@ def read_file(
 
 def save_and_queue(entry: Submission) -> None:
     # The locks on the owner and the challenge make the quota, the idempotency key and the deadline exact.
-    if not User.objects.select_for_update(no_key=True).filter(pk=entry.owner_id).first():
+    if not User.objects.select_for_update(no_key=True).filter(pk=entry.owner_id).values_list("pk"):
         raise Invalid("This account has been deleted.")
     if challenge_id := entry.board.dataset.challenge_id:
         admit(entry, challenges.lock(challenge_id), bool(entry.model))
