@@ -1,7 +1,7 @@
 """Pages over HTTP, on a board of 10,000 methods: time, queries and weight. A paper's table and figures too.
 Then the most CPU time and weight that any page takes, over the costliest legal entries and datasets.
 
-python benchmarks/pages.py [--postgres] [--only board|costly]
+python benchmarks/pages.py [--postgres] [--plain] [--only board|costly]
 
 The peer is Django's own admin list of the same entries, which has no intervals and no paired test.
 """
@@ -55,8 +55,8 @@ def weaker(estimate: Estimate, scale: float, random: np.random.Generator) -> Est
     return replace(estimate, values=values, resampled=random.normal(estimate.resampled * scale, 0.005))
 
 
-def fill_board(scored: list[str]) -> None:
-    """Weaker copies of the weakest entry, some of them runs of one method."""
+def fill_board(scored: list[str], is_plain: bool) -> None:
+    """Weaker copies of the weakest entry. Unless it is plain, some are verified, and some share a method."""
     from django.contrib.auth.models import User
     from django.db import connection, transaction
     from django.db.models import OuterRef, Subquery
@@ -72,9 +72,10 @@ def fill_board(scored: list[str]) -> None:
         return type(row).objects.bulk_create(made, batch_size=500)
 
     random = np.random.default_rng(0)
+    with_runs, verified = (0, 0) if is_plain else (SHARE_WITH_RUNS, SHARE_VERIFIED)
     original = Submission.objects.filter(pk__in=scored).earliest("evaluation__ranking_value")
     count = METHODS - BoardMethod.objects.filter(version=original.board.version).count()
-    method_of_run = np.repeat(np.arange(count), np.where(random.random(count) < SHARE_WITH_RUNS, RUNS, 1))
+    method_of_run = np.repeat(np.arange(count), np.where(random.random(count) < with_runs, RUNS, 1))
     scales = (
         random.uniform(0.3, 0.97, count)[method_of_run] + random.normal(0, 0.005, len(method_of_run))
     ).tolist()
@@ -91,7 +92,7 @@ def fill_board(scored: list[str]) -> None:
                     "owner_id": owners[n % OWNERS].pk,
                     "evaluation_id": None,
                 }
-                | {"pretrained": n % 2 == 0, "cost": costs[n] if n < SHARE_VERIFIED * count else None}
+                | {"pretrained": n % 2 == 0, "cost": costs[n] if n < verified * count else None}
                 for n in method_of_run.tolist()
             ],
         )
@@ -193,10 +194,10 @@ def measure(site: Site, path: str, staff: bool = False) -> tuple[float, float, i
     return unchanged, changed, len(queries), (len(page.content) + extra) / 1000
 
 
-def report_board(site: Site, dataset: Dataset, database: str) -> None:
+def report_board(site: Site, dataset: Dataset, database: str, is_plain: bool) -> None:
     a, b = enter_two(site, dataset)
     seeds = enter_seeds(site, dataset)
-    fill_board([a, b])
+    fill_board([a, b], is_plain)
     ticks = f"?entry={','.join(seeds)}"
     board = f"/leaderboards/{dataset.name}/bbox/"
     pages = {
@@ -305,6 +306,7 @@ def report_costly(site: Site, own: Dataset) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--plain", action="store_true", help="one run a method, and none verified")
     parser.add_argument("--only", choices=["board", "costly"])
     options = parser.parse_args()
     with ExitStack() as stack:
@@ -318,7 +320,7 @@ def main() -> None:
         django.setup()
         dataset = load_dataset(data)
         if options.only != "costly":
-            report_board(site, dataset, "PostgreSQL" if options.postgres else "SQLite")
+            report_board(site, dataset, "PostgreSQL" if options.postgres else "SQLite", options.plain)
         if options.only != "board":
             report_costly(site, dataset)
 

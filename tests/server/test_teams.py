@@ -49,7 +49,7 @@ def test_the_row_is_the_best_entry_and_only_the_team_sees_the_others(people):
     assert ann.change(good, method="Renamed").json()["team"] == "ann"
     assert rows()[0]["method"] == "Renamed"
     ben.call("patch", "team", name="Gulls")
-    assert rows()[0]["team"] == "Gulls"
+    assert rows(search="gull")[0]["team"] == "Gulls"
 
     report = cai.get(f"/api/v1/submissions/{good}").json()["report"]
     assert (report["errors"], report["curves"]) == ({}, {})

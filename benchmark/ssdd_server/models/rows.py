@@ -94,8 +94,8 @@ class RunTotals(models.Model):
 
 
 class BoardRowQuerySet(models.QuerySet["BoardRow"]):
-    def on_board(self, board: Board, subset: str) -> BoardRowQuerySet:
-        return self.filter(version=board.version_id, subset=subset)
+    def on_board(self, board: Board, subset: str, *conditions: Q) -> BoardRowQuerySet:
+        return self.filter(*conditions, version_id=board.version_id, subset=subset)
 
 
 class BoardRow(models.Model):

@@ -124,7 +124,10 @@ class Submission(models.Model):
     objects = SubmissionQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "board", "method"])]
+        indexes = [
+            models.Index(fields=["owner", "board", "method"]),
+            models.Index(fields=["created_at", "id"], name="newest_entries"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["owner", "idempotency_key"],

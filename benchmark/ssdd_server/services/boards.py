@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, prefetch_related_objects
 
 from ssdd_eval.protocol import PROTOCOL_VERSION
 
@@ -13,9 +13,10 @@ from ..models import Board, LabelVersion, Submission
 
 def visible_boards(user: policy.Visitor) -> list[Board]:
     """Those of the site's default dataset come first: real datasets, then the demo, then challenges."""
-    boards = Board.objects.select_related("dataset__challenge", "version__snapshot").order_by()
+    boards = list(Board.objects.select_related("dataset", "version__snapshot").order_by())
     for board in boards:
         board.version.snapshot.dataset = board.dataset  # a second join would slow every page
+    prefetch_related_objects([board.dataset for board in boards if board.dataset.challenge_id], "challenge")
     visible = [board for board in boards if policy.can_see_board(user, board)]
     return sorted(visible, key=_place_in_lists)  # Django would take longer to write the ORDER BY
 

@@ -75,7 +75,7 @@ def check_query(board: Board, query: BoardQuery) -> None:
 
 def matching_ids(board: Board, query: BoardQuery) -> QuerySet[BoardRow, str] | list[str]:
     """The entry ids of the rows that match, in order. A list where Python must order them."""
-    rows = BoardRow.objects.on_board(board, query.subset).filter(*_filters(query))
+    rows = BoardRow.objects.on_board(board, query.subset, *_filters(query))
     ids = rows.order_by(*_order(board, query)).values_list("submission", flat=True)
     if query.sort != "method":
         return ids
@@ -99,9 +99,10 @@ def _filters(query: BoardQuery) -> list[Q]:
 def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
     """Of rows that tie, the earlier entry comes first."""
     descending = query.is_descending(board)
+    first: OrderBy | str
     if query.sort in ("", board.ranking_metric.key):
         # All rows of a subset have this value, or none has. NULLS LAST would keep PostgreSQL off the index.
-        first = OrderBy(F("ranking_value"), descending)
+        first = "-ranking_value" if descending else "ranking_value"
     elif query.sort in board.metric_keys:
         first = OrderBy(packed_metric(board, query.sort), descending, nulls_last=True)
     elif query.sort in COSTS:
@@ -118,10 +119,12 @@ def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
     for _ in range(MAX_READINGS):
         # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
         matching = matching_ids(board, query)
-        total = len(matching) if isinstance(matching, list) else matching.count()
-        if start >= total:
+        ids = list(matching[start : start + count])
+        total = start + len(ids)
+        if len(ids) == count or (start and not ids):  # it is not the last page
+            total = len(matching) if isinstance(matching, list) else matching.count()
+        if not ids:
             return BoardPage([], total, None)
-        ids = list(matching[start : min(start + count, total)])
         starts_with_leader = start == 0 and query.is_ranking(board)
         leader_ids = ids[:1] if starts_with_leader else best_ids(board, query.subset, 1)
         rows: dict[str, Row] = {}

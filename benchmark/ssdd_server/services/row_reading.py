@@ -1,10 +1,13 @@
 """Reads given rows of a board, each with its rank and its verdict against the leader."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
+from itertools import starmap
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from ssdd_eval.statistics.differences import is_significant
 from ssdd_eval.statistics.estimates import Estimate
@@ -13,11 +16,10 @@ from ..models import Board, BoardRow, RunTotals
 from ..models.rows import COSTS, unpack
 from . import estimates
 from .rows import rank, rank_among
-from .runs import DETAILS
+from .runs import ENTRANT
 
 # Against the leader: "level" if the paired test cannot tell them apart, "untested" if it gives no verdict.
 Verdict = Literal["leader", "level", "behind", "untested"]
-SHOWN_DETAILS = (*DETAILS, "threshold")
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -49,17 +51,33 @@ class ReadRows(NamedTuple):
     estimates: dict[str, Estimate]  # of the ranking metric
 
 
-# What is read of a row, and the lookup of each.
-LOOKUPS = {
-    "id": "submission",
-    **{name: name for name in ("runs", "submitted_at", "ranking_value", "interval_low", "interval_high")},
-    **{name: name for name in ("packed_metrics", "packed_sd", "method_id", *COSTS)},
-    **{name: f"method__{name}" for name in ("name", "run_ids", "evaluation_ids", "details")},
-    "owner": "method__owner__username",
-    "team": "method__team__name",
-    "reference": "submission__reference",
-}
-StoredRow = dict[str, Any]
+FIELDS = (
+    *("submission", "runs", "submitted_at", "ranking_value", "interval_low", "interval_high"),
+    *("packed_metrics", "packed_sd", *COSTS, "method", "method__name"),
+)
+# They are read as text, which msgspec decodes several times as fast as Django does.
+JSON_OF_METHOD = [Cast(f"method__{name}", TextField()) for name in ("run_ids", "evaluation_ids", "details")]
+
+
+class StoredRow(msgspec.Struct):
+    """The columns that are read, in their order."""
+
+    id: str
+    runs: int
+    submitted_at: datetime
+    ranking_value: float | None
+    interval_low: float | None
+    interval_high: float | None
+    packed_metrics: bytes
+    packed_sd: bytes
+    parameters: float | None
+    gflops: float | None
+    milliseconds: float | None
+    method_id: int
+    name: str
+    run_ids: str
+    evaluation_ids: str
+    details: str
 
 
 def read_rows(
@@ -69,59 +87,64 @@ def read_rows(
 
     `are_the_best` says that no other row beats one of them, so that they can be ranked among themselves.
     """
-    stored = _fetch(board, subset, {leader_id, *ids})
-    if leader_id not in stored:
+    stored = sorted(_fetch(board, subset, {leader_id, *ids}), key=lambda row: row.id != leader_id)
+    if not stored or stored[0].id != leader_id:
         return ReadRows({}, {})
-    leader, others = stored[leader_id], [row for id, row in stored.items() if id != leader_id]
-    best, values = [leader["ranking_value"]], [row["ranking_value"] for row in others]
-    ranks = rank_among(best + values, values) if are_the_best else rank(board, subset, values)
+    values = [row.ranking_value for row in stored]
+    if are_the_best:
+        ranks = rank_among(values, values)
+    else:  # the leader needs no query, and would make it read every row in between
+        ranks = rank_among([], values[:1]) + rank(board, subset, values[1:])
+    found = _estimates(board, subset, stored)
+    verdicts: list[Verdict] = ["leader"]
+    verdicts += [_verdict(found.get(leader_id), found.get(row.id)) for row in stored[1:]]
     public_ranks = _public_ranks(board, subset) if board.dataset.is_final else {}
-    found = _estimates(board, subset, stored.values())
-
-    rows = {leader_id: _as_row(board, leader, rank_among(best, best)[0], "leader", public_ranks)}
-    for row, own_rank in zip(others, ranks, strict=True):
-        verdict = _verdict(found.get(leader_id), found.get(row["id"]))
-        rows[row["id"]] = _as_row(board, row, own_rank, verdict, public_ranks)
-    return ReadRows(rows, found)
+    return ReadRows({row.id: row for row in _as_rows(board, stored, ranks, verdicts, public_ranks)}, found)
 
 
-def _fetch(board: Board, subset: str, ids: set[str]) -> dict[str, StoredRow]:
-    wanted = (
-        BoardRow.objects.on_board(board, subset).filter(submission__in=ids).values_list(*LOOKUPS.values())
-    )
-    rows = [dict(zip(LOOKUPS, values, strict=True)) for values in wanted]
-    for name, having in ("metrics", rows), ("sd", [row for row in rows if row["runs"] > 1]):
-        for row, values in zip(having, unpack([row[f"packed_{name}"] for row in having]), strict=True):
-            row[name] = dict(zip(board.metric_keys, values, strict=True))
-    return {row["id"]: row for row in rows}
+def _fetch(board: Board, subset: str, ids: set[str]) -> list[StoredRow]:
+    wanted = BoardRow.objects.on_board(board, subset).filter(submission__in=ids)
+    return list(starmap(StoredRow, wanted.values_list(*FIELDS, *JSON_OF_METHOD)))
 
 
-def _as_row(
-    board: Board, stored: StoredRow, rank: int | None, verdict: Verdict, public_ranks: dict[str, int | None]
-) -> Row:
-    interval = None if stored["interval_low"] is None else [stored["interval_low"], stored["interval_high"]]
-    verified = stored["milliseconds"] is not None
-    return Row(
-        rank=rank,
-        id=stored["id"],
-        method=stored["name"],
-        owner=stored["owner"],
-        reference=stored["reference"],
-        runs=stored["runs"],
-        run_ids=stored["run_ids"],
-        created_at=stored["submitted_at"],
-        verdict=verdict,
-        tied_with_leader=verdict == "level",
-        ranking_value=stored["ranking_value"],
-        interval=interval,
-        metrics=stored["metrics"] | {board.ranking_metric.interval_key: interval},
-        sd=stored.get("sd") or dict.fromkeys(board.metric_keys),
-        details={name: stored["details"][name] for name in SHOWN_DETAILS},
-        verified=verified,
-        cost={name: stored[name] for name in COSTS} if verified else None,
-        team=stored["team"],
-        public_rank=public_ranks.get(stored["team"]),
-    )
+def _as_rows(
+    board: Board,
+    stored: list[StoredRow],
+    ranks: list[int | None],
+    verdicts: list[Verdict],
+    public_ranks: dict[str, int | None],
+) -> Iterator[Row]:
+    keys, interval_key = board.metric_keys, board.ranking_metric.interval_key
+    all_means = unpack([row.packed_metrics for row in stored])
+    spreads, no_spread = iter(unpack([row.packed_sd for row in stored if row.runs > 1])), dict.fromkeys(keys)
+    for row, own_rank, verdict, means in zip(stored, ranks, verdicts, all_means, strict=True):
+        low, high = row.interval_low, row.interval_high
+        interval = None if low is None or high is None else [low, high]
+        metrics: dict[str, Any] = dict(zip(keys, means, strict=True))
+        metrics[interval_key] = interval
+        details, verified = msgspec.json.decode(row.details), row.milliseconds is not None
+        owner, team, reference = (details.pop(name) for name in ENTRANT)
+        yield Row(
+            rank=own_rank,
+            id=row.id,
+            method=row.name,
+            owner=owner,
+            reference=reference,
+            runs=row.runs,
+            run_ids=msgspec.json.decode(row.run_ids),
+            created_at=row.submitted_at,
+            verdict=verdict,
+            tied_with_leader=verdict == "level",
+            ranking_value=row.ranking_value,
+            interval=interval,
+            metrics=metrics,
+            sd=dict(zip(keys, next(spreads), strict=True)) if row.runs > 1 else no_spread,
+            details=details,
+            verified=verified,
+            cost={name: getattr(row, name) for name in COSTS} if verified else None,
+            team=team,
+            public_rank=public_ranks.get(team),
+        )
 
 
 def _verdict(leader: Estimate | None, own: Estimate | None) -> Verdict:
@@ -140,10 +163,10 @@ def _public_ranks(final_board: Board, subset: str) -> dict[str, int | None]:
 
 
 def _estimates(board: Board, subset: str, rows: Collection[StoredRow]) -> dict[str, Estimate]:
-    single = {row["evaluation_ids"][0]: row["id"] for row in rows if row["runs"] == 1}
+    single = {msgspec.json.decode(row.evaluation_ids)[0]: row.id for row in rows if row.runs == 1}
     of_runs = estimates.stored(list(single), [subset], board.ranking_metric.key)
     found = {single[pk]: estimate for (pk, _), estimate in of_runs.items()}
-    if several := {row["method_id"]: row["id"] for row in rows if row["runs"] > 1}:
+    if several := {row.method_id: row.id for row in rows if row.runs > 1}:
         totals = RunTotals.objects.filter(method__in=several, subset=subset).values_list("method", "estimate")
         found |= {several[method]: Estimate.from_bytes(data) for method, data in totals}
     return found

@@ -17,7 +17,7 @@ from .batches import in_batches
 from .runs import ListedRun, MethodKey
 from .search import fold
 
-SEARCHED_DETAILS = ("authors", "affiliation", "backbone")
+SEARCHED_DETAILS = ("authors", "affiliation", "backbone", "owner", "team")
 
 
 class Totals(NamedTuple):
@@ -86,9 +86,7 @@ def draft(board: Board, key: MethodKey, own: list[ListedRun], former: BoardMetho
         run_ids=[run.entry_id for run in own],
         evaluation_ids=[run.evaluation_id for run in own],
         details=details,
-        searched=fold(
-            "\n".join([key[1], *(details[name] for name in SEARCHED_DETAILS), *own[0].shown_names])
-        ),
+        searched=fold("\n".join([key[1], *(details[name] or "" for name in SEARCHED_DETAILS)])),
         has_code=bool(details["code_url"]),
         **{flag: details[flag] for flag in runs.FLAGS},
     )

@@ -14,6 +14,8 @@ from . import protocols
 
 FLAGS = ("pretrained", "extra_data", "tta")
 DETAILS = tuple(name for name in DETAIL_FIELDS if name not in ("method", "description"))
+# A method keeps these among its details, so that a board is read and searched without these joins.
+ENTRANT = {"owner": "owner__username", "team": "team__name", "reference": "reference"}
 
 Details = dict[str, Any]
 MethodKey = tuple[int, str, int | None]  # the owner's id, the name, and in a challenge the team's id
@@ -24,8 +26,7 @@ class ListedRun(NamedTuple):
     evaluation_id: int
     protocol: int
     submitted_at: datetime
-    shown_names: tuple[str, str]  # of its owner and its team
-    details: Details
+    details: Details  # with its threshold, and who entered it
     cost: dict[str, float] | None  # measured, if it is verified
 
 
@@ -40,14 +41,13 @@ def by_method(board: Board, entries: QuerySet[Submission]) -> dict[MethodKey, li
     columns = on_board(board, entries).values_list(
         *("owner", "method", "team", "evaluation__digest"),
         *("pk", "evaluation", "evaluation__version__protocol", "created_at"),
-        *("owner__username", "team__name", "reading", "cost", *DETAILS),
+        *("reading", "cost", *DETAILS, *ENTRANT.values()),
     )
     methods: dict[MethodKey, dict[str, ListedRun]] = defaultdict(dict)
-    for owner, name, team, digest, pk, evaluation, protocol, created_at, *rest in columns:
-        username, team_name, reading, cost, *stated = rest
-        details = dict(zip(DETAILS, stated, strict=True), threshold=reading.get("threshold"))
+    for owner, name, team, digest, pk, evaluation, protocol, created_at, reading, cost, *stated in columns:
+        details = dict(zip((*DETAILS, *ENTRANT), stated, strict=True), threshold=reading.get("threshold"))
         runs = methods[owner, name, team]
-        run = ListedRun(pk, evaluation, protocol, created_at, (username, team_name or ""), details, cost)
+        run = ListedRun(pk, evaluation, protocol, created_at, details, cost)
         runs[digest] = as_one_run(runs[digest], run) if digest in runs else run
     return {key: list(runs.values()) for key, runs in methods.items()}
 

@@ -31,8 +31,11 @@ class Speeds(NamedTuple):
 
 def verified_state(board: Board) -> tuple[int, int] | None:
     """None if no row is verified. It changes whenever one of them does, since a changed row is a new one."""
-    found = _verified(board, "all").aggregate(count=Count("pk"), newest=Max("pk"))
-    return (found["count"], found["newest"]) if found["count"] else None
+    rows = _verified(board, "all")
+    if not rows.exists():
+        return None
+    found = rows.aggregate(count=Count("pk"), newest=Max("pk"))
+    return found["count"], found["newest"]
 
 
 def read_speeds(board: Board, subset: str) -> Speeds | None:

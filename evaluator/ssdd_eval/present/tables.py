@@ -84,7 +84,9 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> list[str]:
     lines: list[str] = []
     csv.writer(SimpleNamespace(write=lines.append)).writerows(
         [
-            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+            f"'{cell}"
+            if cell and isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS)
+            else cell
             for cell in cells
         ]
         for cells in rows

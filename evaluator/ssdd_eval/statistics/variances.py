@@ -39,10 +39,13 @@ def effective_images(weights: Ints) -> float:
 
 def of_images(resampled: Floats, images: float) -> Variance:
     """What the choice of images adds. Resamples of n images vary too little, by the factor (n - 1) / n."""
-    defined = resampled[~np.isnan(resampled)]
+    defined, total = resampled, resampled.sum()
+    if math.isnan(total):  # some resamples drew no ship
+        defined = resampled[~np.isnan(resampled)]
+        total = defined.sum()
     if len(defined) < 2 or images <= 1:
         return Variance()
-    gaps = defined - defined.sum() / len(defined)
+    gaps = defined - total / len(defined)
     variance = float(gaps @ gaps) / (len(defined) - 1) / (1 - 1 / images)
     return Variance.measured(variance, min(images, len(defined)) - 1)
 

@@ -300,6 +300,18 @@ def draw_difference(axis: Axis, metric: Metric, difference: Difference) -> str:
     return _interval_svg(label, *_positions(axis, metric, [*difference.interval, difference.value, 0]))
 
 
+@register.simple_tag
+def ranking_cells(row: Row, metric: Metric, axis: Axis, shows_moves: bool) -> str:
+    """A board's cells of the ranking metric: its mean, the team's move, and its interval, also drawn."""
+    tie = f"{tie_mark()} " if row.tied_with_leader else ""
+    moved = f'<td class="number">{move(row)}</td>' if shows_moves else ""
+    return mark_safe(
+        f'<td class="number key">{tie}{mean_of(row, metric)}</td>{moved}'
+        f'<td class="range wide-only">{interval_of(row.metrics, metric)}</td>'
+        f'<td class="drawn">{draw_interval(axis, metric, row.metrics)}</td>'
+    )
+
+
 def _positions(axis: Axis, metric: Metric, values: Iterable[float]) -> list[str]:
     return [f"{share:.2%}" for share in axis.share([scaled(metric, value) for value in values]).tolist()]
 
