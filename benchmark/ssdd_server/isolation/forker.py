@@ -40,7 +40,8 @@ def serve_call(stream: BufferedRWPair) -> bool:
     """Returns whether this process is fit for another call."""
     limits = pickle.load(stream)
     limits.apply()
-    value, error = None, None
+    value: object = None
+    error: Exception | None = None
     try:
         value = pickle.load(stream)()
     except (SSDDError, MemoryError) as raised:

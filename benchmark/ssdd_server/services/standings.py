@@ -43,6 +43,7 @@ def run_ids_of(entries: Sequence[Submission]) -> dict[str, list[str]]:
         owner__in={entry.owner_id for entry in public},
         name__in={entry.method for entry in public},
     )
+    by_key: dict[runs.MethodKey, list[str]]
     by_key = {one[1:]: one[0] for one in methods.values_list("run_ids", "owner", "name", "team")}
     found = {one.pk: ids for one in public if (ids := by_key.get((one.owner_id, one.method, one.team_id)))}
     # An entry that repeats a run's predictions counts in the row too, if it is listed.
