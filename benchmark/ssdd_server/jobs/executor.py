@@ -30,6 +30,7 @@ GRACE_SECONDS = 10  # between a job's time limit and the end of its process
 class Queue[JobT: Job, OutcomeT](ABC):
     """One kind of job: where its jobs wait, what they do, and what becomes of their outcome."""
 
+    table: type[JobT]
     activity: str  # begins the sentence that tells of a failure, such as "Scoring"
     done_message: str  # for the log
     channel = broker.FILES

@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from ..models.jobs import UNFINISHED
 from . import leases
 from .broker import waiting_wake_ups, wake_workers
 from .executor import Queue, Stopping, limit_memory, run_next
@@ -20,7 +21,12 @@ WAKE_UP_LOST_AFTER = timedelta(seconds=5)
 
 
 def work(queue: Queue, pause: float) -> None:
-    poll(lambda: run_next(queue), pause)
+    poll(lambda: run_if_any(queue), pause)
+
+
+def run_if_any(queue: Queue) -> bool:
+    """Most looks find nothing, and this query is a fraction of the work of the queue's own."""
+    return queue.table._default_manager.filter(UNFINISHED).exists() and run_next(queue)
 
 
 def run_forgotten_job(queue: Queue) -> bool:

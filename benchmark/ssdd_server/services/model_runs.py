@@ -59,6 +59,7 @@ class Faulty:
 
 
 class ModelRuns(Queue[ModelRun, Predicted | Faulty]):
+    table = ModelRun
     activity = "Running the model"
     done_message = "model run"
     channel = broker.MODELS

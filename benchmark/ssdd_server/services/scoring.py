@@ -40,6 +40,7 @@ class Outcome:
 
 
 class Evaluations(Queue[Evaluation, Outcome]):
+    table = Evaluation
     activity = "Scoring"
     done_message = "scored"
 

@@ -10,7 +10,7 @@ from django.conf import settings
 from gunicorn.app.base import BaseApplication
 
 from ..isolation.calls import forker
-from ..jobs import celery_worker, executor, polling
+from ..jobs import celery_worker, polling
 from ..services import scoring, workload
 from ..services.model_runs import MODELS
 from . import sweep
@@ -82,7 +82,7 @@ def model_workers() -> dict[str, Role]:
             "model-celery": partial(celery_worker.run, MODELS, cores),
             "model-stand-in": partial(polling.poll_long_jobs, stand_in, pause=2),
         }
-    work = partial(polling.poll_long_jobs, partial(executor.run_next, MODELS), pause=0.2 * cores)
+    work = partial(polling.poll_long_jobs, partial(polling.run_if_any, MODELS), pause=0.2 * cores)
     return {f"model-worker-{number + 1}": work for number in range(cores)}
 
 
