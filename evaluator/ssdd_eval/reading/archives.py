@@ -35,6 +35,10 @@ class Member(NamedTuple):
     def folder(self) -> str:
         return self.name.rpartition("/")[0]
 
+    @property
+    def is_blank(self) -> bool:
+        return not self.data or self.data.isspace()  # `strip` would copy the file
+
     def where(self, part: str) -> str:
         """Names a part of the file, such as "Line 8", for a message."""
         return f"{part} of {quote(self.name)}" if self.name else part

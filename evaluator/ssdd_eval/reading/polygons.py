@@ -1,6 +1,6 @@
 """Collects a file's polygons and checks them all before any is filled, since filling is the slow part."""
 
-from array import array
+import struct
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -22,7 +22,7 @@ class Polygons:
         self._rows = rows
         self._row_of_polygon: list[int] = []
         self._ring_lengths: list[list[int]] = []
-        self._coordinates = array("d")
+        self._coordinates = bytearray()
 
     def add(self, row: int, rings: Sequence[list[float]]) -> None:
         lengths = list(map(len, rings))
@@ -33,7 +33,7 @@ class Polygons:
         self._row_of_polygon.append(row)
         self._ring_lengths.append(lengths)
         for ring in rings:
-            self._coordinates.fromlist(ring)
+            self._coordinates += struct.pack(f"{len(ring)}d", *ring)  # quicker than `array.fromlist`
 
     def to_pixels(self, image_size: Ints, scale: Floats | None) -> Floats:
         """Scales and checks the polygons, and returns their bounds. Arguments have a row for each."""

@@ -111,7 +111,7 @@ def _unrecognised(members: list[Member]) -> Refusal:
         return Refusal("This is a spreadsheet's own format, such as .xlsx or .ods. Save the sheet as CSV.")
     if not members:
         return Refusal(f"{no_detections()} If it holds masks as JPEG, BMP or TIFF files, save them as PNG.")
-    if not any(member.data.strip() for member in members):
+    if all(member.is_blank for member in members):
         return no_detections()
     if members[0].name:
         return Refusal(

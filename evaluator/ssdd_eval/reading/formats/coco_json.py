@@ -197,7 +197,8 @@ def _find_layout(data: bytes, label_kind: str, member: Member) -> Layout:
 
 
 def _has_shape(row: FirstRow, layout: Layout) -> bool:
-    value = bytes(getattr(row, layout.key))
+    value = getattr(row, layout.key)
     if layout is MASKS:
         return re.search(rb"\d", value) is not None
-    return value.startswith(b"[") and value.count(b",") == layout.numbers - 1
+    text = bytes(value)
+    return text.startswith(b"[") and text.count(b",") == layout.numbers - 1

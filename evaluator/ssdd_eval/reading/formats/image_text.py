@@ -38,7 +38,7 @@ def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     fits = [_fits(*start, index, named or is_folder) for start, named in zip(starts, is_named, strict=True)]
     # One odd line among YOLO's files does not make them this format.
     written = sum(
-        named and bool(member.data.strip()) for member, named in zip(members, is_named, strict=True)
+        named and not member.is_blank for member, named in zip(members, is_named, strict=True)
     )
     if not any(fits) or 2 * sum(fits) <= written:
         return []
@@ -55,7 +55,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
     lines = Lines(members, wanted.max_rows)
     if not lines.text:
         raise no_detections()
-    counts = Counter(len(_first_line(member)[1]) for member in members if member.data.strip())
+    counts = Counter(len(_first_line(member)[1]) for member in members if not member.is_blank)
     ((numbers, _),) = counts.most_common(1)
     layout = choose_layout(lines, LAYOUTS, numbers, "its class", wanted.label_kind)
 

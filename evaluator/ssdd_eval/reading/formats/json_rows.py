@@ -18,6 +18,7 @@ from ..wording import not_finite
 from .json_errors import decode
 
 BYTES_IN_CACHE = 1 << 18  # the objects of so much text fit the processor's cache, which halves the time
+SHORTEST_ROW = b'{"score":0,"bbox":[0,0,0,0]}'
 BETWEEN_OBJECTS = re.compile(rb"(?<=\})\s*,\s*(?=\{)")
 MASK_DECODER = msgspec.json.Decoder(Rle | list[list[float]], strict=False)
 PACKED_FLOAT = np.dtype([("tag", "u1"), ("value", ">f8")])  # in MessagePack
@@ -35,12 +36,14 @@ class JsonRows(NamedTuple):
 
 def read_rows(data: bytes, member: Member, shape_key: str, numbers: int, max_rows: int) -> JsonRows:
     """A shape is so many `numbers`, or a mask if that is 0."""
+    if len(data) > max_rows * len(SHORTEST_ROW):  # counted before too many rows take time and memory
+        check_count(data.count(b'"score"'), max_rows)
     images, scores, boxes, masks = [], [], [], []
     categories: list[Category | None] = []
     file_names: set[str | None] = set()
     # An unparsed mask keeps its text alive, so pieces would only be a second copy of the file.
     piece_bytes = BYTES_IN_CACHE if numbers else len(data)
-    for rows in _decode_in_pieces(data, member, _rows_type(shape_key, numbers), piece_bytes, max_rows):
+    for rows in _decode_in_pieces(data, member, _rows_type(shape_key, numbers), piece_bytes):
         categories += [row.category_id for row in rows]
         check_count(len(categories), max_rows)
         images.append(Column.of([row.file_name or row.image_id for row in rows]))
@@ -77,9 +80,7 @@ def _rows_type(shape_key: str, numbers: int) -> Any:
     return list[msgspec.defstruct("Row", fields, rename={"shape": shape_key}, gc=False)]  # type: ignore[misc]
 
 
-def _decode_in_pieces(
-    data: bytes, member: Member, rows_type: Any, piece_bytes: int, max_rows: int
-) -> Iterator[list[Any]]:
+def _decode_in_pieces(data: bytes, member: Member, rows_type: Any, piece_bytes: int) -> Iterator[list[Any]]:
     """Cuts where one row seems to end. A piece that is cut anywhere else is not valid JSON."""
     decoded = start = 0
     try:
@@ -93,16 +94,7 @@ def _decode_in_pieces(
     except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         pass  # only the whole text shows whether it has a fault, and in which row
     if start < len(data):
-        _check_count_in_text(data, max_rows)
         yield decode(data, rows_type, member)[decoded:]
-
-
-def _check_count_in_text(data: bytes, max_rows: int) -> None:
-    """Before too many rows take memory. Each test is several times quicker than the next."""
-    if len(data) > max_rows * len(b'{"score":0}'):
-        objects = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("{"))
-        if objects > max_rows:
-            check_count(data.count(b'"score"'), max_rows)
 
 
 def _unpack(items: list[Any], packed_item: np.dtype) -> np.ndarray:
