@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
-from pathlib import PurePosixPath
+from posixpath import basename
 
 import numpy as np
 
@@ -266,7 +266,7 @@ class Dataset:
 
     def image_file_name(self, name: str) -> str:
         """Such as "000009.jpg", also where the pixels are not at hand."""
-        return PurePosixPath(self.image_paths.get(name, f"{name}.jpg")).name
+        return basename(self.image_paths.get(name, f"{name}.jpg"))
 
     def has_image(self, name: str) -> bool:
         return self.files is not None and name in self.image_paths

@@ -93,8 +93,8 @@ def find_images(files: Files, coco: CocoFile, split: str) -> dict[str, str]:
     own = [
         join(folder, child)
         for folder in (*shared, "")
-        for child in files.children(folder)
-        if "." not in child and split_in(child) == split
+        for child in sorted(child for child in listing(folder) if "." not in child)
+        if split_in(child) == split
     ]
     usual = [*(below for folder in own for below in (f"{folder}/images", folder)), *shared, ""]
 

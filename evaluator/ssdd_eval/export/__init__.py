@@ -24,19 +24,26 @@ def write_files(files: Iterable[Entry], out: Path) -> Path:
     out.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(dir=out, prefix=".export-") as staging:
-            for path, content in files:
-                file = Path(staging, path)
-                file.parent.mkdir(parents=True, exist_ok=True)
-                if isinstance(content, Link):
-                    _link(Path(staging, content.path), file)
-                else:
-                    file.write_bytes(content)
+            _write_all(files, Path(staging))
             for entry in list(Path(staging).iterdir()):
                 entry.rename(out / entry.name)
     finally:
         if not existed and not any(out.iterdir()):
             out.rmdir()
     return out
+
+
+def _write_all(files: Iterable[Entry], root: Path) -> None:
+    folders = set()
+    for path, content in files:
+        file, folder = root / path, path.rpartition("/")[0]
+        if folder not in folders:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            folders.add(folder)
+        if isinstance(content, Link):
+            _link(root / content.path, file)
+        else:
+            file.write_bytes(content)
 
 
 def _link(existing: Path, new: Path) -> None:

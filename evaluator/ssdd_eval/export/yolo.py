@@ -49,8 +49,8 @@ def _data_yaml(export: Export) -> bytes:
 
 
 def _centre_and_size(boxes: Boxes, row: int) -> Floats:
-    corner, size = boxes.xywh[row].reshape(2, 2)
-    return np.stack([corner + size / 2, size])
+    x, y, width, height = boxes.xywh[row].tolist()
+    return np.array([[x + width / 2, y + height / 2], [width, height]])
 
 
 def _corners(quads: Quads, row: int) -> Floats:
