@@ -1,5 +1,9 @@
 """The `ssdd` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
+import sys
+
 import click
 
 from .account import login, logout
@@ -32,4 +36,14 @@ def ssdd() -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    _start_and_exit_sooner()
     return run(ssdd, "ssdd", arguments)
+
+
+def _start_and_exit_sooner() -> None:
+    """These are settings of the whole process, so the command makes them and the library does not."""
+    # Imports make many objects and little garbage, and at exit there is no need to look for any.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # httpx imports its own command, and with it rich and Pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -9,7 +9,6 @@ import click
 
 from . import options
 from .offline import load_given_dataset
-from .row_syntax import as_one_row, parse_rows
 
 if TYPE_CHECKING:
     from ssdd_eval import Dataset
@@ -54,6 +53,8 @@ def load_rows(
     from ssdd_eval import TASKS
     from ssdd_eval.present.methods import Method, check_comparable, score_run
     from ssdd_eval.protocol import RESAMPLES
+
+    from .row_syntax import as_one_row, parse_rows
 
     parsed = [as_one_row(row) for row in rows] if one_method_each else parse_rows(rows)
     dataset, reading = None, {"threshold": given["threshold"]}
