@@ -4,6 +4,7 @@ A resample is not built and scored. Each image gets a weight, the number of time
 one set of matches is counted under all the weightings at once.
 """
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from .matching import Matches
 
 CELLS_AT_ONCE = 12_000_000  # ships × resamples
 CELLS_IN_CACHE = 48_000  # so many cells' temporary arrays fit the processor's cache
-SIDE = 16  # an image is drawn at most 255 times, so the sum of SIDE² weights fits in 16 bits
+LARGEST_SQUARE = 256  # an image is drawn at most 255 times, so the sum of so many weights fits in 16 bits
 
 Weights = NDArray[np.uint16]
 Totals = NDArray[np.int32]
@@ -92,16 +93,21 @@ def _running_totals(weights: Weights, image: Ints, at: Ints, out: Totals) -> Tot
 
     It sums a square of rows at a time: first along all its lines at once, and then from line to line.
     """
-    squares = at.max(initial=-1) // SIDE**2 + 1
-    square, cell = np.divmod(at, SIDE**2)
-    line, place = np.divmod(cell, SIDE)
-    cell = place * SIDE + line
+    rows = int(at[-1]) + 1 if len(at) else 0
+    if not rows:
+        out[:] = 0
+        return out
+    squares = math.ceil(rows / LARGEST_SQUARE)
+    side = math.ceil(math.sqrt(rows / squares))
+    square, cell = np.divmod(at, side**2)
+    line, place = np.divmod(cell, side)
+    cell = place * side + line
     edges = np.searchsorted(square, np.arange(squares + 1)).tolist()
     out[: edges[0]] = 0
-    by_place = np.resize(image, (squares, SIDE, SIDE)).transpose(0, 2, 1)
+    by_place = image.take(np.arange(squares * side**2), mode="clip").reshape(-1, side, side).mT
     before = np.zeros(weights.shape[1], np.int32)
-    sums = np.empty((SIDE, SIDE, len(before)), np.uint16)  # [place in its line, line, resample]
-    before_line = np.zeros((SIDE + 1, len(before)), np.uint16)
+    sums = np.empty((side, side, len(before)), np.uint16)  # [place in its line, line, resample]
+    before_line = np.zeros((side + 1, len(before)), np.uint16)
     places, lines = list(pairwise(sums)), list(zip(before_line, sums[-1], before_line[1:], strict=False))
     for images, (first, last) in zip(by_place, pairwise(edges), strict=True):
         weights.take(images, axis=0, out=sums, mode="clip")  # "raise" would copy
@@ -109,10 +115,9 @@ def _running_totals(weights: Weights, image: Ints, at: Ints, out: Totals) -> Tot
             np.add(earlier, later, out=later)
         for so_far, own, with_own in lines:
             np.add(so_far, own, out=with_own)
-        in_square = sums.reshape(SIDE**2, -1).take(cell[first:last], axis=0)
+        in_square = sums.reshape(side**2, -1).take(cell[first:last], axis=0)
         in_square += before_line.take(line[first:last], axis=0)
-        out[first:last] = in_square
-        out[first:last] += before
+        np.add(in_square, before, out=out[first:last])
         before += before_line[-1]
     return out
 
@@ -134,11 +139,9 @@ def _precision_sum(
         for row in reversed(range(stop - start)):
             np.fmax(rows[row], rows[row + 1], out=rows[row])  # the best at each peak or after it
         # Each peak's precision stands for the recall points that it is the first to reach.
-        place = found[max(start - 1, 0) : stop].astype(np.intp)
-        place += table_start
-        reached = points_reached.take(place)
-        new_points = np.diff(reached, axis=0) if start else np.diff(reached, axis=0, prepend=np.uint8(0))
-        total += np.einsum("pr,pr->r", precision, new_points)
+        points = points_reached.take(found[max(start - 1, 0) : stop] + table_start)
+        points[1:] -= points[:-1]
+        total += np.einsum("pr,pr->r", precision, points[-len(precision) :])
     return total
 
 
