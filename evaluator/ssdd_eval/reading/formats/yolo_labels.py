@@ -1,9 +1,11 @@
 """A folder of YOLO label files, one an image: `class coordinates score`, normalised to 0–1."""
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...arrays import Floats
 from ...errors import Refusal
 from ..archives import Member
 from ..image_index import ImageIndex
@@ -95,7 +97,7 @@ def _box_rows(lines: Lines, images: ImageKeys, fields: str) -> Rows:
         images=images,
         score=table[:, -1],
         geometry=table[:, 1:-1],
-        categories=table[:, 0].tolist(),
+        categories=_classes(table[:, 0]),
         numbering="positions",
         box_format="cxcywh",
         normalised=True,
@@ -120,10 +122,14 @@ def _polygon_rows(lines: Lines, images: ImageKeys) -> Rows:
         images=images,
         score=score,
         geometry=parse_masks,
-        categories=classes.tolist(),
+        categories=_classes(classes),
         numbering="positions",
         normalised=True,
     )
+
+
+def _classes(numbers: Floats) -> Sequence[float]:
+    return array("d", numbers.tobytes())  # a list would hold an object for each line
 
 
 def _has_label_lines(member: Member, allow_pixels: bool) -> bool:
