@@ -23,11 +23,11 @@ def read_masks(
     polygons, polygon_masks = Polygons(rows), []
     heights_and_widths = zip(size[:, 1].tolist(), size[:, 0].tolist(), strict=True)
     for index, (mask, image_shape) in enumerate(zip(parse(row_of_mask), heights_and_widths, strict=True)):
-        if isinstance(mask, list):
+        if isinstance(mask, Rle):
+            counts[index] = _compressed(mask, image_shape, rows.where, row_of_mask[index])
+        else:
             polygons.add(row_of_mask[index], mask)
             polygon_masks.append(index)
-        else:
-            counts[index] = _compressed(mask, image_shape, rows.where, row_of_mask[index])
 
     bounds = None
     if polygon_masks:

@@ -35,12 +35,12 @@ class MaskEncoder:
         if hasattr(given, "detach") or (isinstance(given, np.ndarray) and given.dtype != object):
             if len(stack := np.atleast_1d(as_array(given))):
                 self._add_stack(_ship_pixels(stack, 0))
-            return len(stack)
-        for index, mask in enumerate(given):
-            if isinstance(mask, Mapping):
-                self.encoded().append(_given_rle(mask, index))
-            else:
-                self._add_stack(_ship_pixels(as_array(mask)[None], index))
+        else:
+            for index, mask in enumerate(given):
+                if isinstance(mask, Mapping):
+                    self.encoded().append(_given_rle(mask, index))
+                else:
+                    self._add_stack(_ship_pixels(as_array(mask)[None], index))
         return len(self) - before
 
     def __len__(self) -> int:
