@@ -14,10 +14,10 @@ from ..datasets.model import Dataset
 from ..errors import Refusal
 from ..options import option
 from .archives import unpack
-from .column import Column
 from .formats import coco_json
 from .image_index import FirstRulesIndex, ImageIndex, name_spellings
 from .limits import MAX_MEMBERS
+from .row_values import RowValues
 from .rows import ImageKeys, ListedImage, MixUp, Rows, Where
 from .sources import File, to_file
 from .wording import a_few, quote
@@ -91,7 +91,9 @@ def read_id_map(id_map: File) -> list[ListedImage]:
 def find_images(keys: Sequence[Key], where: Where, dataset: Dataset, id_map: File | None = None) -> Ints:
     """The test image of each name or id. Past the last test image come the withdrawn ones."""
     listed = [] if id_map is None else read_id_map(id_map)
-    image, _ = locate(ImageKeys(Column.of(keys)), where, dataset, ImageIndex.of_test_split(dataset), listed)
+    image, _ = locate(
+        ImageKeys(RowValues.of(keys)), where, dataset, ImageIndex.of_test_split(dataset), listed
+    )
     return image
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from ..arrays import Floats, Ints
-from .column import Column
+from .row_values import RowValues
 
 Category = int | float | str
 # What a category that is a number is: a COCO id, or a position in the list of classes, from 0.
@@ -55,7 +55,7 @@ class MixUp[Values]:
 class ImageKeys:
     """How each row names its image. A number is an id."""
 
-    by_row: Column[Any]  # of ids, texts and None
+    by_row: RowValues[Any]  # of ids, texts and None
     file_names: Collection[str | None] = ()  # the texts that were written as a file_name
     text_ids: Collection[str] = ()  # those that were written as an image_id, and may be names or ids
 

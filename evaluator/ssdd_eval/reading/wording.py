@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import NoDetections, Refusal
 from ..options import escape_options
-from .column import Column
+from .row_values import RowValues
 
 # What a file can hold: the three kinds of labels, and the masks of semantic segmentation.
 SHAPES = {"bbox": "boxes", "rbox": "rotated boxes", "segm": "masks", "png": "one mask for each whole image"}
@@ -38,7 +38,7 @@ def a_few(items: Iterable[object], shown: int = 5) -> str:
     return ", ".join(first[:shown]) + (" …" if len(first) > shown else "")
 
 
-def where_in_outputs(image: Column[Any], row: int) -> str:
+def where_in_outputs(image: RowValues[Any], row: int) -> str:
     """Names a row of a model's outputs as its user knows it: by its index in its image's arrays."""
     return f"The detection at index {image.place_among_equals(row):,} of the image {quote(image[row])}"
 

@@ -12,9 +12,9 @@ from ..errors import NoDetections, Refusal
 from ..geometry import Masks
 from ..geometry.rle import BrokenRuns
 from ..protocol import MAX_PER_IMAGE
-from ..reading.column import Column
 from ..reading.limits import MAX_BYTES
 from ..reading.memory import Outputs
+from ..reading.row_values import RowValues
 from ..reading.rows import LABEL_KIND_BY_NUMBERS, Rle
 
 MAX_FOUND_BYTES = 16 * 2**20
@@ -95,7 +95,9 @@ def prediction_file(names: Sequence[str], found: Sequence[Found]) -> bytes:
             "The model found nothing in any image. Check that its graph does its own normalisation, "
             "and that any score threshold in it is low."
         )
-    image = Column[int | str].of(name for name, each in zip(names, found, strict=True) for _ in each.scores)
+    image = RowValues[int | str].of(
+        name for name, each in zip(names, found, strict=True) for _ in each.scores
+    )
     scores = np.array([score for each in found for score in each.scores])
     data = Outputs(image, scores, np.array(boxes) if boxes else None, masks or None).to_json()
     if len(data) > MAX_BYTES:

@@ -13,9 +13,9 @@ import numpy as np
 
 from ...errors import Refusal
 from ..archives import Member
-from ..column import Column
 from ..image_index import ImageIndex
 from ..limits import check_count
+from ..row_values import RowValues
 from ..rows import LABEL_KIND_BY_NUMBERS, ImageKeys, Rows, Wanted
 from ..wording import WrongShapes, no_detections, quote
 from .csv_header import FILE_NAMES, IMAGE_IDS, LINES_SEARCHED, Header, Layout
@@ -73,7 +73,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
         numbers.fromlist(_numbers(cells, mark, member, line))
     check_count(len(images), wanted.max_rows)
 
-    table, keys = np.frombuffer(numbers).reshape(-1, width), Column.of(images)
+    table, keys = np.frombuffer(numbers).reshape(-1, width), RowValues.of(images)
     written = {image for image in keys.distinct if image}
     return Rows(
         title=TITLE,

@@ -37,9 +37,7 @@ def candidates(members: list[Member], index: ImageIndex) -> list[list[Member]]:
     is_folder = sum(len(category) < 3 and _has_score_then_pixels(numbers) for category, numbers in starts) > 2
     fits = [_fits(*start, index, named or is_folder) for start, named in zip(starts, is_named, strict=True)]
     # One odd line among YOLO's files does not make them this format.
-    written = sum(
-        named and not member.is_blank for member, named in zip(members, is_named, strict=True)
-    )
+    written = sum(named and not member.is_blank for member, named in zip(members, is_named, strict=True))
     if not any(fits) or 2 * sum(fits) <= written:
         return []
     # A damaged file among them must be refused, not passed over.

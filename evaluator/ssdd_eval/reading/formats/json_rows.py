@@ -11,8 +11,8 @@ import numpy as np
 from ...arrays import Floats
 from ...errors import Refusal
 from ..archives import Member
-from ..column import Column
 from ..limits import MAX_MASK_BYTES, check_count
+from ..row_values import RowValues
 from ..rows import Category, ImageKeys, Mask, MaskParser, Rle, Where
 from ..wording import not_finite
 from .json_errors import decode
@@ -46,7 +46,7 @@ def read_rows(data: bytes, member: Member, shape_key: str, numbers: int, max_row
     for rows in _decode_in_pieces(data, member, _rows_type(shape_key, numbers), piece_bytes):
         categories += [row.category_id for row in rows]
         check_count(len(categories), max_rows)
-        images.append(Column.of([row.file_name or row.image_id for row in rows]))
+        images.append(RowValues.of([row.file_name or row.image_id for row in rows]))
         if any(isinstance(key, str) for key in images[-1].distinct):
             file_names.update([row.file_name for row in rows])
         scores.append(_unpack([row.score for row in rows], PACKED_FLOAT)["value"])
@@ -56,7 +56,7 @@ def read_rows(data: bytes, member: Member, shape_key: str, numbers: int, max_row
             boxes.append(_unpack(shapes, packed_box)["items"]["value"].astype(float))
         else:
             masks += shapes
-    keys = Column.join(images)
+    keys = RowValues.join(images)
     text_ids = {key for key in keys.distinct if isinstance(key, str) and key not in file_names}
     return JsonRows(
         ImageKeys(keys, file_names, text_ids),

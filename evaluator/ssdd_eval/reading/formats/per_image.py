@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from ..archives import Member
-from ..column import Column
 from ..image_index import ImageIndex
+from ..row_values import RowValues
 from ..rows import ImageKeys
 from .lines import Lines
 
@@ -40,4 +40,4 @@ def by_run(files: list[Member], index: ImageIndex) -> list[list[Member]]:
 def image_keys(files: list[Member], lines: Lines) -> ImageKeys:
     counts = list(lines.count_by_file())
     names = [image_name(member) for member, count in zip(files, counts, strict=True) if count]
-    return ImageKeys(Column.repeating(names, [count for count in counts if count]))
+    return ImageKeys(RowValues.repeating(names, [count for count in counts if count]))

@@ -4,8 +4,8 @@ import re
 
 from ..archives import Member
 from ..checks import check_score_is_not_last
-from ..column import Column
 from ..image_index import ImageIndex
+from ..row_values import RowValues
 from ..rows import ImageKeys, Rows, Wanted
 from .lines import LineLayout, Lines, as_numbers, choose_layout, first_fields
 
@@ -43,7 +43,7 @@ def parse(members: list[Member], wanted: Wanted) -> Rows:
     return Rows(
         title=TITLES[numbers],
         where=lines.where,
-        images=ImageKeys(Column.of(table["name"].tolist())),
+        images=ImageKeys(RowValues.of(table["name"].tolist())),
         score=score,
         geometry=boxes,
         box_format="xyxy",

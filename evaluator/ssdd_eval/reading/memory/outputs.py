@@ -11,8 +11,8 @@ import numpy as np
 from ...arrays import Floats
 from ...errors import Refusal
 from ..checks import check_finite
-from ..column import Column
 from ..formats import coco_json
+from ..row_values import RowValues
 from ..rows import LABEL_KIND_BY_NUMBERS, Category, ImageKeys, MaskParser, Numbering, Rle, Rows
 from ..wording import OUTPUTS_TITLE, no_detections, quote, where_in_outputs
 from .frameworks import COLUMNS, SOUGHT, Parts, image_key, take_apart
@@ -29,7 +29,7 @@ ACCEPTED = (
 class Outputs:
     """Scoring and uploading both start from these."""
 
-    image: Column[int | str]  # a COCO id or a name
+    image: RowValues[int | str]  # a COCO id or a name
     score: Floats
     boxes: Floats | None = None
     masks: list[Rle] | None = None
@@ -51,10 +51,10 @@ class Outputs:
         _check_once_each(every)
         found = [each for each in every if len(each.score)]
         if not found:
-            return cls(Column.of([]), np.zeros(0))
+            return cls(RowValues.of([]), np.zeros(0))
         _check_alike(found)
 
-        image = Column.repeating([each.image for each in found], [len(each.score) for each in found])
+        image = RowValues.repeating([each.image for each in found], [len(each.score) for each in found])
         categories: list[Category | None] = []
         if any(each.categories for each in found):
             for each in found:
@@ -73,7 +73,9 @@ class Outputs:
         if ids.dtype.kind != "i" or categories.dtype.kind != "i":
             raise ValueError
         score, boxes = table[:, 5].copy(), table[:, 1:5].copy()  # each later pass is faster on a copy
-        return cls(Column.of_array(ids), score, boxes, None, categories.tolist(), "ids", has_coco_boxes=True)
+        return cls(
+            RowValues.of_array(ids), score, boxes, None, categories.tolist(), "ids", has_coco_boxes=True
+        )
 
     def to_rows(self, label_kind: str) -> Rows:
         """The same rows as `coco_json.parse` makes of `to_json()`."""

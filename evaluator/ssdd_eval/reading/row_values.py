@@ -11,29 +11,29 @@ from ..arrays import Ints, first_of_each
 
 
 @dataclass(frozen=True, eq=False)
-class Column[Value: Hashable]:
+class RowValues[Value: Hashable]:
     distinct: list[Value]  # in the order of their first rows
     index: Ints  # into `distinct`, for each row
 
     @classmethod
-    def of(cls, values: Iterable[Value]) -> Column[Value]:
+    def of(cls, values: Iterable[Value]) -> RowValues[Value]:
         index_of: defaultdict[Value, int] = defaultdict(count().__next__)
         index = np.fromiter(map(index_of.__getitem__, values), np.int64)
         return cls(list(index_of), index)
 
     @classmethod
-    def repeating(cls, values: Iterable[Value], counts: Sequence[int] | Ints) -> Column[Value]:
+    def repeating(cls, values: Iterable[Value], counts: Sequence[int] | Ints) -> RowValues[Value]:
         """Each value for so many rows, which must be one or more."""
         once = cls.of(values)
         return cls(once.distinct, np.repeat(once.index, counts))
 
     @classmethod
-    def of_array(cls, values: np.ndarray) -> Column[Value]:
+    def of_array(cls, values: np.ndarray) -> RowValues[Value]:
         starts = np.flatnonzero(first_of_each(values))
         return cls.repeating(values[starts].tolist(), np.diff(starts, append=len(values)))
 
     @classmethod
-    def join(cls, parts: Sequence[Column[Value]]) -> Column[Value]:
+    def join(cls, parts: Sequence[RowValues[Value]]) -> RowValues[Value]:
         joined = cls.of(value for part in parts for value in part.distinct)
         new_indexes = np.split(
             joined.index, np.cumsum([len(part.distinct) for part in parts[:-1]], dtype=int)
