@@ -23,10 +23,16 @@ class CocoScores(NamedTuple):
     precision: Floats  # [IoU threshold, recall point], for ships of all sizes
 
 
-def coco_scores(matches: Matches, subsets: Collection[Bools]) -> Iterator[CocoScores]:
-    detections = matches.detections
+def coco_curves(matches: Matches) -> PrecisionCurves:
+    """A detection with no match counts if it is in the size range, and lies in no crowd region."""
     counts_unmatched = matches.detection_in_range[:, None] & ~matches.in_crowd
-    curves = PrecisionCurves(detections, matches.matched, matches.ship_in_range, counts_unmatched)
+    return PrecisionCurves(matches.detections, matches.matched, matches.ship_in_range, counts_unmatched)
+
+
+def coco_scores(
+    matches: Matches, curves: PrecisionCurves, subsets: Collection[Bools]
+) -> Iterator[CocoScores]:
+    detections = matches.detections
     # For each ship, at how many IoU thresholds the best 1, 10 or 100 of its image find it.
     rank = np.append(detections.rank_in_image, np.iinfo(np.int64).max).take(matches.matched[ALL_SIZES])
     found_by_best = np.array([(rank < count).sum(axis=0) for count in (1, 10, 100)])

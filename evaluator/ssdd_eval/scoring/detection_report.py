@@ -12,7 +12,7 @@ from ..detections import Detections
 from ..metrics import Metric
 from ..report import Report
 from .closeness import too_close_to_labels
-from .coco_metrics import AP_PARTS, coco_scores
+from .coco_metrics import AP_PARTS, coco_curves, coco_scores
 from .curves import SubsetCurve
 from .losses import ap_lost_by_image
 from .matching import AT_50, AT_75, match
@@ -33,6 +33,7 @@ class DetectionReport(Report):
         super().__init__(detections, dataset, label_kind, metrics, resamples)
         self._detections = detections
         self._matches = match(detections, dataset.size_edges(label_kind))
+        self._coco_curves = coco_curves(self._matches)
         self._precision: dict[str, Floats] = {}  # of the subsets that have a ship
         self._resampled: dict[tuple[bytes, int], Floats] = {}  # by a subset's images and size range
 
@@ -46,7 +47,8 @@ class DetectionReport(Report):
                 f"No detection reaches the threshold of {given:g}. The highest score is {highest:g}.",
             ]
         subsets = dataset.subsets.values()
-        coco, voc = coco_scores(self._matches, subsets), voc07_aps(self._matches, subsets)
+        coco = coco_scores(self._matches, self._coco_curves, subsets)
+        voc = voc07_aps(self._matches, subsets)
         for (name, curve), scores, voc07_ap in zip(curves.items(), coco, voc, strict=True):
             self.subsets[name] = {
                 **scores.metrics,
@@ -122,7 +124,7 @@ class DetectionReport(Report):
         images = self._dataset.subsets[subset]
         key = images.tobytes(), size  # `unseen` is often the whole split
         if key not in self._resampled:
-            self._resampled[key] = resampled_ap(self._matches, images, size, resamples)
+            self._resampled[key] = resampled_ap(self._matches, self._coco_curves, images, size, resamples)
         return self._resampled[key][thresholds].mean(axis=0)
 
     def _image_weights(self, subset: str, metric_key: str) -> Ints:

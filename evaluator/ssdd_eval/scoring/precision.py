@@ -58,6 +58,11 @@ class PrecisionCurves:
         self._later_bits = ~(bit | (bit - 1))
         self._hit_image = detections.image.take(hits - np.repeat(curve_edges[:-1], np.diff(self._hit_edges)))
 
+    def counts(self, size: int) -> Bools:
+        """Which detections count in a size range, as [IoU threshold, detection]."""
+        packed = self._counts[size].view(np.uint8)
+        return np.unpackbits(packed, axis=1, count=len(self._detections), bitorder="little").view(bool)
+
     def of_subsets(self, subsets: Iterable[Bools], recall_points: int) -> Iterator[SubsetPrecision]:
         """Each subset marks its images."""
         for some in batched(subsets, SUBSETS_AT_ONCE, strict=False):

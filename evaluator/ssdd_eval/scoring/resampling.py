@@ -14,6 +14,7 @@ from ..arrays import Bools, Floats, Ints, group_starts
 from ..protocol import IOU_THRESHOLDS, RECALL_POINTS
 from ..statistics.resamples import times_drawn
 from .matching import Matches
+from .precision import PrecisionCurves
 
 CELLS_AT_ONCE = 12_000_000  # ships × resamples
 CELLS_IN_CACHE = 48_000  # so many cells' temporary arrays fit the processor's cache
@@ -29,23 +30,18 @@ def ships_by_image(matches: Matches, images: Bools, size: int) -> Ints:
     return np.bincount(image, minlength=len(images))[images]
 
 
-def resampled_ap(matches: Matches, images: Bools, size: int, resamples: int) -> Floats:
+def resampled_ap(
+    matches: Matches, curves: PrecisionCurves, images: Bools, size: int, resamples: int
+) -> Floats:
     """AP in a size range, as [IoU threshold, resample]. It is NaN in a resample that drew no such ship."""
     detections, ships = matches.detections, ships_by_image(matches, images, size)
     if not ships.any():
         return np.full((len(IOU_THRESHOLDS), resamples), np.nan)
     drawn = times_drawn(detections.label_hash, len(ships), resamples)
-    matched, in_range = matches.matched[size], matches.ship_in_range[size]
-    is_found = images[detections.labels.image] & (matched < len(detections))
-
-    # A matched detection counts if its ship is in the size range. Any other counts if it is so itself,
-    # and lies in no crowd region.
-    is_hit = np.zeros((len(matched), len(detections)), bool)
-    counts = np.tile(matches.detection_in_range[size] & images[detections.image], (len(matched), 1))
-    counts &= ~matches.in_crowd
-    threshold, ship = np.nonzero(is_found)
-    cells = threshold, matched[threshold, ship]
-    is_hit[cells] = counts[cells] = in_range[ship]
+    counts = curves.counts(size) & images[detections.image]
+    is_matched = np.zeros((len(counts), len(detections) + 1), bool)  # the last column stands for no match
+    np.put_along_axis(is_matched, matches.matched[size], True, axis=1)
+    is_hit = counts & is_matched[:, :-1]
     # From here on, images are numbered within the subset, and detections among those that ever count.
     rows = np.flatnonzero(counts.any(axis=0))
     image = (np.cumsum(images) - 1)[detections.image[rows]]
