@@ -28,8 +28,6 @@ class ImageIndex:
         self.names = names
         self._other_names = cache(lambda: set(other_names()))
         self._by_name = {name: image for image, name in enumerate(names)}
-        self._by_lower_case = where_unique([name.lower() for name in names])
-        self._by_number = where_unique([number_in(name) for name in names])
         self._by_id = where_unique(ids)
         self._ids = ids
         self.name_by_text_id = dict(zip(text_ids, names, strict=False))  # withdrawn images have none
@@ -73,6 +71,14 @@ class ImageIndex:
                 f"({option('id_map')})."
             )
         return self._by_id.get(id_)
+
+    @cached_property
+    def _by_lower_case(self) -> dict[str, int]:
+        return where_unique([name.lower() for name in self.names])
+
+    @cached_property
+    def _by_number(self) -> dict[int | None, int]:
+        return where_unique([number_in(name) for name in self.names])
 
     @cached_property
     def _shared_ids(self) -> set[int]:
