@@ -1,7 +1,5 @@
 """The `ssdd` command and the Python client against a site on this machine, beside curl.
 
-It also times the scoring of a model's outputs in memory, which needs no site.
-
 SSDD_DATA=path/to/Official-SSDD-OPEN python benchmarks/client.py
 """
 
@@ -20,7 +18,8 @@ import ssdd_client
 import ssdd_eval
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.server.processes import Site
+from tests.server.faults import UNFINISHED
+from tests.server.processes import Site, wait_for
 
 RUNS = 7
 SSDD = Path(sys.executable).with_name("ssdd")
@@ -69,6 +68,7 @@ def main() -> None:
         dataset = ssdd_eval.load_dataset(data)
         print(f"Medians of {RUNS} runs")
         with Site(SSDD_DATA=data, SSDD_DAILY_QUOTA=1000) as site:
+            wait_for(lambda: not site.query(UNFINISHED))  # the reference entries
             measure(site, dataset, Path(scratch, "rows.json"))
 
 

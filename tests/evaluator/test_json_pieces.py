@@ -6,6 +6,8 @@ import math
 import pytest
 
 from ssdd_eval import Refusal, evaluate
+from ssdd_eval.reading.archives import Member
+from ssdd_eval.reading.formats.json_rows import read_rows
 from tests.evaluator.generated import generate
 
 EXTRAS = {
@@ -61,3 +63,10 @@ def test_a_file_whose_pieces_are_whole_but_for_the_last_is_refused(small_pieces,
     small_pieces()
     with pytest.raises(Refusal, match=message):
         evaluate(json.dumps(case.rows).encode()[:-1] + ending, case.dataset)
+
+
+def test_a_score_in_an_extra_field_does_not_count_as_a_row():
+    rows = json.dumps([{"score": 0.5, "bbox": [1, 2, 3, 4], "extra": {"score": 1}}] * 10).encode()
+    assert len(read_rows(rows, Member("", rows), "bbox", 4, max_rows=10).score) == 10
+    with pytest.raises(Refusal, match="more than"):
+        read_rows(rows, Member("", rows), "bbox", 4, max_rows=9)

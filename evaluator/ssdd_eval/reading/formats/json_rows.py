@@ -37,7 +37,7 @@ class JsonRows(NamedTuple):
 def read_rows(data: bytes, member: Member, shape_key: str, numbers: int, max_rows: int) -> JsonRows:
     """A shape is so many `numbers`, or a mask if that is 0."""
     if len(data) > max_rows * len(SHORTEST_ROW):  # counted before too many rows take time and memory
-        check_count(data.count(b'"score"'), max_rows)
+        check_count(_rows_in_text(data), max_rows)
     images, scores, boxes, masks = [], [], [], []
     categories: list[Category | None] = []
     file_names: set[str | None] = set()
@@ -95,6 +95,13 @@ def _decode_in_pieces(data: bytes, member: Member, rows_type: Any, piece_bytes: 
         pass  # only the whole text shows whether it has a fault, and in which row
     if start < len(data):
         yield decode(data, rows_type, member)[decoded:]
+
+
+def _rows_in_text(data: bytes) -> int:
+    """By their scores. The first row shows how often a row has that word, since an extra field may too."""
+    first = BETWEEN_OBJECTS.search(data, 0, BYTES_IN_CACHE)
+    in_a_row = data.count(b'"score"', 0, first.start()) if first else 1
+    return data.count(b'"score"') // max(in_a_row, 1)
 
 
 def _unpack(items: list[Any], packed_item: np.dtype) -> np.ndarray:
