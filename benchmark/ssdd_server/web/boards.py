@@ -78,11 +78,15 @@ def top_rows(board: Board) -> str:
 
 
 def label_notices(board: Board) -> dict[str, Any]:
-    """All that parts/label_notices.html shows. It can change while the board's revision does not."""
+    """All that parts/label_notices.html shows."""
+    return {"truncated": display.summary(board.version).truncated, **changing_notices(board)}
+
+
+def changing_notices(board: Board) -> dict[str, Any]:
+    """Those that can change while the board's revision does not."""
     new_version = board.next_version_id is not None
     return {
         "correction": board.version.snapshot.correction,
-        "truncated": display.summary(board.version).truncated,
         "new_version": new_version,
         "being_rescored": new_version and rescoring.is_under_way(board),
     }

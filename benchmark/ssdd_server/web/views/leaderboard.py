@@ -26,7 +26,7 @@ from ...services import boards, display, finals, speeds
 from ...services.caching import cached, make_once
 from ...services.leaderboard import PAGE_SIZE, BoardQuery, read_board
 from .. import exports
-from ..boards import FILTERS, board_context, board_per_dataset, label_notices, outside_challenges, task_of
+from ..boards import FILTERS, board_context, board_per_dataset, changing_notices, outside_challenges, task_of
 from ..challenges import challenge_context, row_of_team
 from ..request_handling import attachment, choice, errors_as_pages, page_number
 
@@ -69,7 +69,7 @@ def leaderboard(request: HttpRequest, dataset: str, task: str) -> HttpResponse:
     # Every visitor gets the same body, so its key and its links hold only the parameters that it reads.
     address = urlencode({name: request.GET[name] for name in PARAMETERS if request.GET.get(name)})
     request.GET = QueryDict(address)
-    notices = label_notices(board)
+    notices = changing_notices(board)
     inputs = ("body", address, notices, [other.version_id for other in visible])
     body = cached(board, inputs, lambda: _render_body(request, board, visible, notices))
     context = {**board_context(board), "section": "boards", "body": body}
@@ -125,6 +125,7 @@ def _render_body(request: HttpRequest, board: Board, visible: list[Board], notic
     context = {
         **board_context(board),
         **notices,
+        "truncated": summary.truncated,
         "tabs": [_tab(other, query, sizes) for other in boards.of_dataset(visible, board.dataset.name)],
         "datasets": board_per_dataset(outside_challenges(visible), board.task),
         "query": query,
