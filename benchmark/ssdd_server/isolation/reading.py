@@ -1,10 +1,17 @@
 """A prediction file with all that is needed to read it, in a form that can be sent to another process."""
 
+import pickle
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 from ssdd_eval import Dataset, Reading, Report, evaluate, read_predictions
 from ssdd_eval.predictions import Predictions
 from ssdd_eval.statistics.estimates import Estimate
+
+# The same few datasets travel with every file. A child that has one keeps what it has worked out about it.
+_pickled = lru_cache(maxsize=4)(pickle.dumps)
+_unpickled = lru_cache(maxsize=2)(pickle.loads)
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,12 @@ class PredictionFile:
     angle: str | None = None
     threshold: float | None = None
     reading: Reading | None = None  # of a stored file
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"dataset": _pickled(self.dataset)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, dataset=_unpickled(state["dataset"]))
 
     def read(self) -> Predictions:
         return read_predictions(

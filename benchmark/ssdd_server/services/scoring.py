@@ -5,6 +5,7 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
@@ -15,7 +16,7 @@ from ssdd_eval.statistics.estimates import Estimate
 from ..errors import Invalid, NotFound
 from ..jobs import leases
 from ..jobs.executor import Queue
-from ..models import Board, Evaluation, Hold, Result, Score, Status, Submission
+from ..models import UNFINISHED, Board, Evaluation, Hold, Result, Score, Status, Submission
 from . import boards, estimates, model_status, quota, reports, rows, team_rows
 from .estimates import Column
 from .validation import storable
@@ -69,7 +70,7 @@ class Evaluations(Queue[Evaluation, Outcome]):
             report=report,
             subsets=plain["subsets"],
             report_json=json.dumps(plain),
-            curves_json=json.dumps(curves),
+            curves_json=msgspec.json.encode(curves).decode(),
             estimates={(subset, key): report.estimate(subset) for subset in report.subsets},
             digest=report.digest,
             hold_reason=report.hold_reason(),
@@ -78,8 +79,8 @@ class Evaluations(Queue[Evaluation, Outcome]):
     def complete(self, job: Evaluation, outcome: Outcome) -> bool:
         if not self.save_score(job, outcome):
             return False
-        # Nobody waits for these. If they are not saved, the first table that needs them makes them.
-        if not leases.available(self.jobs()).exists():
+        # Nobody waits for these, so a busy site leaves them to the first table that needs them.
+        if not Evaluation.objects.filter(UNFINISHED).exists():
             others = set(estimates.default_columns(job.version)) - outcome.estimates.keys()
             estimates.add(job, {column: outcome.report.estimate(*column) for column in others})
         return True
