@@ -102,10 +102,12 @@ def visible_to(user: Visitor) -> Q:
     if user.is_staff:
         return Q()
     if user.is_authenticated:
-        own = memberships(user)
-        uploaded = Q(source=None) & (Q(owner=user.pk) | Q(team__in=own.values("team")))
-        of_finished = Q(team__in=own.exclude(challenge__finished_at=None).values("team"))
-        return LISTED | uploaded | of_finished
+        # Asked apart, as Django takes longer to write two subqueries than to run this.
+        teams = dict(memberships(user).values_list("team", "challenge__finished_at"))
+        visible = LISTED | Q(source=None, owner=user.pk)
+        for team, finished_at in teams.items():
+            visible |= Q(team=team) if finished_at else Q(team=team, source=None)
+        return visible
     return LISTED
 
 

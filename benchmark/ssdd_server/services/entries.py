@@ -52,10 +52,12 @@ def failed_rescore(entry: Submission) -> Evaluation | None:
 
 def failed_rescores(entries: list[Submission]) -> dict[str, Evaluation]:
     """The same for many entries, by id."""
-    finished = Evaluation.objects.filter(submission__in=entries, status__in=[Status.SCORED, Status.FAILED])
+    history = Evaluation.objects.filter(submission__in=[entry.pk for entry in entries])
     seen = set()
     failed: dict[str, int] = {}
-    for pk, entry_id, status in sorted(finished.values_list("pk", "submission", "status")):
+    for pk, entry_id, status in sorted(history.values_list("pk", "submission", "status")):
+        if status not in (Status.SCORED, Status.FAILED):
+            continue
         failed.pop(entry_id, None)
         if entry_id in seen and status == Status.FAILED:
             failed[entry_id] = pk
