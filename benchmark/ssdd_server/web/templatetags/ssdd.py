@@ -161,7 +161,11 @@ def value_of(values: Values, metric: Metric) -> str:
 @register.filter
 def mean_of(row: Row, metric: Metric) -> str:
     """With the spread of its runs, if it has several."""
-    return mark_safe(IN_A_CELL.mean(metric, row.metrics.get(metric.key), row.sd.get(metric.key)))
+    return mark_safe(_mean_of(row, metric))
+
+
+def _mean_of(row: Row, metric: Metric) -> str:
+    return IN_A_CELL.mean(metric, row.metrics.get(metric.key), row.sd.get(metric.key))
 
 
 @register.filter
@@ -222,8 +226,12 @@ def metric_cells(values: Values, metrics: Iterable[Metric]) -> str:
 
 @register.filter
 def board_cell(row: Row, column: Any) -> str:
+    return mark_safe(_board_cell(row, column))
+
+
+def _board_cell(row: Row, column: Any) -> str:
     if column.metric:
-        return mean_of(row, column.metric)
+        return _mean_of(row, column.metric)
     if column.cost:
         return measured(row.cost[column.key], column.key) if row.cost else HTML.missing
     return str(row.runs) if column.key == "runs" else row.created_at.date().isoformat()
@@ -239,7 +247,7 @@ def board_cells(row: Row, columns: Iterable[Any]) -> str:
             classes = "number measured"
         if column.order:
             classes += " wide-only"
-        cells.append(f'<td class="{classes}">{board_cell(row, column)}</td>')
+        cells.append(f'<td class="{classes}">{_board_cell(row, column)}</td>')
     return mark_safe("".join(cells))
 
 
@@ -306,7 +314,7 @@ def ranking_cells(row: Row, metric: Metric, axis: Axis, shows_moves: bool) -> st
     tie = f"{tie_mark()} " if row.tied_with_leader else ""
     moved = f'<td class="number">{move(row)}</td>' if shows_moves else ""
     return mark_safe(
-        f'<td class="number key">{tie}{mean_of(row, metric)}</td>{moved}'
+        f'<td class="number key">{tie}{_mean_of(row, metric)}</td>{moved}'
         f'<td class="range wide-only">{interval_of(row.metrics, metric)}</td>'
         f'<td class="drawn">{draw_interval(axis, metric, row.metrics)}</td>'
     )

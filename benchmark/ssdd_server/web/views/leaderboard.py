@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from django.db.models import prefetch_related_objects
@@ -50,7 +50,7 @@ class BoardColumn:
             return format_html("<small>Measured</small> {}", COST_TITLES[self.key])
         return mark_safe(HTML.heading(self.metric)) if self.metric else self.key.capitalize()
 
-    @property
+    @cached_property
     def cost(self) -> CostColumn | None:
         return MEASURED_COSTS.get(self.key)
 
