@@ -11,5 +11,20 @@ class Migration(migrations.Migration):
     dependencies = [("ssdd", "0008_costs_of_rows")]
     operations = [
         migrations.AddIndex("submission", models.Index(fields=["created_at", "id"], name="newest_entries")),
+        migrations.RemoveIndex("boardrow", "ranking"),
+        migrations.AddIndex(
+            "boardrow",
+            models.Index(
+                fields=[
+                    "version",
+                    "subset",
+                    "-ranking_value",
+                    "submitted_at",
+                    "submission",
+                    "packed_metrics",
+                ],
+                name="ranking",
+            ),
+        ),
         migrations.RunPython(have_rows_made_again, migrations.RunPython.noop),
     ]

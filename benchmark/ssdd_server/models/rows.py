@@ -124,9 +124,17 @@ class BoardRow(models.Model):
 
     class Meta:
         indexes = [
-            # With the last two fields, a page's ids are found without reading the table.
+            # With the last three fields, a page's ids are found without the table, by any metric.
             models.Index(
-                fields=["version", "subset", "-ranking_value", "submitted_at", "submission"], name="ranking"
+                fields=[
+                    "version",
+                    "subset",
+                    "-ranking_value",
+                    "submitted_at",
+                    "submission",
+                    "packed_metrics",
+                ],
+                name="ranking",
             ),
             models.Index(
                 fields=["version", "subset", "milliseconds", "ranking_value"],

@@ -8,7 +8,7 @@ from django.db.models import F, OrderBy, Q, QuerySet
 from ssdd_eval import TASKS
 
 from ..errors import Invalid
-from ..models import Board, BoardRow
+from ..models import Board, BoardMethod, BoardRow
 from ..models.rows import COSTS, VERIFIED, packed_metric
 from .batches import in_batches
 from .row_reading import Row, read_rows
@@ -89,11 +89,24 @@ def best_ids(board: Board, subset: str, count: int) -> list[str]:
 
 
 def _filters(query: BoardQuery) -> list[Q]:
-    flags = {flag: getattr(query, flag) for flag in FLAGS} | {"has_code": query.code}
-    filters = [Q(**{f"method__{name}": wanted}) for name, wanted in flags.items() if wanted is not None]
+    filters = [Q(**{f"method__{lookup}": value}) for lookup, value in _asked_of_methods(query)]
     if query.verified is not None:
         filters.append(VERIFIED if query.verified else ~VERIFIED)
-    return filters + [Q(method__searched__contains=word) for word in words_of(query.search)]
+    return filters
+
+
+def _asked_of_methods(query: BoardQuery) -> list[tuple[str, object]]:
+    """Each lookup of a `BoardMethod`, with its value."""
+    flags = {flag: getattr(query, flag) for flag in FLAGS} | {"has_code": query.code}
+    asked: list[tuple[str, object]] = [(name, wanted) for name, wanted in flags.items() if wanted is not None]
+    return asked + [("searched__contains", word) for word in words_of(query.search)]
+
+
+def _count(board: Board, query: BoardQuery) -> int:
+    """A method has one row on each subset, and methods are counted sooner. Only rows know their costs."""
+    if query.verified is not None:
+        return BoardRow.objects.on_board(board, query.subset, *_filters(query)).count()
+    return BoardMethod.objects.filter(Q(*_asked_of_methods(query)), version=board.version_id).count()
 
 
 def _order(board: Board, query: BoardQuery) -> list[OrderBy | str]:
@@ -118,11 +131,10 @@ def _read(board: Board, query: BoardQuery, start: int, count: int) -> BoardPage:
     """A row gets another id with each new run. If it does so meanwhile, the page is read again."""
     for _ in range(MAX_READINGS):
         # Sorting ids alone, and then fetching the page's rows, keeps wide rows out of the sort.
-        matching = matching_ids(board, query)
-        ids = list(matching[start : start + count])
+        ids = list(matching_ids(board, query)[start : start + count])
         total = start + len(ids)
         if len(ids) == count or (start and not ids):  # it is not the last page
-            total = len(matching) if isinstance(matching, list) else matching.count()
+            total = _count(board, query)
         if not ids:
             return BoardPage([], total, None)
         starts_with_leader = start == 0 and query.is_ranking(board)
